@@ -1,0 +1,52 @@
+"""Bayesian models written twice, in PyMC and in closed form, and checked against each other."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that fitting a model never pays for PyMC, ArviZ or matplotlib.
+_HOMES = {
+    "DataWarning": "core.errors",
+    "InputError": "core.errors",
+    "Model": "core.model",
+    "Posterior": "core.posterior",
+    "NormalInverseGamma": "core.distributions.normal_inverse_gamma",
+    "NormalInverseWishart": "core.distributions.normal_inverse_wishart",
+    "read_table": "core.tables.sources",
+    "BayesNet": "models.bayes_net",
+    "BetaBinomial": "models.beta_binomial",
+    "GammaPoisson": "models.gamma_poisson",
+    "GaussianClassifier": "models.gaussian_classifier",
+    "Hypotheses": "models.hypotheses",
+    "LinearRegression": "models.linear_regression",
+    "NaiveBayes": "models.naive_bayes",
+    "Normal": "models.normal",
+    "Ridge": "models.ridge",
+    "check_independences": "models.bayes_net.structure",
+    "choose_penalty": "models.ridge.penalty",
+    "learn_structure": "models.bayes_net.structure",
+    "load": "models",
+    "read_bif": "models.bayes_net.bif",
+    "Marginals": "inference.claims",
+    "NotConjugate": "inference.derive",
+    "Verdict": "inference.verdict",
+    "calibrate": "inference.calibration",
+    "derive": "inference.derive",
+    "sample": "inference.sampling",
+    "verify": "inference.verify",
+    "verify_conditional": "inference.conditional",
+    "verify_draws": "inference.verify_draws",
+    "compare": "baselines.comparison",
+    "report": "reports",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
