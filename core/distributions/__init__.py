@@ -1,0 +1,1 @@
+"""Joint distributions that serve as priors, as posteriors and as claims."""

@@ -1,0 +1,39 @@
+"""The look of every figure. Importing this module imports matplotlib."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+BLUE, RED, GREEN, PURPLE, ORANGE, SKY, BLACK, GREY = PALETTE
+
+_STYLE: Any = {
+    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": "medium",
+    "font.size": 10,
+    "legend.frameon": False,
+    # Text stays text in the SVG, so the browser finds a font for any script.
+    "svg.fonttype": "none",
+}
+
+
+def style() -> AbstractContextManager[None]:
+    """Draw and save figures inside this context."""
+    return mpl.rc_context(_STYLE)
+
+
+def literal(text: object) -> str:
+    """A user's name or label, safe from matplotlib's reading of dollar signs as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def subplots(rows: int = 1, columns: int = 1, height: float = 3.2, **keywords: Any) -> Any:
+    """A page-wide figure and its axes, outside pyplot's global state. `height` is a row's."""
+    figure = Figure(figsize=(7.5, height * rows), layout="constrained")
+    return figure, figure.subplots(rows, columns, **keywords)

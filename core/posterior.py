@@ -1,0 +1,200 @@
+"""What every closed form offers."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from .density import Density
+from .errors import InputError, require_choice, require_count, tail_probability
+from .exhibits import Exhibit
+from .loo import LeaveOneOut
+from .reduction import Digest, reduce_table
+from .saved import save
+from .summary import interval_label
+from .tables.chunk import Chunk
+from .tables.sources import open_table
+from .types import Array, Seed, Source
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_SIMULATED_NUMBERS = 4_000_000
+
+
+class Posterior(Density, ABC):
+    """An exact posterior: a resolved model and the statistics of its rows."""
+
+    def __init__(self, model: Any, digest: Digest) -> None:
+        self.model = model
+        self.digest = digest
+        self.statistics = digest.statistics
+        self.rows = digest.rows
+        self.dropped_rows = digest.dropped_rows
+
+    def update(self, table: Source) -> Self:
+        """The posterior after more rows, under the same prior."""
+        more = reduce_table(self.model, open_table(table))
+        return type(self)(self.model, self.digest.merge(more))
+
+    def estimate(self, kind: str = "map") -> dict[str, Any]:
+        """A point by parameter name: "map", the joint posterior mode, or "ml".
+
+        An entry that the data and prior do not determine is NaN.
+        """
+        require_choice("estimate", kind, ("map", "ml"))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            point = self.mode() if kind == "map" else self.maximum_likelihood()
+        return {name: np.asarray(value)[()] for name, value in point.items()}
+
+    def predict(self, table: Source, level: float = 0.95, **options: Any) -> pd.DataFrame:
+        """The posterior predictive for each row, in the table's order and with its index."""
+        tail_probability(level)
+        parts = [
+            self.predict_rows(chunk, level, **options).set_axis(chunk.index)
+            for chunk in open_table(table).chunks()
+        ]
+        predictions = pd.concat(parts)
+        if "lower" in predictions:
+            predictions.attrs["interval"] = interval_label(level)
+        return predictions
+
+    def log_predictive(self, table: Source, target: str | None = None) -> Array:
+        """For each complete new row, the log density of its target given its other columns."""
+        target = self._scored(target)
+        return np.concatenate([self.score(chunk, target) for chunk in self._complete(table)])
+
+    def loo(self, table: Source, target: str | None = None) -> LeaveOneOut:
+        """Exact leave-one-out on the fitted table, with no refit and the prior held fixed."""
+        target = self._scored(target)
+        table = open_table(table)
+        self._require_fitted_rows(reduce_table(self.model, table))
+        scores = [self.score_left_out(chunk, target) for chunk in self._complete(table)]
+        return LeaveOneOut(np.concatenate(scores), target)
+
+    def simulate(self, rows: int | Source, random_seed: Seed = None) -> pd.DataFrame:
+        """Independent new rows from the posterior predictive.
+
+        `rows` is their number, or a table of the columns that the model conditions on. Given a
+        number, those columns are resampled from the fitted rows.
+        """
+        rng = np.random.default_rng(random_seed)
+        design = self._design(rows, rng)
+        scalars = sum(len(parameter.labels) for parameter in self.parameters)
+        block = max(1, _SIMULATED_NUMBERS // scalars)
+        parts = [design.take(slice(at, at + block)) for at in range(0, max(len(design), 1), block)]
+        generated = [self.generate(self.draw(len(part), rng), part, rng) for part in parts]
+        return pd.concat(generated).set_axis(design.index)
+
+    def compare_groups(self, level: float = 0.95, baseline: Any = None) -> pd.DataFrame:
+        """Each group's chance of being highest, expected loss, and lift over the baseline.
+
+        The baseline is the first group unless named. Everything comes from quadrature.
+        """
+        raise InputError("Only a model fitted with by= (--by) has groups to compare.")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the prior, the column coding and the statistics as JSON, with no rows."""
+        save(self, path)
+
+    def plot(self) -> "Figure":
+        """The picture that explains this posterior."""
+        return self._display().plot_posterior(self)  # type: ignore[no-any-return]
+
+    # What a closed form supplies, besides the methods of `Density`.
+
+    @abstractmethod
+    def mode(self) -> Mapping[str, Any]: ...
+
+    @abstractmethod
+    def maximum_likelihood(self) -> Mapping[str, Any]: ...
+
+    @abstractmethod
+    def predict_rows(self, chunk: Chunk, level: float) -> pd.DataFrame:
+        """A row of output a row of input, NaN where a needed cell is missing.
+
+        Further keyword arguments of an override become options of `predict`.
+        """
+
+    @abstractmethod
+    def score(self, chunk: Chunk, target: str | None) -> Array:
+        """log p(target | other columns, fitted rows) for complete rows; None scores whole rows."""
+
+    @abstractmethod
+    def score_left_out(self, chunk: Chunk, target: str | None) -> Array:
+        """As `score`, for fitted rows, each with itself taken out of the statistics."""
+
+    @abstractmethod
+    def generate(
+        self, points: Mapping[str, Array], design: Chunk, rng: np.random.Generator
+    ) -> pd.DataFrame:
+        """A full row for each row of `design`, the i-th from the likelihood at the i-th point."""
+
+    def findings(self) -> Sequence[Exhibit]:
+        """Cheap tables that `bayeszoo fit` and reports show after the summary."""
+        return ()
+
+    # What every closed form inherits.
+
+    @cached_property
+    def prior(self) -> Self | None:
+        """The posterior of no rows, or None if the prior is improper."""
+        if self.model.prior_kind == "improper":
+            return None
+        return type(self)(self.model, Digest(self.statistics.emptied(), 0))
+
+    @property
+    def preview(self) -> Chunk | None:
+        """Up to 2,000 of the fitted rows. A loaded posterior has none."""
+        frame = self.digest.preview
+        return None if frame is None else Chunk.of_checked(frame)
+
+    def __repr__(self) -> str:
+        return f"{self.model.name} posterior from {self.rows:,} rows\n{self.summary()}"
+
+    def _repr_html_(self) -> str:
+        return str(self._display().posterior_html(self))
+
+    def _display(self) -> Any:
+        # The one import against the direction of the layers, made only when something is shown.
+        return import_module("..reports.notebook", __package__)
+
+    def _scored(self, target: str | None) -> str | None:
+        response: str | None = self.model.response
+        if response is not None and target not in (None, response):
+            raise InputError(f"This model scores {response!r}, not {target!r}.")
+        return response or target
+
+    def _complete(self, table: Source) -> Any:
+        return map(self.model.complete_rows, open_table(table).chunks(self.model.columns))
+
+    def _require_fitted_rows(self, digest: Digest) -> None:
+        if digest.rows != self.rows or not self.agrees_with(type(self)(self.model, digest)):
+            raise InputError(
+                f"Leave-one-out needs the {self.rows:,} rows that were fitted, and these "
+                f"{digest.rows:,} are not the same. Score new rows with log_predictive."
+            )
+
+    def _design(self, rows: int | Source, rng: np.random.Generator) -> Chunk:
+        given = self.model.given_columns
+        if not isinstance(rows, int | float | np.number):
+            design = open_table(rows).whole()
+            design.require_complete(given)
+            return design
+        require_count("The number of rows", rows)
+        if not given:
+            return Chunk(pd.DataFrame(index=pd.RangeIndex(int(rows))))
+        if self.digest.preview is None:
+            raise InputError(
+                "A saved posterior holds no rows to resample: give simulate a table with the "
+                f"columns {', '.join(given)}."
+            )
+        fitted = self.digest.preview[list(given)]
+        return Chunk.of_checked(
+            fitted.sample(int(rows), replace=True, random_state=rng, ignore_index=True)
+        )

@@ -1,0 +1,109 @@
+"""Saved posteriors: versioned JSON that holds data only. docs/formats.md describes it."""
+
+import json
+import math
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .atomic import write_text
+from .errors import InputError
+from .reduction import Digest
+from .storable import STORABLE
+
+if TYPE_CHECKING:
+    from .model import Model
+    from .posterior import Posterior
+
+FORMAT = "bayeszoo-posterior"
+VERSION = 1
+
+
+def save(posterior: "Posterior", path: str | os.PathLike[str]) -> None:
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "model": posterior.model.name,
+        "arguments": _encode_fields(posterior.model),
+        "rows": posterior.rows,
+        "dropped_rows": posterior.dropped_rows,
+        "statistics": _encode(posterior.statistics),
+    }
+    write_text(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def load(path: str | os.PathLike[str], find_model: "Callable[[str], type[Model]]") -> "Posterior":
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a saved posterior: it is not JSON ({error}).") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path} is not a saved posterior. `bayeszoo fit --save` writes one.")
+    if document.get("version") != VERSION:
+        raise InputError(
+            f"{path} has format version {document.get('version')!r}, and this bayeszoo reads "
+            f"version {VERSION}. Upgrade bayeszoo."
+        )
+    try:
+        return _posterior(document, find_model)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        reason = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise InputError(f"{path} is damaged or was edited, so fit again. {reason}") from error
+
+
+def _posterior(document: Any, find_model: "Callable[[str], type[Model]]") -> "Posterior":
+    model = find_model(document["model"])(**_decode_fields(document["arguments"]))
+    rows, dropped = int(document["rows"]), int(document["dropped_rows"])
+    posterior = model.posterior(Digest(_decode(document["statistics"]), rows, dropped))
+    # Closed forms are lazy, so damage would otherwise surface later, far from its cause.
+    evidence = posterior.log_evidence
+    if rows < 1 or not posterior.parameters or (evidence is not None and math.isnan(evidence)):
+        raise InputError("Its statistics describe no data.")
+    return posterior
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, np.ndarray):
+        return {"type": "array", "shape": list(value.shape), "values": value.ravel().tolist()}
+    if isinstance(value, tuple | list):
+        return [_encode(item) for item in value]
+    if isinstance(value, Mapping):
+        return {"type": "mapping", "items": [_encode(item) for item in value.items()]}
+    for tag, cls in STORABLE.items():
+        if type(value) is cls:
+            return {"type": tag, **_encode_fields(value)}
+    raise InputError(f"A {type(value).__name__} cannot be saved: mark its class as storable.")
+
+
+def _encode_fields(value: Any) -> dict[str, Any]:
+    return {each.name: _encode(getattr(value, each.name)) for each in fields(value) if each.init}
+
+
+def _decode(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(_decode, value))
+    if not isinstance(value, dict):
+        return value
+    tag = value.pop("type")
+    if tag == "array":
+        array = np.array(value["values"], dtype=float).reshape(value["shape"])
+        if not np.isfinite(array).all():
+            raise InputError("An array holds a value that is not a finite number.")
+        return array
+    if tag == "mapping":
+        return dict(map(_decode, value["items"]))
+    return STORABLE[tag](**_decode_fields(value))
+
+
+def _decode_fields(value: dict[str, Any]) -> dict[str, Any]:
+    return {name: _decode(item) for name, item in value.items()}

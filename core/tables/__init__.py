@@ -1,0 +1,1 @@
+"""Tables as people keep them, turned into checked numbers and labels."""

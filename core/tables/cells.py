@@ -1,0 +1,216 @@
+"""One column's cells, read as numbers or as labels."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import InputError
+from ..levels import Levels, label_key, plain_label, sort_labels, too_many_levels
+from ..limits import MAX_LEVELS
+from ..types import Array, Label
+from .spelling import Spelling
+
+_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+_LOOKS_NUMERIC = (
+    r"^[<>~(]?[+−-]?[$€£¥]? ?[+−-]?[.,]?\d[\d.,' \x{a0}\x{202f}]*([eE][+-]?\d+)? ?[%$€£)-]?$"
+)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,.' \xa0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+_DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
+_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
+
+
+class Cells:
+    def __init__(
+        self, name: str, values: pd.Series, spelling: Spelling, place: Callable[[int], str]
+    ) -> None:
+        self._name, self._values, self._spelling, self._place = name, values, spelling, place
+        self._typed_as_number = pd.api.types.is_numeric_dtype(values.dtype)
+        self._categorical = isinstance(values.dtype, pd.CategoricalDtype)
+
+    @cached_property
+    def missing(self) -> Array:
+        if self._typed_as_number or self._plain_numbers is not None:
+            return np.isnan(self._parsed[0])
+        return self._factors[0] < 0
+
+    @cached_property
+    def numbers(self) -> Array:
+        """Floats, NaN where missing."""
+        numbers, stray = self._parsed
+        if stray is not None:
+            raise InputError(self._stray_message(stray))
+        infinite = np.isinf(numbers)
+        if infinite.any():
+            raise InputError(
+                f"Column {self._name!r} has an infinite value in "
+                f"{self._place(int(infinite.argmax()))}. Correct it or leave the cell empty."
+            )
+        return numbers
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether these are measurements. Mostly numbers, but not all, is an error."""
+        if self._categorical or pd.api.types.is_bool_dtype(self._values.dtype):
+            return False
+        if self._typed_as_number or self._plain_numbers is not None:
+            return True
+        codes, uniques = self._factors
+        looks_numeric = pc.match_substring_regex(self._texts(uniques), _LOOKS_NUMERIC)
+        present = codes[codes >= 0]
+        if present.size and looks_numeric.to_numpy(zero_copy_only=False)[present].mean() < 0.5:
+            return False
+        stray = self._parsed[1]
+        if stray is not None:
+            raise InputError(
+                f"{self._stray_message(stray)} If the column is a category, declare it as one."
+            )
+        return True
+
+    @cached_property
+    def labels(self) -> tuple[Levels, Array]:
+        """The levels, and each cell's position among them: -1 where missing."""
+        codes, uniques = self._factors
+        used = np.flatnonzero(~self._is_marker(uniques))
+        # Spacing variants may yet merge, so the exact limit is left to Levels.
+        if len(used) > 4 * MAX_LEVELS:
+            raise too_many_levels(self._name)
+        found = self._as_labels(uniques[used].tolist())
+        distinct = {label_key(label): label for label in found}.values()
+        sensitive = self._spelling.label_case == "keep"
+        if self._categorical:
+            levels = Levels.declare(self._name, distinct)
+        else:
+            levels = Levels(self._name, tuple(sort_labels(distinct)), 0, sensitive)
+        lookup = np.full(len(uniques) + 1, -1, dtype=np.intp)
+        lookup[used] = [levels.find(label) for label in found]
+        return levels, lookup[codes]
+
+    @property
+    def plain(self) -> Any:
+        """The cells as a typed column that needs no spelling to be read again."""
+        if self._typed_as_number or (self._categorical and self._spelling.typed):
+            return self._values.array
+        if self._spelling in (Spelling(), Spelling(label_case="keep")):
+            return self._values.array
+        numbers, stray = self._parsed
+        if stray is None and not self._has_padded_codes():
+            return numbers
+        levels, codes = self.labels
+        return pd.array(levels.take(np.arange(len(levels)))).take(codes, allow_fill=True)
+
+    def _has_padded_codes(self) -> bool:
+        """Whether a cell such as 007 would become another label by becoming a number."""
+        return bool(
+            pc.any(pc.match_substring_regex(self._texts(self._factors[1]), r"^0\d")).as_py()
+        )
+
+    def _as_labels(self, values: list[Any]) -> list[Label]:
+        labels = [plain_label(value) for value in values]
+        if not self._spelling.typed:
+            keys = [label_key(label) for label in labels]
+            if set(keys) <= {"True", "False"}:
+                return [key == "True" for key in keys]
+            if all(map(_INTEGER.fullmatch, keys)):
+                return [int(key) for key in keys]
+        if self._spelling.label_case == "lower":
+            return [label.lower() if isinstance(label, str) else label for label in labels]
+        return labels
+
+    @cached_property
+    def _factors(self) -> tuple[Array, pd.Index]:
+        """Each cell's position among the distinct values, -1 where missing, and those values."""
+        if self._categorical:
+            codes, uniques = self._values.array.codes, self._values.array.categories
+        else:
+            try:
+                codes, uniques = pd.factorize(self._values)
+            except TypeError as error:
+                raise InputError(
+                    f"Column {self._name!r} holds lists or other objects, not single values."
+                ) from error
+        marker = self._is_marker(uniques)
+        if marker.any():
+            codes = np.where(marker[codes], -1, codes)
+        return codes, uniques
+
+    def _is_marker(self, uniques: pd.Index) -> Array:
+        if pd.api.types.is_numeric_dtype(uniques.dtype):
+            return np.zeros(len(uniques), dtype=bool)
+        markers = pa.array(self._spelling.missing, pa.large_string())
+        return np.asarray(pc.is_in(self._texts(uniques), markers))
+
+    @staticmethod
+    def _texts(uniques: pd.Index) -> Any:
+        return pc.utf8_trim_whitespace(pa.array(uniques.astype("str"), pa.large_string()))
+
+    @cached_property
+    def _plain_numbers(self) -> Array | None:
+        """The fast path: text that is all plainly written numbers."""
+        if not isinstance(self._values.dtype, pd.StringDtype) or self._spelling.decimal != ".":
+            return None
+        text = pa.array(self._values.array)
+        try:
+            # Arrow is slow to give up on a long column of words.
+            pc.cast(text[:32], pa.float64())
+            return np.asarray(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))
+        except pa.ArrowInvalid:
+            return None
+
+    @cached_property
+    def _parsed(self) -> tuple[Array, Array | None]:
+        """The numbers and, if some cells hold none, which."""
+        if self._typed_as_number:
+            if pd.api.types.is_complex_dtype(self._values.dtype):
+                raise InputError(f"Column {self._name!r} holds complex numbers.")
+            if isinstance(self._values.dtype, np.dtype):
+                return np.asarray(self._values.to_numpy(), dtype=float), None
+            return self._values.to_numpy(dtype=float, na_value=np.nan), None
+        if self._plain_numbers is not None:
+            return self._plain_numbers, None
+        codes, uniques = self._factors
+        text = _respelled(self._texts(uniques), self._spelling)
+        valid = pc.match_substring_regex(text, _NUMBER)
+        values = pc.cast(pc.if_else(valid, text, None), pa.float64()).to_numpy(zero_copy_only=False)
+        stray = ~np.append(valid.to_numpy(zero_copy_only=False), True)[codes]
+        return np.append(values, np.nan)[codes], stray if stray.any() else None
+
+    def _stray_message(self, stray: Array) -> str:
+        position = int(stray.argmax())
+        text = str(self._values.iloc[position]).strip()
+        others = int(stray.sum()) - 1
+        return (
+            f"Column {self._name!r} should hold numbers, but {self._place(position)} has "
+            f"{text[:60]!r}{f', and {others:,} more cells are not numbers' * bool(others)}. "
+            + _advice(text)
+        )
+
+
+def _respelled(text: Any, spelling: Spelling) -> Any:
+    """Numbers as Arrow reads them. A mark in the wrong place is left, so that it is refused."""
+    text = pc.replace_substring(text, "−", "-")
+    if spelling.thousands:
+        mark = r"[ \x{a0}\x{202f}]" if spelling.thousands == " " else f"[{spelling.thousands}]"
+        grouped = rf"^[+-]?\d{{1,3}}({mark}\d{{2,3}})*{mark}\d{{3}}([{spelling.decimal}]\d*)?$"
+        ungrouped = pc.replace_substring_regex(text, mark, "")
+        text = pc.if_else(pc.match_substring_regex(text, grouped), ungrouped, text)
+    if spelling.decimal != ".":
+        text = pc.replace_substring(pc.replace_substring(text, ".", "?"), spelling.decimal, ".")
+    return text
+
+
+def _advice(text: str) -> str:
+    grouped, comma = _GROUPED.fullmatch(text), _DECIMAL_COMMA.fullmatch(text)
+    if not grouped and not comma:
+        return f"Correct the cell, or pass --missing {text[:60]!r} if it marks a missing value."
+    readings = ["--decimal ',' if the comma is a decimal mark"] * bool(comma)
+    if grouped:
+        mark = " " if grouped[1].isspace() else grouped[1]
+        decimal = " --decimal ','" * (mark == "." or (grouped[3] or "").startswith(","))
+        readings.append(f"--thousands {mark!r}{decimal} if {mark!r} is a thousands separator")
+    return f"Pass {', or '.join(readings)} (in Python, the same options of read_table)."

@@ -1,0 +1,62 @@
+"""A source of rows that can be passed over in chunks, as often as needed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, reduce
+
+import pandas as pd
+
+from .chunk import Chunk
+from .header import Header
+from .spelling import Spelling
+
+CHUNK_CELLS = 4_000_000
+
+
+class Table(ABC):
+    """Nothing is read until a model asks. There is always a first chunk, perhaps empty."""
+
+    header: Header
+
+    @property
+    def name(self) -> str:
+        return self.header.source
+
+    @abstractmethod
+    def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Chunk]:
+        """The rows in order. A chunk has at least `columns`, and by default all."""
+
+    @abstractmethod
+    def whole(self) -> Chunk:
+        """All the rows at once."""
+
+    @cached_property
+    def head(self) -> Chunk:
+        """The first chunk, from which a model learns which columns are numeric."""
+        return next(self.chunks())
+
+    def reduce[T](
+        self,
+        summarise: Callable[[Chunk], T],
+        merge: Callable[[T, T], T],
+        columns: Sequence[str] | None = None,
+    ) -> T:
+        """One pass. Both functions may run in other processes, and chunks may be empty."""
+        return reduce(merge, map(summarise, self.chunks(columns)))
+
+
+class FrameTable(Table):
+    def __init__(self, frame: pd.DataFrame, spelling: Spelling | None = None) -> None:
+        self.header = Header(frame.columns, "the table")
+        self._whole = Chunk(frame.copy(deep=False), self.header, spelling)
+
+    def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Chunk]:
+        size = max(CHUNK_CELLS // max(len(columns or self.header.names), 1), 2_048)
+        if len(self._whole) <= size:
+            yield self._whole
+            return
+        for start in range(0, len(self._whole), size):
+            yield self._whole.take(slice(start, start + size))
+
+    def whole(self) -> Chunk:
+        return self._whole

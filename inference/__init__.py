@@ -1,0 +1,1 @@
+"""Sampling PyMC models, and checking claims about their posteriors."""

@@ -1,0 +1,131 @@
+"""A share of successes, under a Beta prior."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ...core.errors import InputError, listing, require_positive
+from ...core.groups import group_codes, group_coords, group_labels
+from ...core.levels import Levels, plain_label
+from ...core.model import Model
+from ...core.options import option
+from ...core.tables.chunk import Chunk
+from ...core.tally import Tally
+from ...core.types import Array, Coords, Label, Rows
+from .exact import BetaBinomialPosterior
+from .statistics import Outcomes, log_arrangements
+
+_SUCCESS_AND_FAILURE = ((1, 0), (True, False), ("yes", "no"), ("success", "failure"))
+
+
+@dataclass(frozen=True)
+class BetaBinomial(Model):
+    """The share of successes, from a column of outcomes or from successes and trials.
+
+    The Beta(a, b) prior acts as a earlier successes and b earlier failures.
+    """
+
+    name = "beta-binomial"
+
+    target: str = option("Column of outcomes or, with --trials, of success counts.")
+    success: Label | None = option(
+        "The outcome that counts as a success. Not needed for 1/0, true/false or yes/no.",
+        default=None,
+    )
+    trials: str | None = option("Column with the number of trials in each row.", default=None)
+    by: str | None = option("Column of groups, each with a share of its own.", default=None)
+    a: float = option("Prior successes.", float, default=1.0)
+    b: float = option("Prior failures.", float, default=1.0)
+
+    def __post_init__(self) -> None:
+        require_positive("The prior's a", self.a)
+        require_positive("The prior's b", self.b)
+        if self.success is not None:
+            if self.trials is not None:
+                raise InputError("With trials, the target holds counts: leave out success.")
+            object.__setattr__(self, "success", plain_label(self.success))
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.target, *self.given_columns]
+
+    @property
+    def given_columns(self) -> list[str]:
+        return [name for name in (self.by, self.trials) if name is not None]
+
+    @property
+    def response(self) -> str:
+        return self.target
+
+    def describe_prior(self) -> str:
+        return f"theta ~ Beta(a {self.a:g}, b {self.b:g})" + " in each group" * bool(self.by)
+
+    def with_prior_strength(self, factor: float) -> Self:
+        return replace(self, a=self.a * factor, b=self.b * factor)
+
+    def statistics(self, chunk: Chunk) -> Outcomes:
+        groups = group_labels(chunk, self.by)
+        if self.trials is None:
+            return Outcomes(Tally.of([groups, chunk.labels(self.target)]))
+        successes, trials = self._counts(chunk, self.trials)
+        sums = [Tally.of([groups], each).sums for each in (successes, trials - successes)]
+        outcomes = Levels.declare(self.target, ("success", "failure"))
+        counts = Tally((groups[0], outcomes), np.column_stack(sums))
+        return Outcomes(counts, float(log_arrangements(successes, trials).sum()))
+
+    def coords(self, statistics: Outcomes) -> Coords:
+        return group_coords(statistics.groups)
+
+    def encode(self, chunk: Chunk, statistics: Outcomes) -> Rows:
+        if self.trials is None:
+            outcomes = statistics.outcomes.union(chunk.labels(self.target)[0])
+            successes = chunk.codes(outcomes) == self.success_position(outcomes)
+            trials = np.ones(len(chunk))
+        else:
+            successes, trials = self._counts(chunk, self.trials)
+        rows = {"successes": successes.astype(np.int64), "trials": trials.astype(np.int64)}
+        return rows | ({"group_of_row": group_codes(chunk, statistics.groups)} if self.by else {})
+
+    def posterior_type(self) -> type[BetaBinomialPosterior]:
+        return BetaBinomialPosterior
+
+    def success_position(self, outcomes: Levels) -> int:
+        """Where success stands among at most two outcomes: -1 if it has not occurred yet."""
+        column = f"Column {self.target!r} has the outcomes {listing(outcomes.labels)}"
+        if len(outcomes) > 2:
+            raise InputError(
+                f"{column}, but a beta-binomial takes two. Correct the stray ones, pass "
+                "--missing for any that mark a missing value, or --trials if these are counts."
+            )
+        if self.success is not None:
+            position = outcomes.find(self.success)
+            if position < 0 and len(outcomes) == 2:
+                raise InputError(f"{column}, and neither is the success, {self.success!r}.")
+            return position
+        pair = _conventional_pair(outcomes)
+        if pair is None:
+            raise InputError(f"{column}. Say which is the success, with success= (--success).")
+        return outcomes.find(pair[0])
+
+    def both_outcomes(self, seen: Levels) -> Levels:
+        """The two outcomes, with a name for one that has not occurred yet."""
+        if len(seen) == 2:
+            return seen
+        wanted = _conventional_pair(seen) or (f"not {self.success}",)
+        if self.success is not None and seen.find(self.success) < 0:
+            wanted = (self.success,)
+        return seen.union(Levels(seen.column, tuple(x for x in wanted if seen.find(x) < 0)))
+
+    def _counts(self, chunk: Chunk, trials_column: str) -> tuple[Array, Array]:
+        successes, trials = chunk.counts(self.target), chunk.counts(trials_column)
+        rule = f"successes cannot be more than the trials in {trials_column!r}"
+        chunk.refuse(successes > trials, self.target, rule)
+        return successes, trials
+
+
+def _conventional_pair(outcomes: Levels) -> tuple[Label, ...] | None:
+    for pair in _SUCCESS_AND_FAILURE:
+        if sum(outcomes.find(label) >= 0 for label in pair) == len(outcomes):
+            return pair
+    return None

@@ -1,0 +1,34 @@
+"""The beta-binomial in PyMC."""
+
+from typing import Any
+
+import pymc as pm
+
+from ...core.types import Coords, Rows
+from . import BetaBinomial
+from .statistics import Outcomes
+
+
+def rowwise(model: BetaBinomial, rows: Rows, coords: Coords) -> pm.Model:
+    with pm.Model(coords=coords) as program:
+        data = {name: pm.Data(name, values, dims="row") for name, values in rows.items()}
+        theta = _prior(model)
+        share = theta[data["group_of_row"]] if model.by else theta
+        pm.Binomial("y", n=data["trials"], p=share, observed=data["successes"], dims="row")
+    return program
+
+
+def collapsed(model: BetaBinomial, statistics: Outcomes, coords: Coords) -> pm.Model:
+    counts = statistics.split(model.success_position(statistics.outcomes))
+    with pm.Model(coords=coords) as program:
+        successes, failures = pm.Data("successes", counts[0]), pm.Data("failures", counts[1])
+        arrangements = pm.Data("log_arrangements", statistics.log_arrangements)
+        theta = _prior(model)
+        by_group = successes * pm.math.log(theta) + failures * pm.math.log(1 - theta)
+        pm.Potential("likelihood", by_group.sum() + arrangements)
+    return program
+
+
+def _prior(model: BetaBinomial) -> Any:
+    a, b = pm.Data("a", float(model.a)), pm.Data("b", float(model.b))
+    return pm.Beta("theta", alpha=a, beta=b, dims="group" if model.by else None)

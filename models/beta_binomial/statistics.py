@@ -1,0 +1,45 @@
+"""What the beta-binomial keeps of its rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaln
+
+from ...core.levels import Levels
+from ...core.storable import storable
+from ...core.tally import Tally
+from ...core.types import Array
+
+
+@storable("outcomes")
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Counts by group and outcome, and the sum of the rows' log binomial coefficients."""
+
+    counts: Tally
+    log_arrangements: float = 0.0
+
+    @property
+    def groups(self) -> Levels:
+        return self.counts.axes[0]
+
+    @property
+    def outcomes(self) -> Levels:
+        return self.counts.axes[1]
+
+    def split(self, success: int) -> tuple[Array, Array]:
+        """Each group's successes and failures, given the position of success."""
+        is_success = np.arange(len(self.outcomes)) == success
+        return self.counts.sums @ is_success, self.counts.sums @ ~is_success
+
+    def merge(self, other: "Outcomes") -> "Outcomes":
+        arrangements = self.log_arrangements + other.log_arrangements
+        return Outcomes(self.counts.merge(other.counts), arrangements)
+
+    def emptied(self) -> "Outcomes":
+        return Outcomes(self.counts.emptied())
+
+
+def log_arrangements(successes: Array, trials: Array) -> Array:
+    """log C(trials, successes)."""
+    return np.asarray(-np.log1p(trials) - betaln(successes + 1, trials - successes + 1))
