@@ -1,7 +1,7 @@
 """What every model is: column names, a prior, and two forms that share nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
@@ -45,6 +45,8 @@ class Model(ABC):
 
     name: ClassVar[str]
     """The name on the command line and in saved files."""
+    prediction_options: ClassVar[Mapping[str, str]] = {}
+    """Help for each further keyword of `predict_rows`. Each is a flag of `bayeszoo predict`."""
 
     def fit(self, table: Source) -> "Posterior":
         """The exact posterior, from a DataFrame, a dict of columns or a file."""
@@ -123,6 +125,17 @@ class Model(ABC):
     @abstractmethod
     def posterior_type(self) -> "type[Posterior]":
         """The closed form."""
+
+    @classmethod
+    def candidates(
+        cls,
+        target: str,
+        numeric_features: Sequence[str],
+        label_features: Sequence[str],
+        target_is_numeric: bool,
+    ) -> Mapping[str, Self]:
+        """The forms of this model that `bayeszoo compare` tries on such columns, by title."""
+        return {}
 
     # What every model inherits.
 

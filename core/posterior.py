@@ -1,8 +1,9 @@
 """What every closed form offers."""
 
+import inspect
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .density import Density
-from .errors import InputError, require_choice, require_count, tail_probability
+from .errors import InputError, listing, require_choice, require_count, tail_probability
 from .exhibits import Exhibit
 from .loo import LeaveOneOut
 from .reduction import Digest, reduce_table
@@ -54,12 +55,7 @@ class Posterior(Density, ABC):
 
     def predict(self, table: Source, level: float = 0.95, **options: Any) -> pd.DataFrame:
         """The posterior predictive for each row, in the table's order and with its index."""
-        tail_probability(level)
-        parts = [
-            self.predict_rows(chunk, level, **options).set_axis(chunk.index)
-            for chunk in open_table(table).chunks()
-        ]
-        predictions = pd.concat(parts)
+        predictions = pd.concat(self.predict_in_chunks(table, level, **options))
         if "lower" in predictions:
             predictions.attrs["interval"] = interval_label(level)
         return predictions
@@ -140,6 +136,16 @@ class Posterior(Density, ABC):
         return ()
 
     # What every closed form inherits.
+
+    def predict_in_chunks(
+        self, table: Source, level: float, **options: Any
+    ) -> Iterator[pd.DataFrame]:
+        tail_probability(level)
+        unknown = options.keys() - inspect.signature(self.predict_rows).parameters.keys()
+        if unknown:
+            raise InputError(f"Predictions of {self.model.name} have no option {listing(unknown)}.")
+        for chunk in open_table(table).chunks():
+            yield self.predict_rows(chunk, level, **options).set_axis(chunk.index)
 
     @cached_property
     def prior(self) -> Self | None:

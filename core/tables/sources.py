@@ -16,4 +16,5 @@ def open_table(source: Source) -> Table:
     return FrameTable(pd.DataFrame(source))
 
 
-read_table = open_table
+def read_table(source: Source, **options: object) -> Table:
+    return open_table(source)

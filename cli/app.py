@@ -1,0 +1,76 @@
+"""Finding the commands, and turning errors and warnings into what a terminal expects."""
+
+import pkgutil
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ..core.errors import DataWarning, InputError
+from ..core.progress import showing_progress
+from . import commands
+
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+class _Commands(click.Group):
+    """Loads a command only when it is used, so that each pays only for its own imports."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = pkgutil.iter_modules(commands.__path__)
+        return sorted(module.name.replace("_", "-") for module in modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings(), showing_progress():
+            warnings.simplefilter("always", DataWarning)
+            warnings.showwarning = _WarningPrinter()
+            try:
+                return super().invoke(ctx)
+            except InputError as error:
+                click.echo(f"Error: {error}", err=True)
+                ctx.exit(_BAD_INPUT)
+            except BrokenPipeError:
+                raise
+            except (OSError, MemoryError) as error:
+                click.echo(f"Error: {str(error) or 'out of memory'}", err=True)
+                ctx.exit(_BAD_INPUT)
+            except KeyboardInterrupt:
+                click.echo("Interrupted.", err=True)
+                ctx.exit(_INTERRUPTED)
+
+
+class _WarningPrinter:
+    """Prints each warning once, though a command may pass over its table several times."""
+
+    def __init__(self) -> None:
+        self._shown: set[str] = set()
+
+    def __call__(self, message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in self._shown:
+            self._shown.add(str(message))
+            click.echo(f"Warning: {message}", err=True)
+
+
+@click.group(
+    "bayeszoo",
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="bayeszoo")
+def main() -> None:
+    """Bayesian models written twice, in PyMC and in closed form, and checked against each other.
+
+    \b
+    Examples:
+      bayeszoo run
+      bayeszoo fit beta-binomial candies.csv --target flavor --success cherry
+      bayeszoo verify linear-regression data.csv --formula "y ~ x" --report report.html
+
+    Exit status: 0 success or pass, 1 a check failed, 2 bad input, 3 inconclusive.
+    """

@@ -1,0 +1,50 @@
+"""Results go to standard output; progress goes to standard error."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import click
+import numpy as np
+import pandas as pd
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def progress(text: str) -> None:
+    click.echo(text, err=True)
+
+
+def print_json(document: Any) -> None:
+    """Strict JSON: a value that does not exist, or is infinite, is null."""
+    click.echo(json.dumps(_plain(document), indent=2, allow_nan=False))
+
+
+def print_table(table: pd.DataFrame, digits: int = 6) -> None:
+    click.echo(table.to_string(float_format=lambda value: f"{value:.{digits}g}", na_rep="-"))
+
+
+def print_csv(table: pd.DataFrame, header: bool = True) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    safe = table.rename(columns=_defused)
+    for position, dtype in enumerate(safe.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            safe.isetitem(position, safe.iloc[:, position].astype(object).map(_defused))
+    click.echo(safe.to_csv(index=False, header=header, lineterminator="\n"), nl=False)
+
+
+def _defused(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame):
+        return _plain(value.to_dict("index"))
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
