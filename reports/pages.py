@@ -1,0 +1,19 @@
+"""What goes on a page, and in which order."""
+
+from ..core.exhibits import Study
+from ..core.plotting import style
+from .panels import panel
+from .templating import render
+
+
+def study_page(study: Study, index: str = "") -> str:
+    with style():
+        panels = [panel(exhibit) for exhibit in study.exhibits()]
+    return render(
+        "study.html",
+        title=study.title,
+        question=study.question,
+        credit=study.credit,
+        panels=panels,
+        index=index,
+    )

@@ -1,0 +1,90 @@
+"""A DataFrame as text for a page: rounded for reading, and cut to a size that a page can hold."""
+
+import math
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS, _MOST_CHARACTERS = 500, 40, 5_000, 1_000
+_LOCATIONS = ("mean", "lower", "median", "upper")
+
+
+@dataclass(frozen=True)
+class Table:
+    """`kinds` styles each column: "label" (the index), "number", "word" or "prose"."""
+
+    header: list[str]
+    kinds: list[str]
+    rows: list[list[str]]
+    note: str
+
+
+def tabulate(frame: pd.DataFrame) -> Table:
+    width = min(frame.shape[1], _MOST_COLUMNS)
+    shown = frame.iloc[: min(MOST_ROWS, _MOST_CELLS // max(width, 1)), :width]
+    header, kinds, columns = [], [], []
+    if any(shown.index.names) or not pd.api.types.is_integer_dtype(shown.index):
+        for level, name in enumerate(shown.index.names):
+            header.append("" if name is None else str(name))
+            kinds.append("label")
+            columns.append([_text(value, True) for value in shown.index.get_level_values(level)])
+    for name, values in shown.items():
+        cells = _column(values, shown["sd"] if name in _LOCATIONS and "sd" in shown else None)
+        header.append(" ".join(map(str, name)) if isinstance(name, tuple) else str(name))
+        kinds.append(_kind(values, cells))
+        columns.append(cells)
+    cuts = [
+        f"the first {kept:,} of {total:,} {what}"
+        for kept, total, what in zip(shown.shape, frame.shape, ("rows", "columns"), strict=True)
+        if kept < total
+    ]
+    note = f"Only {' and '.join(cuts)} are here." if cuts else ""
+    return Table(header, kinds, [list(row) for row in zip(*columns, strict=True)], note)
+
+
+def number(value: float, spread: float = math.nan) -> str:
+    """Four significant digits, or as many more as resolve a hundredth of `spread`."""
+    if math.isnan(value):
+        return "–"
+    if value == 0 or math.isinf(value):
+        return {0.0: "0", math.inf: "∞", -math.inf: "-∞"}[value]
+    magnitude = math.floor(math.log10(abs(value)))
+    digits = 4
+    if 0 < spread < math.inf:
+        digits = min(max(digits, magnitude - math.floor(math.log10(spread)) + 3), 15)
+    if -4 <= magnitude < max(digits, 7):
+        return f"{value:,.{max(digits - 1 - magnitude, magnitude < 5, 0)}f}"
+    return f"{value:.{digits - 1 if digits > 4 else 2}e}"
+
+
+def _column(values: pd.Series, spreads: pd.Series | None) -> list[str]:
+    if not pd.api.types.is_float_dtype(values):
+        return [_text(value, True) for value in values]
+    floats = values.to_numpy(float, na_value=np.nan)
+    if spreads is not None and pd.api.types.is_float_dtype(spreads):
+        return list(map(number, floats, spreads.to_numpy(float, na_value=np.nan)))
+    whole = bool(np.all(np.isnan(floats) | (floats == floats.round())))
+    return [_text(value, whole) for value in floats]
+
+
+def _text(value: Any, trim_whole: bool) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, numbers.Real):
+        amount = float(value)
+        if trim_whole and amount.is_integer() and abs(amount) < 1e15:
+            return f"{amount:,.0f}" if abs(amount) >= 10_000 else f"{amount + 0.0:.0f}"
+        return number(amount)
+    if value is None or value is pd.NA:
+        return "–"
+    text = str(value)
+    return text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…"
+
+
+def _kind(values: pd.Series, cells: list[str]) -> str:
+    if pd.api.types.is_numeric_dtype(values.infer_objects()):
+        return "number"
+    return "prose" if max(map(len, cells), default=0) > 30 else "word"
