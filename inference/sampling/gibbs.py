@@ -1,0 +1,122 @@
+"""Models that NUTS cannot sample alone, by PyMC's step methods, in this process."""
+
+from contextlib import nullcontext
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+from pymc.initial_point import make_initial_point_fn
+from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
+
+from ...core.types import Array
+from .chains import Chain
+from .target import Target
+
+_STARTS = 500
+# So few categorical entries have so few states that remembering each beats compiling.
+_FEW_ENTRIES = 6
+
+
+class Gibbs(pm.CategoricalGibbsMetropolis):
+    """Draws each categorical entry from its full conditional.
+
+    PyMC's own proposals never offer the present state. With two equally likely states that gives
+    a chain that alternates, and among many states one that is slow to find the likely ones.
+    """
+
+    def __init__(self, variables: list[Any], target: Target, start: dict[str, Array]) -> None:
+        super().__init__(
+            variables, proposal="proportional", model=target.program, initial_point=start
+        )
+        (logp,) = self.fs
+
+        @lru_cache(maxsize=2**16)
+        def remembered(key: bytes) -> float:
+            return float(logp(target.unflatten(np.frombuffer(key))))
+
+        if len(variables) == len(target.variables) and len(self.dimcats) <= _FEW_ENTRIES:
+            self.fs = [lambda point: remembered(target.flatten(point).tobytes())]
+
+    def metropolis_proportional(self, q: Any, logp: Any, logp_curr: float, dim: int, k: int) -> Any:
+        heights = np.empty(k)
+        for state in range(k):
+            q.data[dim] = state
+            heights[state] = logp(q)
+        # Where no state is possible all are equal, so that an impossible start wanders out.
+        heights = np.nan_to_num(heights, nan=-np.inf, neginf=-np.inf)
+        odds = heights - heights.max() if heights.max() > -np.inf else 0
+        q.data[dim] = state = np.argmax(odds + self.rng.gumbel(size=k))
+        return heights[state]
+
+
+def run_steps(
+    target: Target,
+    draws: int,
+    tune: int,
+    chains: int,
+    target_accept: float,
+    rng: np.random.Generator,
+) -> list[Chain]:
+    program = target.program
+    finite = [x for x in program.free_RVs if isinstance(x.owner.op, pm.Categorical | pm.Bernoulli)]
+    centre = target.centre(rng)
+    few = len(finite) == len(program.free_RVs) and len(centre) <= _FEW_ENTRIES
+    interpreted = pytensor.config.change_flags(mode="FAST_COMPILE")
+    with program, interpreted if few else nullcontext(), np.errstate(all="ignore"):
+        given = [Gibbs(finite, target, target.unflatten(centre))] if finite else []
+        starts = _starts(target, given, chains, rng)
+        given, chosen = assign_step_methods(program, given)
+        options = {"nuts": {"target_accept": target_accept}} if pm.NUTS in chosen else {}
+        steps = instantiate_steppers(
+            program, given, chosen, step_kwargs=options, initial_point=starts[0]
+        )
+        step = pm.CompoundStep(steps if isinstance(steps, list) else [steps])
+        untuned = step.sampling_state
+        results = []
+        for start in starts:
+            step.sampling_state = untuned
+            step.setup_chain(rng, tune, draws)
+            results.append(_chain(target, step, start, draws, tune))
+    return results
+
+
+def _starts(target: Target, gibbs: list[Gibbs], chains: int, rng: np.random.Generator) -> list[Any]:
+    """A possible point for each chain, since one that starts in an impossible state may stay."""
+    program = target.program
+    discrete = [program.values_to_rvs[value] for value in program.discrete_value_vars]
+    guess = make_initial_point_fn(
+        model=program,
+        overrides={x: "prior" for x in discrete if program.rvs_to_initial_values[x] is None},
+        jitter_rvs=set(program.free_RVs) - set(discrete),
+    )
+    found = []
+    for attempt in range(_STARTS + chains):
+        last_resort = attempt >= _STARTS
+        point = target.unflatten(target.centre(rng)) if last_resort else guess(rng.integers(2**31))
+        for step in gibbs:
+            step.setup_chain(rng, 0, 1)
+            point, _ = step.step(point)
+        if np.isfinite(target.reference(target.flatten(point))):
+            found.append(point)
+        if len(found) == chains:
+            break
+    if not found:
+        raise target.impossible(target.centre(rng))
+    return (found * chains)[:chains]
+
+
+def _chain(target: Target, step: Any, point: dict[str, Array], draws: int, tune: int) -> Chain:
+    for _ in range(tune):
+        point, _ = step.step(point)
+    step.stop_tuning()
+    points, reports = [], []
+    for _ in range(draws):
+        point, report = step.step(point)
+        points.append(target.flatten(point))
+        reports.append({name: value for each in report for name, value in each.items()})
+    statistics = {"diverging": np.array([each.get("diverging", False) for each in reports])}
+    if "energy" in reports[0]:
+        statistics["energy"] = np.array([each["energy"] for each in reports])
+    return Chain(np.array(points), statistics)

@@ -1,0 +1,43 @@
+"""Sampling a zoo model on many rows through its sufficient statistics."""
+
+import math
+from typing import Any
+
+import pymc as pm
+
+from ...core.origin import origin_of
+from ...core.types import Array
+from .target import Target
+
+LARGE_ROWS = 5_000
+"""Above this many rows, a zoo model is sampled in its collapsed form."""
+
+
+def collapsed_form(program: pm.Model) -> Target | None:
+    """The other form of a large row-wise zoo program, unless terms were added to it since."""
+    origin = origin_of(program)
+    if origin is None or origin.collapsed or row_count(program) <= LARGE_ROWS:
+        return None
+    model = origin.model
+    no_rows = next(iter(origin.table.chunks(model.columns))).take(slice(0))
+    if _terms(program) != _terms(model.rowwise_program(no_rows, origin.statistics)):
+        return None
+    return Target(model.collapsed_program(origin.statistics))
+
+
+def row_count(program: pm.Model) -> int:
+    return len(program.coords["row"])
+
+
+def same_density(rowwise: Target, collapsed: Target, points: list[Array]) -> bool:
+    """False if the program's data or prior were changed after it was built."""
+    if list(rowwise.layout.items()) != list(collapsed.layout.items()):
+        return False
+    return all(
+        math.isclose(rowwise.reference(x), collapsed.reference(x), rel_tol=1e-9, abs_tol=1e-3)
+        for x in points
+    )
+
+
+def _terms(program: pm.Model) -> list[Any]:
+    return [term.name for term in program.basic_RVs + program.potentials]

@@ -1,0 +1,114 @@
+"""A PyMC model as a sampler sees it: a density on flat, unconstrained points."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+from pymc.initial_point import make_initial_point_fn
+from pymc.pytensorf import rewrite_pregrad
+from pytensor.compile.mode import Mode
+
+from ...core.errors import InputError, listing
+from ...core.types import Array
+from ..tape import Untraceable, trace
+
+type LogDensity = Callable[[Array], tuple[float, Array]]
+"""From a flat point to the log density and its gradient."""
+
+# Slow to run and quick to build: PyTensor's plain Python, with no rewrites but the required ones.
+_INTERPRETED = {"mode": Mode("py", "minimum_compile"), "on_unused_input": "ignore"}
+
+
+class Target:
+    """Graphs are built once and data are read at each use, so `pm.set_data` needs no new one."""
+
+    def __init__(self, program: pm.Model) -> None:
+        self.program = program
+        self.variables = program.value_vars
+        self._support_point = make_initial_point_fn(model=program)
+        point = self._support_point(0)
+        self.layout = {variable.name: np.shape(point[variable.name]) for variable in self.variables}
+        self._shapes = list(self.layout.values())
+        self._ends = np.cumsum([np.prod(shape, dtype=int) for shape in self._shapes])
+
+    def flatten(self, point: Mapping[str, Array]) -> Array:
+        return np.concatenate([np.ravel(point[v.name]) for v in self.variables], dtype=float)
+
+    def unflatten(self, point: Array) -> dict[str, Array]:
+        return dict(zip(self.layout, self._split(point), strict=True))
+
+    def centre(self, rng: np.random.Generator) -> Array:
+        """Where PyMC would start, before jitter."""
+        return self.flatten(self._support_point(int(rng.integers(2**31))))
+
+    def traced(self) -> LogDensity:
+        """The density with no compilation, or `Untraceable`."""
+        return trace(self.variables, self._shapes, [self._logp]).value_and_gradient
+
+    @cached_property
+    def compiled(self) -> LogDensity:
+        """The density from PyTensor's compiler, which keeps its own cache on disk."""
+        gradients = pytensor.grad(self._logp, self.variables, disconnected_inputs="ignore")
+        outputs = [self._logp, pt.concatenate([each.ravel() for each in gradients])]
+        function = pm.compile(self.variables, outputs, on_unused_input="ignore", trust_input=True)
+
+        def density(point: Array) -> tuple[float, Array]:
+            value, gradient = function(*self._split(point))
+            return float(value), np.array(gradient, dtype=float)
+
+        return density
+
+    def reference(self, point: Array) -> float:
+        """The log density, slowly, by PyTensor itself."""
+        with np.errstate(all="ignore"):
+            return float(self._reference(*self._split(point)))
+
+    def impossible(self, point: Array) -> InputError:
+        terms = self.program.basic_RVs + self.program.potentials
+        function = pm.compile(self.variables, self.program.logp(terms, sum=False), **_INTERPRETED)
+        with np.errstate(all="ignore"):
+            values = function(*self._split(point))
+        names = [t.name for t, x in zip(terms, values, strict=True) if not np.isfinite(x).all()]
+        return InputError(
+            f"No starting point has a finite log density: see {listing(names) or 'its gradient'}. "
+            "Check that the model allows the data, or give its variables an initval."
+        )
+
+    def outputs(self, points: Array) -> dict[str, Array]:
+        """The model's own variables, deterministic ones included, at points[chain, draw]."""
+        names = [each.name for each in self.program.free_RVs + self.program.deterministics]
+        flat = points.reshape(-1, points.shape[-1])
+        try:
+            rows = list(map(trace(self.variables, self._shapes, self._outputs), flat))
+        except Untraceable:
+            rows = [self._compiled_outputs(*self._split(point)) for point in flat]
+        columns = zip(names, self._outputs, zip(*rows, strict=True), strict=True)
+        return {
+            name: np.array(values, output.dtype).reshape(points.shape[:2] + np.shape(values[0]))
+            for name, output, values in columns
+        }
+
+    @cached_property
+    def _logp(self) -> Any:
+        return rewrite_pregrad(self.program.logp())
+
+    @cached_property
+    def _reference(self) -> Any:
+        return pm.compile(self.variables, self._logp, **_INTERPRETED)
+
+    @cached_property
+    def _outputs(self) -> Sequence[Any]:
+        program = self.program
+        return list(program.replace_rvs_by_values(program.free_RVs + program.deterministics))
+
+    @cached_property
+    def _compiled_outputs(self) -> Any:
+        return pm.compile(self.variables, self._outputs, on_unused_input="ignore")
+
+    def _split(self, point: Array) -> list[Array]:
+        parts = zip(np.split(point, self._ends[:-1]), self._shapes, self.variables, strict=True)
+        return [part.reshape(shape).astype(variable.dtype) for part, shape, variable in parts]
