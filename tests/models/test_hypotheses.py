@@ -78,7 +78,7 @@ def test_a_million_observations():
 def test_data_that_no_hypothesis_allows():
     model = bz.Hypotheses("flavor", {"red": {"cherry": 1}, "green": {"lime": 1}})
     for attempt in (model.fit, model.to_pymc, model.fit(candies(2)).update):
-        with pytest.raises(bz.InputError, match="No hypothesis allows.*'red' gives.*'lime'"):
+        with pytest.raises(bz.InputError, match=r"No hypothesis allows.*'red' gives.*'lime'"):
             attempt(candies(1, 1))
     with pytest.raises(bz.InputError, match="'green' has prior probability 0"):
         bz.Hypotheses("flavor", model.likelihoods, [1, 0]).fit(candies(1))
