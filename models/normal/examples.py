@@ -1,0 +1,30 @@
+"""Midge wings and the weight of penguins."""
+
+import pandas as pd
+
+from ...core.datasets import PENGUINS_CREDIT, penguins
+from ...core.distributions.normal_inverse_gamma import NormalInverseGamma
+from ...core.exhibits import Example
+from . import Normal
+
+_WING_LENGTHS = (1.64, 1.70, 1.72, 1.74, 1.82, 1.82, 1.82, 1.90, 2.08)
+
+EXAMPLES = (
+    Example(
+        "midge",
+        "Midge wing lengths",
+        "How long is the average wing of this species of midge, and how much do wings vary?",
+        Normal("wing_length", prior=NormalInverseGamma(1.9, 1, shape=0.5, scale=0.005)),
+        lambda: pd.DataFrame({"wing_length": _WING_LENGTHS}),
+        "Nine wing lengths in millimetres from Grogan and Wirth (1981), with the prior of Hoff, "
+        "A First Course in Bayesian Statistical Methods (2009).",
+    ),
+    Example(
+        "penguin-mass",
+        "Penguin body mass by species",
+        "Which species of penguin is heaviest, and are the other two any different?",
+        Normal("body_mass_g", by="species"),
+        lambda: penguins("species", "body_mass_g"),
+        PENGUINS_CREDIT,
+    ),
+)

@@ -1,0 +1,83 @@
+"""The priors that a normal model takes, and its defaults."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from scipy import stats
+
+from ...core.data_scale import DataScale
+from ...core.distributions.normal_inverse_gamma import NormalInverseGamma, finite_numbers
+from ...core.errors import InputError, require_positive
+from ...core.moments import Moments
+from ...core.storable import storable
+
+
+@storable("normal")
+@dataclass(frozen=True)
+class MeanPrior:
+    """mu ~ Normal(mean, sd), for known noise."""
+
+    mean: float
+    sd: float
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "mean", finite_numbers("The prior's mean", self.mean, 0))
+        require_positive("The prior's sd", self.sd)
+
+
+type Prior = NormalInverseGamma | MeanPrior | Literal["reference"]
+
+
+def parse_prior(text: str) -> Prior:
+    if text == "reference":
+        return "reference"
+    try:
+        fields = json.loads(text)
+        return MeanPrior(**fields) if "sd" in fields else NormalInverseGamma(**fields)
+    except (json.JSONDecodeError, TypeError) as error:
+        raise InputError(
+            "A prior is reference, or JSON with the keys mean, precision, shape and scale or, "
+            "with --noise-sd, the keys mean and sd."
+        ) from error
+
+
+def checked_prior(prior: Any, noise_is_known: bool) -> Prior:
+    if isinstance(prior, str) and prior == "reference":
+        return "reference"
+    if not noise_is_known:
+        if not isinstance(prior, NormalInverseGamma) or prior.weight_shape not in ((), (1,)):
+            raise InputError(
+                'Without noise_sd, the prior is "reference" or a NormalInverseGamma of one mean.'
+            )
+        return replace(prior, mean=np.ravel(prior.mean)[0], precision=np.ravel(prior.precision)[0])
+    if isinstance(prior, MeanPrior):
+        return prior
+    if isinstance(getattr(prior, "dist", None), type(stats.norm)):
+        return MeanPrior(prior.mean(), prior.std())
+    if isinstance(prior, type(stats.multivariate_normal())) and prior.dim == 1:
+        return MeanPrior(prior.mean.item(), prior.cov.item() ** 0.5)
+    raise InputError(
+        'With noise_sd, the prior is "reference" or a normal distribution of the mean: '
+        'scipy.stats.norm(mean, sd), or on the command line {"mean": 0, "sd": 10}.'
+    )
+
+
+def default_prior(moments: Moments, noise_sd: float | None) -> Prior:
+    scale = DataScale.of(moments)
+    if noise_sd is not None:
+        return MeanPrior(scale.centre.item(), 10 * max(noise_sd, scale.reach.item()))
+    # The prior's tail reaches up but not down, so it must not sit above the tightest group.
+    spread = moments.scatter > 1e-12 * scale.variance
+    least_chi2 = stats.chi2.ppf(0.05 / max(spread.sum(), 1), moments.count[spread] - 1)
+    upper_bounds = moments.scatter[spread] / least_chi2
+    scale = replace(scale, variance=upper_bounds.min(initial=scale.variance.item(), keepdims=True))
+    return NormalInverseGamma(scale.centre.item(), scale.kappa.item(), 1, scale.variance.item())
+
+
+def strengthened(prior: NormalInverseGamma, factor: float) -> NormalInverseGamma:
+    """The same guesses at the mean and the precision, worth `factor` times the rows."""
+    return NormalInverseGamma(
+        prior.mean, prior.precision * factor, prior.shape * factor, prior.scale * factor
+    )
