@@ -1,0 +1,15 @@
+"""The classical methods, as scikit-learn estimators, and the zoo's models as such estimators."""
+
+from .bias_and_variance import bias_variance
+from .density import KernelDensity, KNNDensity
+from .descent import GradientDescentRegressor
+from .knn import KNNClassifier, KNNRegressor
+
+__all__ = [
+    "GradientDescentRegressor",
+    "KNNClassifier",
+    "KNNDensity",
+    "KNNRegressor",
+    "KernelDensity",
+    "bias_variance",
+]
