@@ -5,16 +5,14 @@ import os
 
 import numpy as np
 import pymc as pm
-from pytensor.gradient import NullTypeGradError
 from xarray import DataTree
 
 from ...core.atomic import atomic_path
 from ...core.errors import InputError, require_count
 from ...core.types import Seed
-from .chains import Chain, to_datatree
-from .gibbs import run_steps
+from .chains import Settings, to_datatree
+from .dispatch import run_chains
 from .large_data import LARGE_ROWS, collapsed_form, row_count, same_density
-from .nuts import Nuts
 from .target import Target
 
 __all__ = ["LARGE_ROWS", "sample", "write_draws"]
@@ -26,7 +24,7 @@ def sample(
     *,
     tune: int = 400,
     chains: int = 4,
-    target_accept: float = 0.85,
+    target_accept: float = Settings.target_accept,
     random_seed: Seed = None,
 ) -> DataTree:
     """Draw from a PyMC model's posterior: `draws` in each chain, after `tune` that are discarded.
@@ -47,7 +45,7 @@ def sample(
         require_count(name, count)
     if not isinstance(target_accept, numbers.Real) or not 0 < target_accept < 1:
         raise InputError(f"target_accept must lie between 0 and 1, not {target_accept!r}.")
-    settings = Nuts(int(draws), int(tune), int(chains), float(target_accept))
+    settings = Settings(int(draws), int(tune), int(chains), float(target_accept))
     rng = np.random.default_rng(random_seed)
     target = Target(program)
     if collapsed := collapsed_form(program):
@@ -60,16 +58,6 @@ def sample(
             )
             return tree
     return to_datatree(target, *run_chains(target, settings, rng))
-
-
-def run_chains(target: Target, nuts: Nuts, rng: np.random.Generator) -> tuple[list[Chain], str]:
-    """The chains, and the library that ran them."""
-    if not target.program.discrete_value_vars:
-        try:
-            return nuts.run(target, rng), "nutpie"
-        except (NotImplementedError, NullTypeGradError):
-            pass  # The density has no gradient.
-    return run_steps(target, nuts.draws, nuts.tune, nuts.chains, nuts.target_accept, rng), "pymc"
 
 
 def write_draws(draws: DataTree, path: str | os.PathLike[str]) -> None:

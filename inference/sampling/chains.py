@@ -15,6 +15,14 @@ _MAX_OBSERVED_NUMBERS = 50_000
 
 
 @dataclass(frozen=True)
+class Settings:
+    draws: int
+    tune: int
+    chains: int
+    target_accept: float = 0.85
+
+
+@dataclass(frozen=True)
 class Chain:
     points: Array
     statistics: dict[str, Array]

@@ -11,7 +11,7 @@ from pymc.initial_point import make_initial_point_fn
 from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
 
 from ...core.types import Array
-from .chains import Chain
+from .chains import Chain, Settings
 from .target import Target
 
 _STARTS = 500
@@ -51,14 +51,7 @@ class Gibbs(pm.CategoricalGibbsMetropolis):
         return heights[state]
 
 
-def run_steps(
-    target: Target,
-    draws: int,
-    tune: int,
-    chains: int,
-    target_accept: float,
-    rng: np.random.Generator,
-) -> list[Chain]:
+def run_steps(target: Target, settings: Settings, rng: np.random.Generator) -> list[Chain]:
     program = target.program
     finite = [x for x in program.free_RVs if isinstance(x.owner.op, pm.Categorical | pm.Bernoulli)]
     centre = target.centre(rng)
@@ -66,9 +59,9 @@ def run_steps(
     interpreted = pytensor.config.change_flags(mode="FAST_COMPILE")
     with program, interpreted if few else nullcontext(), np.errstate(all="ignore"):
         given = [Gibbs(finite, target, target.unflatten(centre))] if finite else []
-        starts = _starts(target, given, chains, rng)
+        starts = _starts(target, given, settings.chains, rng)
         given, chosen = assign_step_methods(program, given)
-        options = {"nuts": {"target_accept": target_accept}} if pm.NUTS in chosen else {}
+        options = {"nuts": {"target_accept": settings.target_accept}} if pm.NUTS in chosen else {}
         steps = instantiate_steppers(
             program, given, chosen, step_kwargs=options, initial_point=starts[0]
         )
@@ -77,8 +70,8 @@ def run_steps(
         results = []
         for start in starts:
             step.sampling_state = untuned
-            step.setup_chain(rng, tune, draws)
-            results.append(_chain(target, step, start, draws, tune))
+            step.setup_chain(rng, settings.tune, settings.draws)
+            results.append(_chain(target, step, start, settings))
     return results
 
 
@@ -107,12 +100,12 @@ def _starts(target: Target, gibbs: list[Gibbs], chains: int, rng: np.random.Gene
     return (found * chains)[:chains]
 
 
-def _chain(target: Target, step: Any, point: dict[str, Array], draws: int, tune: int) -> Chain:
-    for _ in range(tune):
+def _chain(target: Target, step: Any, point: dict[str, Array], settings: Settings) -> Chain:
+    for _ in range(settings.tune):
         point, _ = step.step(point)
     step.stop_tuning()
     points, reports = [], []
-    for _ in range(draws):
+    for _ in range(settings.draws):
         point, report = step.step(point)
         points.append(target.flatten(point))
         reports.append({name: value for each in report for name, value in each.items()})

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from nutpie.compiled_pyfunc import from_pyfunc
 
 from ...core.types import Array
 from ..tape import Untraceable
-from .chains import Chain
+from .chains import Chain, Settings
 from .target import LogDensity, Target
 from .whitening import MAX_DIMENSIONS, Frame, whiten
 
@@ -31,95 +31,95 @@ _STATISTICS = {
 }
 
 
-@dataclass(frozen=True)
-class Nuts:
-    draws: int
-    tune: int
-    chains: int
-    target_accept: float
+def run_nuts(target: Target, settings: Settings, rng: np.random.Generator) -> list[Chain]:
+    with contextlib.suppress(Untraceable):
+        chains = _run_until_smooth(target, target.traced(), settings, rng)
+        # A tape is trusted only if PyTensor gives the same density where the chains ended.
+        ends = [(target.reference(c.points[-1]), c.statistics["lp"][-1]) for c in chains]
+        if all(math.isclose(*end, rel_tol=1e-9, abs_tol=1e-3) for end in ends):
+            return chains
+    return _run_until_smooth(target, target.compiled, settings, rng)
 
-    def run(self, target: Target, rng: np.random.Generator) -> list[Chain]:
-        with contextlib.suppress(Untraceable):
-            chains = self._run_until_smooth(target, target.traced(), rng)
-            # A tape is trusted only if PyTensor gives the same density where the chains ended.
-            ends = [(target.reference(c.points[-1]), c.statistics["lp"][-1]) for c in chains]
-            if all(math.isclose(*end, rel_tol=1e-9, abs_tol=1e-3) for end in ends):
-                return chains
-        return self._run_until_smooth(target, target.compiled, rng)
 
-    def _run_until_smooth(
-        self, target: Target, density: LogDensity, rng: np.random.Generator
-    ) -> list[Chain]:
-        """After a divergence, all chains start again with smaller steps, once."""
-        with np.errstate(all="ignore"):
-            starts = [_start(target, density, rng) for _ in range(self.chains)]
-            frames = _frames(density, starts)
-        chains = []
-        for start, frame in zip(starts, frames, strict=True):
-            chains.append(self._chain(density, start, frame, rng))
-            if (
-                self.target_accept < _CAREFUL_ACCEPTANCE
-                and chains[-1].statistics["diverging"].any()
-            ):
-                careful = replace(self, target_accept=_CAREFUL_ACCEPTANCE)
-                return [careful._chain(density, *x, rng) for x in zip(starts, frames, strict=True)]
-        return chains
+def _run_until_smooth(
+    target: Target, density: LogDensity, settings: Settings, rng: np.random.Generator
+) -> list[Chain]:
+    """After a divergence, all chains start again with smaller steps, once."""
+    with np.errstate(all="ignore"):
+        starts = [_start(target, density, rng) for _ in range(settings.chains)]
+        frames = _frames(density, starts)
+    chains = []
+    for start, frame in zip(starts, frames, strict=True):
+        chains.append(_chain(density, start, frame, settings, rng))
+        if (
+            settings.target_accept < _CAREFUL_ACCEPTANCE
+            and chains[-1].statistics["diverging"].any()
+        ):
+            careful = replace(settings, target_accept=_CAREFUL_ACCEPTANCE)
+            return [_chain(density, *x, careful, rng) for x in zip(starts, frames, strict=True)]
+    return chains
 
-    def _chain(
-        self, density: LogDensity, start: Array, frame: Frame | None, rng: np.random.Generator
-    ) -> Chain:
-        size = len(start)
-        if frame is None:
-            adaptation = "low_rank" if size <= MAX_DIMENSIONS else "diag"
-            return self._nutpie(density, start, adaptation, rng)
-        centre, basis = frame.centre, frame.basis
 
-        def whitened(z: Array) -> tuple[float, Array]:
-            value, gradient = density(centre + basis.dot(z))
-            return value, gradient.dot(basis)
+def _chain(
+    density: LogDensity,
+    start: Array,
+    frame: Frame | None,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> Chain:
+    size = len(start)
+    if frame is None:
+        adaptation = "low_rank" if size <= MAX_DIMENSIONS else "diag"
+        return _nutpie(density, start, adaptation, settings, rng)
+    centre, basis = frame.centre, frame.basis
 
-        # Wider than the posterior, as R-hat assumes.
-        spread = rng.uniform(-2, 2, size)
-        while not _usable(whitened, spread):
-            spread /= 2
-        chain = self._nutpie(whitened, spread, "diag", rng)
-        return Chain(centre + chain.points @ basis.T, chain.statistics)
+    def whitened(z: Array) -> tuple[float, Array]:
+        value, gradient = density(centre + basis.dot(z))
+        return value, gradient.dot(basis)
 
-    def _nutpie(
-        self, density: LogDensity, start: Array, adaptation: str, rng: np.random.Generator
-    ) -> Chain:
-        def expand(*_: Any) -> Any:
-            return lambda point: {"point": point}
+    # Wider than the posterior, as R-hat assumes.
+    spread = rng.uniform(-2, 2, size)
+    while not _usable(whitened, spread):
+        spread /= 2
+    chain = _nutpie(whitened, spread, "diag", settings, rng)
+    return Chain(centre + chain.points @ basis.T, chain.statistics)
 
-        model = from_pyfunc(
-            len(start),
-            lambda: density,
-            expand,
-            [np.dtype(float)],
-            [start.shape],
-            ["point"],
-            make_initial_point_fn=lambda seed: start,
-        )
-        # A blocking call would answer Ctrl-C with a shorter trace.
-        sampler = nutpie.sample(
-            model,
-            draws=self.draws,
-            tune=self.tune,
-            chains=1,
-            seed=int(rng.integers(2**63)),
-            adaptation=adaptation,
-            target_accept=self.target_accept,
-            save_warmup=False,
-            progress_bar=False,
-            blocking=False,
-        )
-        try:
-            trace = sampler.wait()
-        except KeyboardInterrupt:
-            sampler.cancel()
-            raise
-        statistics = {ours: trace.sample_stats[x].values[0] for ours, x in _STATISTICS.items()}
-        return Chain(trace.posterior["point"].values[0], statistics)
+
+def _nutpie(
+    density: LogDensity, start: Array, adaptation: str, settings: Settings, rng: np.random.Generator
+) -> Chain:
+    def expand(*_: Any) -> Any:
+        return lambda point: {"point": point}
+
+    model = from_pyfunc(
+        len(start),
+        lambda: density,
+        expand,
+        [np.dtype(float)],
+        [start.shape],
+        ["point"],
+        make_initial_point_fn=lambda seed: start,
+    )
+    # A blocking call would answer Ctrl-C with a shorter trace.
+    sampler = nutpie.sample(
+        model,
+        draws=settings.draws,
+        tune=settings.tune,
+        chains=1,
+        seed=int(rng.integers(2**63)),
+        adaptation=adaptation,
+        target_accept=settings.target_accept,
+        save_warmup=False,
+        progress_bar=False,
+        blocking=False,
+    )
+    try:
+        trace = sampler.wait()
+    except KeyboardInterrupt:
+        sampler.cancel()
+        raise
+    statistics = {ours: trace.sample_stats[x].values[0] for ours, x in _STATISTICS.items()}
+    return Chain(trace.posterior["point"].values[0], statistics)
 
 
 def _start(target: Target, density: LogDensity, rng: np.random.Generator) -> Array:
