@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     import pymc as pm
     from xarray import DataTree
 
+    from .claims import Claim
+
 type Status = Literal["pass", "fail", "inconclusive"]
 
 
@@ -41,6 +43,8 @@ class Verdict:
     random_seed: int | None = None
     ranks: pd.DataFrame | None = None
     """Of a calibration: fractional ranks in (0, 1), a row a simulation and a column a quantity."""
+    exact: "Claim | None" = None
+    """The claim as the checks read it, with its `variables`, `marginals` and `draw`."""
 
     @property
     def status(self) -> Status:

@@ -1,0 +1,157 @@
+"""Bayes' rule as a test: log p(data, x) - log q(x) is one constant just when q is the posterior."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ...core.origin import Origin, origin_of
+from ..bridge import OUTSIDE, Bridge, Evaluation
+from ..claims import Claim
+from ..variables import Values, describe_point
+from ..verdict import Check, Status
+from .comparison import FEWEST_POINTS, Comparison
+from .points import Probe, choose_probes
+from .rowwise import RowwiseDensity
+from .tolerance import POWERLESS
+
+_ROWWISE_POINTS = {"posterior": 8, "tails": 4, "prior": 2}
+
+
+def check_identity(
+    bridge: Bridge, claim: Claim, log_evidence: float | None, rng: np.random.Generator
+) -> Check:
+    """`details["fault"]` of a failure is "support", "density", "evidence" or "rows"."""
+    probes = choose_probes(bridge, claim, rng)
+    comparison = Comparison(partial(_evaluate, bridge), claim, probes, rng)
+    check = judge(comparison, log_evidence)
+    origin = origin_of(bridge.program)
+    if check.status != "pass" or origin is None or not origin.collapsed:
+        return check
+
+    # The collapsed form shares its statistics with the closed form, so the rows get a say too.
+    rowwise = RowwiseDensity(origin)
+    if _changed_since(origin, bridge, comparison):
+        addition = "The collapsed program was changed after it was made, so its rows were not used."
+        return replace(check, message=f"{check.message} {addition}")
+    few = _few(probes, comparison)
+    by_rows = judge(Comparison(rowwise.evaluate, claim, few, rng), comparison.constant)
+    likelihood = f"the row-wise likelihood of all {rowwise.rows:,} rows, summed over chunks"
+    if by_rows.status == "pass":
+        message = f"{check.message} The program is collapsed; the same holds for {likelihood}."
+        return replace(check, message=message, details={**check.details, "rows": rowwise.rows})
+    message = f"The claim matches the collapsed program. Against {likelihood}: {by_rows.message}"
+    details = {**by_rows.details, "rows": rowwise.rows}
+    if by_rows.status == "fail":
+        details["fault"] = "rows"
+    return replace(by_rows, message=message, details=details)
+
+
+def judge(comparison: Comparison, log_evidence: float | None) -> Check:
+    status, fault, message = _conclude(comparison, log_evidence)
+    figures = {
+        "log_evidence": comparison.constant if fault in (None, "evidence") else math.nan,
+        "claimed_log_evidence": math.nan if log_evidence is None else log_evidence,
+        "spread": comparison.spread,
+        "tolerance": comparison.resolution,
+    }
+    details = {name: value if math.isfinite(value) else None for name, value in figures.items()}
+    points = int(comparison.compared.sum())
+    return Check(
+        "identity",
+        status,
+        message,
+        {"fault": fault, "points": points, **details},
+        comparison.table(),
+    )
+
+
+def _conclude(comparison: Comparison, log_evidence: float | None) -> tuple[Status, str | None, str]:
+    low, high = comparison.allowed_constants
+    resolution, constant = comparison.resolution, comparison.constant
+    if (point := comparison.too_wide()) is not None:
+        message = f"it allows {describe_point(point)}, which the model rules out"
+        return "fail", "support", f"The claim's support is too wide: {message}."
+    if (point := comparison.too_narrow()) is not None:
+        message = f"it rules out {describe_point(point)}, which the model allows"
+        return "fail", "support", f"The claim's support is too narrow: {message}."
+    if low > high:
+        return "fail", "density", _not_constant(comparison)
+    if comparison.compared.sum() < FEWEST_POINTS:
+        return (
+            "inconclusive",
+            None,
+            (
+                "At nearly every point tried, the model's or the claim's log density is not a finite "
+                "number, so the two could not be compared. Look for NaN in the data and the parameters."
+            ),
+        )
+    if log_evidence is not None and not low <= log_evidence <= high:
+        return (
+            "fail",
+            "evidence",
+            (
+                f"The density is right, but the log evidence is not: you claimed {log_evidence:.10g}; "
+                f"the model implies {constant:.10g}, a difference of {constant - log_evidence:.6g}."
+            ),
+        )
+    if resolution > POWERLESS:
+        return (
+            "inconclusive",
+            None,
+            (
+                f"Rounding error alone could move these log densities by {resolution:.2g}, enough to "
+                "hide a wrong claim. Centre and rescale the data, and try again."
+            ),
+        )
+    regions = ", ".join(dict.fromkeys(comparison.regions[comparison.compared]))
+    meaning = "" if log_evidence is None else ", the claimed log evidence"
+    return (
+        "pass",
+        None,
+        (
+            f"At {comparison.compared.sum()} points ({regions}) the model's log density minus the "
+            f"claim's is one constant, {constant:.10g}{meaning}. Over the posterior it varies by "
+            f"{comparison.spread:.1g}, where rounding allows {resolution:.1g}."
+        ),
+    )
+
+
+def _not_constant(comparison: Comparison) -> str:
+    start = "The model's log density minus the claim's should be constant, but"
+    if comparison.spread > 2 * comparison.resolution:
+        return (
+            f"{start} over the claimed posterior it varies by {comparison.spread:.3g}, where "
+            f"rounding allows {comparison.resolution:.1g}."
+        )
+    worst = comparison.table().iloc[0]
+    return (
+        f"{start} at {worst['point']} it is off by {worst['departure from constant']:.3g}, where "
+        f"rounding allows {worst['tolerance']:.1g}."
+    )
+
+
+def _evaluate(bridge: Bridge, points: Sequence[Values]) -> list[Evaluation]:
+    return [bridge.evaluate(point) if bridge.contains(point) else OUTSIDE for point in points]
+
+
+def _few(probes: Sequence[Probe], comparison: Comparison) -> list[Probe]:
+    """Each point costs a pass over all the rows."""
+    return [
+        probes[at]
+        for region, count in _ROWWISE_POINTS.items()
+        for at in np.flatnonzero(comparison.compared & (comparison.regions == region))[:count]
+    ]
+
+
+def _changed_since(origin: Origin, bridge: Bridge, comparison: Comparison) -> bool:
+    fresh = Bridge(origin.model.collapsed_program(origin.statistics))
+    if [rv.name for rv in fresh.program.free_RVs] != list(bridge.variables):
+        return True
+    return any(
+        abs(fresh.log_density(comparison.points[at]) - comparison.log_model[at])
+        > comparison.tolerance[at]
+        for at in np.flatnonzero(comparison.typical)[:2]
+    )
