@@ -25,13 +25,17 @@ def print_table(table: pd.DataFrame, digits: int = 6) -> None:
     click.echo(table.to_string(float_format=lambda value: f"{value:.{digits}g}", na_rep="-"))
 
 
-def print_csv(table: pd.DataFrame, header: bool = True) -> None:
+def print_csv(table: pd.DataFrame) -> None:
+    click.echo(csv_text(table), nl=False)
+
+
+def csv_text(table: pd.DataFrame, header: bool = True) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     safe = table.rename(columns=_defused)
     for position, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, safe.iloc[:, position].astype(object).map(_defused))
-    click.echo(safe.to_csv(index=False, header=header, lineterminator="\n"), nl=False)
+    return str(safe.to_csv(index=False, header=header, lineterminator="\n"))
 
 
 def _defused(cell: Any) -> Any:

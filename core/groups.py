@@ -1,13 +1,11 @@
 """Models with independent parameters in each group of rows, or in a single unnamed group."""
 
 from abc import ABC
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .exhibits import Exhibit
 from .group_comparison import compare
 from .levels import Levels
 from .parameters import Parameter
@@ -51,15 +49,9 @@ class GroupedPosterior(Posterior, ABC):
             return super().compare_groups(level, baseline)
         return compare(self.groups, self.parameters[0], level, baseline)
 
-    def findings(self) -> Sequence[Exhibit]:
-        if not 1 < len(self.groups) <= _MOST_GROUPS_COMPARED_UNASKED:
-            return ()
-        caption = (
-            f"The chance that each group has the highest {self.parameters[0].name}, the expected "
-            f"loss from choosing it, and its difference from and lift over {self.groups.names[0]}, "
-            "with 95% equal-tailed intervals."
-        )
-        return [Exhibit("Groups compared", caption, table=self.compare_groups())]
+    @property
+    def compares_groups_unasked(self) -> bool:
+        return 1 < len(self.groups) <= _MOST_GROUPS_COMPARED_UNASKED
 
     def shaped(self, values: Array) -> Array:
         """Values whose last axis is the group, with that axis gone if there is no `by`."""

@@ -50,14 +50,14 @@ class Model(ABC):
 
     def fit(self, table: Source) -> "Posterior":
         """The exact posterior, from a DataFrame, a dict of columns or a file."""
-        table = open_table(table)
+        table = self.open(table)
         prepared = self.prepare(table)
         digest = reduce_table(prepared, table)
         return prepared.resolve(digest.statistics).posterior(digest)
 
     def to_pymc(self, table: Source, collapsed: bool = False) -> "pm.Model":
         """The PyMC model: a term a row or, if `collapsed`, on the sufficient statistics."""
-        table = open_table(table)
+        table = self.open(table)
         prepared = self.prepare(table)
         statistics = reduce_table(prepared, table).statistics
         model = prepared.resolve(statistics)
@@ -138,6 +138,10 @@ class Model(ABC):
         return {}
 
     # What every model inherits.
+
+    def open(self, table: Source) -> Table:
+        """The table, its header found with the help of this model's column names."""
+        return open_table(table).expecting([self.response] if self.response else self.columns)
 
     def posterior(self, digest: Digest) -> "Posterior":
         return self.posterior_type()(self, digest)

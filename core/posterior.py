@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .density import Density
-from .errors import InputError, listing, require_choice, require_count, tail_probability
+from .errors import InputError, listing, require_choice, require_count, tail_probability, warn
 from .exhibits import Exhibit
 from .loo import LeaveOneOut
 from .reduction import Digest, reduce_table
@@ -20,6 +20,7 @@ from .saved import save
 from .summary import interval_label
 from .tables.chunk import Chunk
 from .tables.sources import open_table
+from .tables.table import Table
 from .types import Array, Seed, Source
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class Posterior(Density, ABC):
 
     def update(self, table: Source) -> Self:
         """The posterior after more rows, under the same prior."""
-        more = reduce_table(self.model, open_table(table))
+        more = reduce_table(self.model, self._open(table))
         return type(self)(self.model, self.digest.merge(more))
 
     def estimate(self, kind: str = "map") -> dict[str, Any]:
@@ -68,7 +69,7 @@ class Posterior(Density, ABC):
     def loo(self, table: Source, target: str | None = None) -> LeaveOneOut:
         """Exact leave-one-out on the fitted table, with no refit and the prior held fixed."""
         target = self._scored(target)
-        table = open_table(table)
+        table = self._open(table)
         self._require_fitted_rows(reduce_table(self.model, table))
         scores = [self.score_left_out(chunk, target) for chunk in self._complete(table)]
         return LeaveOneOut(np.concatenate(scores), target)
@@ -131,6 +132,11 @@ class Posterior(Density, ABC):
     ) -> pd.DataFrame:
         """A full row for each row of `design`, the i-th from the likelihood at the i-th point."""
 
+    @property
+    def compares_groups_unasked(self) -> bool:
+        """Whether `bayeszoo fit` and reports show `compare_groups`."""
+        return False
+
     def findings(self) -> Sequence[Exhibit]:
         """Cheap tables that `bayeszoo fit` and reports show after the summary."""
         return ()
@@ -144,7 +150,9 @@ class Posterior(Density, ABC):
         unknown = options.keys() - inspect.signature(self.predict_rows).parameters.keys()
         if unknown:
             raise InputError(f"Predictions of {self.model.name} have no option {listing(unknown)}.")
-        for chunk in open_table(table).chunks():
+        for chunk in self._open(table).chunks():
+            if chunk.row_numbers is not None and (np.diff(chunk.row_numbers) > 1).any():
+                warn(f"Blank and skipped rows of {chunk.header.source} get no row of predictions.")
             yield self.predict_rows(chunk, level, **options).set_axis(chunk.index)
 
     @cached_property
@@ -170,6 +178,9 @@ class Posterior(Density, ABC):
         # The one import against the direction of the layers, made only when something is shown.
         return import_module("..reports.notebook", __package__)
 
+    def _open(self, table: Source) -> Table:
+        return open_table(table).expecting(self.model.columns)
+
     def _scored(self, target: str | None) -> str | None:
         response: str | None = self.model.response
         if response is not None and target not in (None, response):
@@ -177,7 +188,7 @@ class Posterior(Density, ABC):
         return response or target
 
     def _complete(self, table: Source) -> Any:
-        return map(self.model.complete_rows, open_table(table).chunks(self.model.columns))
+        return map(self.model.complete_rows, self._open(table).chunks(self.model.columns))
 
     def _require_fitted_rows(self, digest: Digest) -> None:
         if digest.rows != self.rows or not self.agrees_with(type(self)(self.model, digest)):
@@ -189,7 +200,7 @@ class Posterior(Density, ABC):
     def _design(self, rows: int | Source, rng: np.random.Generator) -> Chunk:
         given = self.model.given_columns
         if not isinstance(rows, int | float | np.number):
-            design = open_table(rows).whole()
+            design = self._open(rows).whole()
             design.require_complete(given)
             return design
         require_count("The number of rows", rows)

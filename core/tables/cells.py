@@ -14,15 +14,11 @@ from ..errors import InputError
 from ..levels import Levels, label_key, plain_label, sort_labels, too_many_levels
 from ..limits import MAX_LEVELS
 from ..types import Array, Label
-from .spelling import Spelling
+from .numbers import advice, parse_numbers, parse_plain_numbers
+from .spelling import LOOKS_NUMERIC, Spelling
 
-_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-_LOOKS_NUMERIC = (
-    r"^[<>~(]?[+−-]?[$€£¥]? ?[+−-]?[.,]?\d[\d.,' \x{a0}\x{202f}]*([eE][+-]?\d+)? ?[%$€£)-]?$"
-)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,.' \xa0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
-_DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
+_NOTHING_TO_UNDO = (Spelling(), Spelling(label_case="keep"))
 
 
 class Cells:
@@ -35,7 +31,7 @@ class Cells:
 
     @cached_property
     def missing(self) -> Array:
-        if self._typed_as_number or self._plain_numbers is not None:
+        if self._plain_numbers is not None:
             return np.isnan(self._parsed[0])
         return self._factors[0] < 0
 
@@ -58,10 +54,10 @@ class Cells:
         """Whether these are measurements. Mostly numbers, but not all, is an error."""
         if self._categorical or pd.api.types.is_bool_dtype(self._values.dtype):
             return False
-        if self._typed_as_number or self._plain_numbers is not None:
+        if self._plain_numbers is not None:
             return True
         codes, uniques = self._factors
-        looks_numeric = pc.match_substring_regex(self._texts(uniques), _LOOKS_NUMERIC)
+        looks_numeric = pc.match_substring_regex(self._texts(uniques), LOOKS_NUMERIC)
         present = codes[codes >= 0]
         if present.size and looks_numeric.to_numpy(zero_copy_only=False)[present].mean() < 0.5:
             return False
@@ -94,20 +90,17 @@ class Cells:
     @property
     def plain(self) -> Any:
         """The cells as a typed column that needs no spelling to be read again."""
-        if self._typed_as_number or (self._categorical and self._spelling.typed):
+        if self._spelling in _NOTHING_TO_UNDO:
             return self._values.array
-        if self._spelling in (Spelling(), Spelling(label_case="keep")):
-            return self._values.array
-        numbers, stray = self._parsed
-        if stray is None and not self._has_padded_codes():
-            return numbers
+        if not self._categorical and self._parsed[1] is None and not self._has_padded_codes():
+            return self._parsed[0]
         levels, codes = self.labels
         return pd.array(levels.take(np.arange(len(levels)))).take(codes, allow_fill=True)
 
     def _has_padded_codes(self) -> bool:
         """Whether a cell such as 007 would become another label by becoming a number."""
         return bool(
-            pc.any(pc.match_substring_regex(self._texts(self._factors[1]), r"^0\d")).as_py()
+            pc.any(pc.match_substring_regex(self._texts(self._factors[1]), r"^0\d+$")).as_py()
         )
 
     def _as_labels(self, values: list[Any]) -> list[Label]:
@@ -141,7 +134,7 @@ class Cells:
 
     def _is_marker(self, uniques: pd.Index) -> Array:
         if pd.api.types.is_numeric_dtype(uniques.dtype):
-            return np.zeros(len(uniques), dtype=bool)
+            return np.asarray(uniques.isin(self._spelling.missing_numbers))
         markers = pa.array(self._spelling.missing, pa.large_string())
         return np.asarray(pc.is_in(self._texts(uniques), markers))
 
@@ -151,34 +144,29 @@ class Cells:
 
     @cached_property
     def _plain_numbers(self) -> Array | None:
-        """The fast path: text that is all plainly written numbers."""
-        if not isinstance(self._values.dtype, pd.StringDtype) or self._spelling.decimal != ".":
+        """The fast path: a numeric type, or text that is all plainly written numbers."""
+        dtype = self._values.dtype
+        if isinstance(dtype, pd.StringDtype):
+            return parse_plain_numbers(pa.array(self._values.array), self._spelling)
+        if not self._typed_as_number:
             return None
-        text = pa.array(self._values.array)
-        try:
-            # Arrow is slow to give up on a long column of words.
-            pc.cast(text[:32], pa.float64())
-            return np.asarray(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))
-        except pa.ArrowInvalid:
-            return None
+        if pd.api.types.is_complex_dtype(dtype):
+            raise InputError(f"Column {self._name!r} holds complex numbers.")
+        if isinstance(dtype, np.dtype):
+            return np.asarray(self._values.to_numpy(), dtype=float)
+        return np.asarray(self._values.to_numpy(dtype=float, na_value=np.nan))
 
     @cached_property
     def _parsed(self) -> tuple[Array, Array | None]:
         """The numbers and, if some cells hold none, which."""
-        if self._typed_as_number:
-            if pd.api.types.is_complex_dtype(self._values.dtype):
-                raise InputError(f"Column {self._name!r} holds complex numbers.")
-            if isinstance(self._values.dtype, np.dtype):
-                return np.asarray(self._values.to_numpy(), dtype=float), None
-            return self._values.to_numpy(dtype=float, na_value=np.nan), None
-        if self._plain_numbers is not None:
-            return self._plain_numbers, None
-        codes, uniques = self._factors
-        text = _respelled(self._texts(uniques), self._spelling)
-        valid = pc.match_substring_regex(text, _NUMBER)
-        values = pc.cast(pc.if_else(valid, text, None), pa.float64()).to_numpy(zero_copy_only=False)
-        stray = ~np.append(valid.to_numpy(zero_copy_only=False), True)[codes]
-        return np.append(values, np.nan)[codes], stray if stray.any() else None
+        numbers, stray = self._plain_numbers, None
+        if numbers is None:
+            codes, uniques = self._factors
+            values, unread = parse_numbers(self._texts(uniques), self._spelling)
+            numbers, stray = np.append(values, np.nan)[codes], np.append(unread, False)[codes]
+        if self._spelling.missing_numbers:
+            numbers = np.where(np.isin(numbers, self._spelling.missing_numbers), np.nan, numbers)
+        return numbers, stray if stray is not None and stray.any() else None
 
     def _stray_message(self, stray: Array) -> str:
         position = int(stray.argmax())
@@ -186,31 +174,5 @@ class Cells:
         others = int(stray.sum()) - 1
         return (
             f"Column {self._name!r} should hold numbers, but {self._place(position)} has "
-            f"{text[:60]!r}{f', and {others:,} more cells are not numbers' * bool(others)}. "
-            + _advice(text)
+            f"{text[:60]!r}{f' (and {others:,} more are in doubt)' * bool(others)}. " + advice(text)
         )
-
-
-def _respelled(text: Any, spelling: Spelling) -> Any:
-    """Numbers as Arrow reads them. A mark in the wrong place is left, so that it is refused."""
-    text = pc.replace_substring(text, "−", "-")
-    if spelling.thousands:
-        mark = r"[ \x{a0}\x{202f}]" if spelling.thousands == " " else f"[{spelling.thousands}]"
-        grouped = rf"^[+-]?\d{{1,3}}({mark}\d{{2,3}})*{mark}\d{{3}}([{spelling.decimal}]\d*)?$"
-        ungrouped = pc.replace_substring_regex(text, mark, "")
-        text = pc.if_else(pc.match_substring_regex(text, grouped), ungrouped, text)
-    if spelling.decimal != ".":
-        text = pc.replace_substring(pc.replace_substring(text, ".", "?"), spelling.decimal, ".")
-    return text
-
-
-def _advice(text: str) -> str:
-    grouped, comma = _GROUPED.fullmatch(text), _DECIMAL_COMMA.fullmatch(text)
-    if not grouped and not comma:
-        return f"Correct the cell, or pass --missing {text[:60]!r} if it marks a missing value."
-    readings = ["--decimal ',' if the comma is a decimal mark"] * bool(comma)
-    if grouped:
-        mark = " " if grouped[1].isspace() else grouped[1]
-        decimal = " --decimal ','" * (mark == "." or (grouped[3] or "").startswith(","))
-        readings.append(f"--thousands {mark!r}{decimal} if {mark!r} is a thousands separator")
-    return f"Pass {', or '.join(readings)} (in Python, the same options of read_table)."

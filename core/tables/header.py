@@ -9,9 +9,10 @@ from ..limits import MAX_COLUMNS
 class Header:
     """Column names. Stray spaces never matter, nor letter case where that is unambiguous."""
 
-    def __init__(self, names: Iterable[object], source: str) -> None:
+    def __init__(self, names: Iterable[object], source: str, hint: str = "") -> None:
         self.names = tuple(map(_tidy, names))
         self.source = source
+        self._hint = hint
         if len(self.names) > MAX_COLUMNS:
             raise InputError(
                 f"There are {len(self.names):,} columns in {source}; the limit is {MAX_COLUMNS:,}."
@@ -36,6 +37,7 @@ class Header:
             )
         raise InputError(
             f"There is no column {name!r} in {self.source}. {suggestion(name, self.names)}"
+            + self._hint
         )
 
     def other_than(self, *names: str) -> tuple[str, ...]:

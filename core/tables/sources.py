@@ -1,20 +1,98 @@
 """Whatever the user hands over, as a `Table`."""
 
+import codecs
 import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-import pandas as pd
+import numpy as np
 
+from ..errors import InputError
 from ..types import Source
+from .concatenated import Concatenated
+from .files import parquet, workbook
+from .files.delimited import DelimitedFile
+from .files.layout import Layout
+from .files.paths import find_files
+from .files.text import TextFile
+from .frames import as_frame
+from .spelling import USUAL_MISSING, Spelling
 from .table import FrameTable, Table
 
 
 def open_table(source: Source) -> Table:
+    return source if isinstance(source, Table) else read_table(source)
+
+
+def read_table(
+    source: Source,
+    *,
+    separator: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    encoding: str | None = None,
+    missing: str | Iterable[str] = (),
+    not_missing: str | Iterable[str] = (),
+    label_case: str = "refuse",
+    sheet: str | None = None,
+    header_row: int | None = None,
+    skip_rows: Iterable[int] = (),
+    keep_all_rows: bool = False,
+) -> Table:
+    """A table with stated conventions, for wherever a table is accepted. Files are read lazily.
+
+    `source` is a path, a glob, "-" for standard input, a pandas, Polars or Dask frame, or a dict
+    of columns. `missing` adds markers of a missing value to the usual ones of text files, such as
+    NA, and `not_missing` takes some away. `label_case` is "lower" to merge labels that differ only
+    by case, or "keep" to tell them apart. Rows are counted from 1, as a spreadsheet shows them.
+    """
+    mark = decimal or ("," if thousands == "." else ".")
+    typed = Spelling(mark, thousands, ("", *_markers(missing)), label_case)
+    layout = Layout(separator, encoding, sheet, header_row, tuple(skip_rows), keep_all_rows)
+    if not isinstance(source, str | os.PathLike):
+        _refuse_layout(layout, "a table in memory")
+        return _in_memory(source, typed)
+    usual = [marker for marker in USUAL_MISSING if marker not in _markers(not_missing)]
+    untyped = replace(typed, missing=(*typed.missing, *usual), typed=False)
+
+    def open_file(path: Path, name: str) -> Table:
+        if path.suffix.lower() in parquet.SUFFIXES:
+            _refuse_layout(layout, "a Parquet file")
+            return parquet.ParquetFile(path, name, typed)
+        if path.suffix.lower() in workbook.SUFFIXES:
+            return workbook.Workbook(path, name, layout, untyped)
+        text = TextFile(path, name, _codec(encoding))
+        return DelimitedFile(text, layout, untyped, decimal_stated=bool(decimal or thousands))
+
+    files = [open_file(path, name) for path, name in find_files(os.fspath(source))]
+    return files[0] if len(files) == 1 else Concatenated(files, os.fspath(source))
+
+
+def _in_memory(source: Any, spelling: Spelling) -> Table:
     if isinstance(source, Table):
-        return source
-    if isinstance(source, str | os.PathLike):
-        return FrameTable(pd.read_csv(source, float_precision="round_trip"))
-    return FrameTable(pd.DataFrame(source))
+        raise InputError("This table has been opened already: give read_table its path.")
+    if hasattr(source, "to_delayed") and hasattr(source, "columns"):
+        from .cluster import DaskFrame
+
+        return DaskFrame(source, spelling)
+    return FrameTable(as_frame(source), spelling)
 
 
-def read_table(source: Source, **options: object) -> Table:
-    return open_table(source)
+def _markers(markers: Any) -> list[str]:
+    return [str(each).strip() for each in ([markers] if np.isscalar(markers) else markers)]
+
+
+def _codec(encoding: str | None) -> str:
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError as error:
+        raise InputError(f"Unknown encoding {encoding!r}. Try cp1252 or utf-16.") from error
+    name = codecs.lookup(encoding or "utf-8").name
+    return "utf-8-sig" if name == "utf-8" else name
+
+
+def _refuse_layout(layout: Layout, what: str) -> None:
+    if layout.header_row or layout.skip_rows:
+        raise InputError(f"header_row and skip_rows are for text files and workbooks, not {what}.")

@@ -1,8 +1,18 @@
 """How a table writes numbers, labels and missing values."""
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
 
-TEXT_FILE_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
+from ..errors import InputError, require_choice
+
+USUAL_MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
+NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+# What a reader would take for a number: with separators, a sign of currency or a percent sign.
+LOOKS_NUMERIC = (
+    "^[<>~(]?[+−-]?[$€£¥]? ?[+−-]?[.,]?[0-9][0-9.,' \xa0\u202f]*([eE][+-]?[0-9]+)? ?[%$€£)-]?$"
+)
+DOTTED_THOUSANDS = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
 
 
 @dataclass(frozen=True)
@@ -14,3 +24,18 @@ class Spelling:
     """For labels that differ only by case: "refuse", "lower" or "keep"."""
     typed: bool = True
     """False where every cell arrives as text, so that "1" and "TRUE" may be an int and a bool."""
+    dot_in_doubt: bool = False
+    """Whether 1.234 could as well mean 1234."""
+
+    def __post_init__(self) -> None:
+        require_choice("decimal mark", self.decimal, (".", ","))
+        require_choice("label_case", self.label_case, ("refuse", "lower", "keep"))
+        if self.thousands is not None:
+            require_choice("thousands separator", self.thousands, (",", ".", " ", "'", "’", "_"))
+        if self.thousands == self.decimal:
+            raise InputError(f"{self.decimal!r} cannot mark both decimals and thousands.")
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        """Markers such as -999, which mean missing however the number is written."""
+        return [float(marker) for marker in self.missing if re.match(NUMBER, marker)]

@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .chunk import Chunk
@@ -11,6 +13,8 @@ from .header import Header
 from .spelling import Spelling
 
 CHUNK_CELLS = 4_000_000
+
+type ParallelMap = Callable[[Callable[[Any], Any], Sequence[Any]], Sequence[Any]]
 
 
 class Table(ABC):
@@ -26,14 +30,30 @@ class Table(ABC):
     def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Chunk]:
         """The rows in order. A chunk has at least `columns`, and by default all."""
 
-    @abstractmethod
     def whole(self) -> Chunk:
         """All the rows at once."""
+        chunks = list(self.chunks())
+        first = chunks[0]
+        if len(chunks) == 1:
+            return first
+        frame = pd.concat(chunk.frame for chunk in chunks)
+        numbers = [chunk.row_numbers for chunk in chunks if chunk.row_numbers is not None]
+        return Chunk(
+            frame, first.header, first.spelling, np.concatenate(numbers) if numbers else None
+        )
+
+    def expecting(self, columns: Sequence[str]) -> "Table":
+        """This table, with its header looked for anew if it has none of these columns."""
+        return self
+
+    def pieces(self, parallel_map: ParallelMap) -> Sequence["Table"]:
+        """Consecutive parts that other processes can read for themselves."""
+        return [self]
 
     @cached_property
     def head(self) -> Chunk:
         """The first chunk, from which a model learns which columns are numeric."""
-        return next(self.chunks())
+        return next(filter(len, self.chunks()), None) or next(self.chunks())
 
     def reduce[T](
         self,

@@ -1,0 +1,44 @@
+"""bayeszoo fit"""
+
+import click
+
+from ...core.model import Model
+from ...core.tables.table import Table
+from ..cluster import scheduler_option, tables_on
+from ..model_commands import ModelCommands
+from ..options import json_option, level_option
+from ..posteriors import print_posterior
+
+
+@json_option
+@level_option
+@click.option("--save", metavar="FILE", help="Keep the posterior, for predict and update.")
+@click.option("--loo", is_flag=True, help="Also score the model by exact leave-one-out.")
+@click.option(
+    "--baseline", metavar="GROUP", help="With --by: the group that lifts are relative to."
+)
+@scheduler_option
+def fit(
+    model: Model,
+    table: Table,
+    as_json: bool,
+    level: float,
+    save: str | None,
+    loo: bool,
+    baseline: str | None,
+    scheduler: str | None,
+) -> None:
+    """Print the exact posterior of a model on a table.
+
+    \b
+    Example:
+      bayeszoo fit linear-regression data.csv --formula "y ~ x" --save posterior.json
+    """
+    with tables_on(scheduler) as place:
+        posterior = model.fit(place(table))
+    print_posterior(posterior, as_json, level, posterior.loo(table) if loo else None, baseline)
+    if save is not None:
+        posterior.save(save)
+
+
+command = ModelCommands(fit)

@@ -1,0 +1,80 @@
+"""Rows that people put among their data and that are not data: units, totals, another header."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...errors import InputError
+from ...types import Array
+from ..chunk import Chunk
+from ..numbers import parse_numbers
+from .layout import looks_numeric
+
+_TOTAL = re.compile(r"(?i)((grand|sub|overall)[ -]?)?(totals?|sum|summe|gesamt)( \(.*\))? ?:?")
+_BRACKETED = re.compile(r"[(\[].*[)\]]")
+
+
+def refuse_units_row(chunk: Chunk) -> None:
+    """A first row with words in every column that is numeric below it."""
+    top = chunk.frame.iloc[:21].fillna("").to_numpy()
+    if len(top) < 3:
+        return
+    numeric = [at for at, cells in enumerate(top[1:].T) if _all_numeric(cells)]
+    above = [top[0, at].strip() for at in numeric]
+    words = [cell for cell in above if cell and cell not in chunk.spelling.missing]
+    # One word beside ordinary cells is a stray value, which is reported if its column is read.
+    telling = len(words) > 1 or (words and _BRACKETED.fullmatch(words[0]))
+    if telling and not any(map(looks_numeric, words)):
+        _refuse(chunk, 0, f"a row of units or a second header ({words[0]!r} above numbers)")
+
+
+def refuse_repeated_header(chunk: Chunk) -> None:
+    names = chunk.header.names
+    column = next((at for at, name in enumerate(names) if name), None)
+    if column is None or looks_numeric(names[column]):
+        return
+    for position in np.flatnonzero(chunk.frame.iloc[:, column] == names[column])[:3]:
+        cells = tuple(cell.strip() for cell in chunk.frame.iloc[position].fillna(""))
+        if len(names) > 1 and cells == names:
+            _refuse(chunk, position, "the header again")
+
+
+def refuse_totals_row(chunk: Chunk, is_whole_file: bool) -> None:
+    """A closing row that is called a total or, in a small file, adds up the rows above it."""
+    bottom = chunk.frame.iloc[-3:].fillna("").to_numpy()
+    for (row, column), cell in np.ndenumerate(bottom):
+        if _TOTAL.fullmatch(cell.strip()) and (chunk.frame.iloc[:, column] == cell).sum() == 1:
+            _refuse(chunk, len(chunk) - len(bottom) + row, f"a totals row ({cell.strip()!r})")
+    if is_whole_file and len(chunk) > 2 and _last_row_adds_up(chunk, bottom[-1]):
+        _refuse(chunk, len(chunk) - 1, "a totals row (its numbers are the sums of those above)")
+
+
+def _last_row_adds_up(chunk: Chunk, last: Array) -> bool:
+    terms = []
+    for column in (at for at, cell in enumerate(last) if looks_numeric(cell)):
+        text = pc.utf8_trim_whitespace(pa.array(chunk.frame.iloc[:, column].fillna("").array))
+        values = parse_numbers(text, chunk.spelling)[0]
+        if not np.isfinite(values[-1]) or not np.isclose(
+            np.nansum(values[:-1]), values[-1], 1e-6, 0
+        ):
+            return False
+        terms.append(int((np.abs(values[:-1]) > 0).sum()) if values[-1] else 0)
+    # Small counts add up by chance, so ask for more terms the less else there is to go by.
+    unlabelled = any(not cell.strip() for cell in last)
+    return sum(count for count in terms if count > 1) >= (3 if unlabelled else 8)
+
+
+def _all_numeric(cells: Array) -> bool:
+    filled = [cell for cell in cells if cell.strip()]
+    return bool(filled) and all(map(looks_numeric, filled))
+
+
+def _refuse(chunk: Chunk, position: int, looks_like: str) -> None:
+    assert chunk.row_numbers is not None
+    raise InputError(
+        f"In {chunk.header.source}, row {chunk.row_numbers[position]:,} looks like {looks_like}. "
+        f"Delete it or pass --skip-rows {chunk.row_numbers[position]}; if it is data, pass "
+        "--keep-all-rows."
+    )

@@ -1,0 +1,106 @@
+"""A rate of events, under a Gamma prior."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ...core.errors import InputError, require_positive
+from ...core.groups import group_codes, group_coords, group_labels
+from ...core.model import Model, PriorKind
+from ...core.options import option
+from ...core.tables.chunk import Chunk
+from ...core.tally import Tally
+from ...core.types import Array, Coords, Rows
+from .exact import GammaPoissonPosterior
+from .statistics import Events, log_constants
+
+
+@dataclass(frozen=True)
+class GammaPoisson(Model):
+    """The rate of events per unit of exposure, from a column of counts.
+
+    The Gamma(shape, rate) prior acts as `shape` earlier events in an exposure of `rate`. By
+    default it is worth one event, at the rate of all the rows together.
+    """
+
+    name = "gamma-poisson"
+
+    target: str = option("Column of event counts.")
+    exposure: str | None = option(
+        "Column with each row's time, area or population. Otherwise 1 a row.", default=None
+    )
+    by: str | None = option("Column of groups, each with a rate of its own.", default=None)
+    shape: float = option("The prior's shape: events seen beforehand.", float, default=1.0)
+    rate: float | None = option(
+        "The prior's rate, not its scale: exposure seen beforehand.", float, default=None
+    )
+    scaled_to_data: bool = False
+
+    def __post_init__(self) -> None:
+        require_positive("The prior's shape", self.shape)
+        if self.rate is not None:
+            require_positive("The prior's rate", self.rate)
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.target, *self.given_columns]
+
+    @property
+    def given_columns(self) -> list[str]:
+        return [name for name in (self.by, self.exposure) if name is not None]
+
+    @property
+    def response(self) -> str:
+        return self.target
+
+    @property
+    def prior_kind(self) -> PriorKind:
+        return "data-dependent" if self.scaled_to_data or self.rate is None else "fixed"
+
+    def describe_prior(self) -> str:
+        rate = "from the data" if self.rate is None else f"{self.rate:g}"
+        return f"rate ~ Gamma(shape {self.shape:g}, rate {rate})" + " in each group" * bool(self.by)
+
+    def with_prior_strength(self, factor: float) -> Self:
+        return replace(self, shape=self.shape * factor, rate=self.rate and self.rate * factor)
+
+    def statistics(self, chunk: Chunk) -> Events:
+        counts, exposures = self._counts_and_exposures(chunk)
+        groups = [group_labels(chunk, self.by)]
+        constant = float(log_constants(counts, exposures).sum())
+        return Events(Tally.of(groups, counts), Tally.of(groups, exposures), constant)
+
+    def resolve(self, statistics: Events) -> Self:
+        if self.rate is not None:
+            return self
+        exposure = statistics.exposures.sums.sum()
+        if not exposure:
+            raise InputError(f"Every exposure in {self.exposure!r} is 0: there is nothing to fit.")
+        # With no event at all, centre the prior on one in the whole exposure.
+        pooled = max(statistics.counts.sums.sum(), 1) / exposure
+        return replace(self, rate=float(self.shape / pooled), scaled_to_data=True)
+
+    def coords(self, statistics: Events) -> Coords:
+        return group_coords(statistics.groups)
+
+    def encode(self, chunk: Chunk, statistics: Events) -> Rows:
+        counts, exposures = self._counts_and_exposures(chunk)
+        rows = {"counts": counts.astype(np.int64), "exposures": exposures}
+        return rows | ({"group_of_row": group_codes(chunk, statistics.groups)} if self.by else {})
+
+    def posterior_type(self) -> type[GammaPoissonPosterior]:
+        return GammaPoissonPosterior
+
+    def exposures(self, chunk: Chunk) -> Array:
+        if self.exposure is None:
+            return np.ones(len(chunk))
+        exposures = chunk.numbers(self.exposure)
+        chunk.refuse(exposures < 0, self.exposure, "an exposure cannot be negative")
+        return exposures
+
+    def _counts_and_exposures(self, chunk: Chunk) -> tuple[Array, Array]:
+        counts, exposures = chunk.counts(self.target), self.exposures(chunk)
+        impossible = (counts > 0) & (exposures == 0)
+        chunk.refuse(impossible, self.target, "no event can happen in an exposure of 0")
+        return counts, exposures

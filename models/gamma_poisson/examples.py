@@ -1,0 +1,30 @@
+"""Coronary deaths among British doctors."""
+
+import pandas as pd
+
+from ...core.exhibits import Example
+from . import GammaPoisson
+
+
+def _doctors() -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "age": ["35-44", "45-54", "55-64", "65-74", "75-84"] * 2,
+            "habit": ["smoker"] * 5 + ["non-smoker"] * 5,
+            "deaths": [32, 104, 206, 186, 102, 2, 12, 28, 28, 31],
+            "person_years": [52407, 43248, 28612, 12663, 5317, 18790, 10673, 5710, 2585, 1462],
+        }
+    )
+
+
+EXAMPLES = (
+    Example(
+        "british-doctors",
+        "Gamma-Poisson: coronary deaths by age",
+        "How does the rate of coronary deaths per person-year differ between age groups?",
+        GammaPoisson("deaths", exposure="person_years", by="age"),
+        _doctors,
+        "Coronary deaths and person-years of British doctors, smokers and non-smokers: "
+        "Doll and Hill (1966).",
+    ),
+)

@@ -1,0 +1,9 @@
+"""The posterior of each rate."""
+
+from ...core.exhibits import Exhibit
+from ...core.group_figures import group_densities
+from .exact import GammaPoissonPosterior
+
+
+def exhibits(posterior: GammaPoissonPosterior) -> list[Exhibit]:
+    return [group_densities(posterior)]

@@ -1,0 +1,33 @@
+"""The Gamma-Poisson in PyMC."""
+
+from typing import Any
+
+import pymc as pm
+
+from ...core.types import Coords, Rows
+from .statistics import Events
+
+
+def rowwise(model: Any, rows: Rows, coords: Coords) -> pm.Model:
+    with pm.Model(coords=coords) as program:
+        data = {name: pm.Data(name, values, dims="row") for name, values in rows.items()}
+        rate = _prior(model)
+        own_rate = rate[data["group_of_row"]] if model.by else rate
+        pm.Poisson("y", mu=own_rate * data["exposures"], observed=data["counts"], dims="row")
+    return program
+
+
+def collapsed(model: Any, statistics: Events, coords: Coords) -> pm.Model:
+    with pm.Model(coords=coords) as program:
+        counts = pm.Data("counts", statistics.counts.sums)
+        exposures = pm.Data("exposures", statistics.exposures.sums)
+        constant = pm.Data("log_constant", statistics.log_constant)
+        rate = _prior(model)
+        pm.Potential("likelihood", (counts * pm.math.log(rate) - exposures * rate).sum() + constant)
+    return program
+
+
+def _prior(model: Any) -> Any:
+    shape = pm.Data("prior_shape", float(model.shape))
+    rate = pm.Data("prior_rate", float(model.rate))
+    return pm.Gamma("rate", alpha=shape, beta=rate, dims="group" if model.by else None)

@@ -1,0 +1,40 @@
+"""What the Gamma-Poisson keeps of its rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from ...core.levels import Levels
+from ...core.storable import storable
+from ...core.tally import Tally
+from ...core.types import Array
+
+
+@storable("events")
+@dataclass(frozen=True, eq=False)
+class Events:
+    """Events and exposure by group, and the part of the log likelihood that has no rate in it."""
+
+    counts: Tally
+    exposures: Tally
+    log_constant: float = 0.0
+
+    @property
+    def groups(self) -> Levels:
+        return self.counts.axes[0]
+
+    def merge(self, other: "Events") -> "Events":
+        return Events(
+            self.counts.merge(other.counts),
+            self.exposures.merge(other.exposures),
+            self.log_constant + other.log_constant,
+        )
+
+    def emptied(self) -> "Events":
+        return Events(self.counts.emptied(), self.exposures.emptied())
+
+
+def log_constants(counts: Array, exposures: Array) -> Array:
+    """log(exposure^count / count!)."""
+    return np.asarray(xlogy(counts, exposures) - gammaln(counts + 1))

@@ -1,0 +1,246 @@
+"""What every model owes its users, checked on every example that the zoo holds."""
+
+import json
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from pymc.model.transform.conditioning import remove_value_transforms
+from pytensor.compile import Mode
+from scipy import stats
+from scipy.special import logsumexp, softmax
+
+import bayeszoo as bz
+from bayeszoo.core.tables import table as tables
+from bayeszoo.core.tables.files import delimited
+from bayeszoo.models import find_model, model_names
+
+EXAMPLES = {each.slug: each for name in model_names() for each in find_model(name).examples()}
+# The chance that one statistical assertion accuses a right model.
+ALPHA = 1e-6
+
+every_example = pytest.mark.parametrize("slug", EXAMPLES)
+
+
+@cache
+def fitted(slug):
+    table = EXAMPLES[slug].load()
+    return EXAMPLES[slug].model.fit(table), table
+
+
+def points(posterior, count):
+    draws = posterior.draw(count, np.random.default_rng(1))
+    return [{name: values[at] for name, values in draws.items()} for at in range(count)]
+
+
+def log_joint(program):
+    return remove_value_transforms(program).compile_logp(mode=Mode("py", None))
+
+
+def target_of(posterior):
+    """Keyword arguments that name a column, for a model that has no response of its own."""
+    return {} if posterior.model.response else {"target": posterior.model.columns[0]}
+
+
+def assert_same(ours, theirs):
+    pd.testing.assert_frame_equal(ours.summary(), theirs.summary(), rtol=1e-9, atol=1e-12)
+    assert ours.rows == theirs.rows
+    assert ours.log_evidence == pytest.approx(theirs.log_evidence, rel=1e-9)
+
+
+def test_every_model_has_an_example_with_its_own_slug():
+    counts = [len(find_model(name).examples()) for name in model_names()]
+    assert min(counts) >= 1
+    assert sum(counts) == len(EXAMPLES)
+
+
+@every_example
+def test_both_programs_have_the_closed_forms_density(slug):
+    posterior, table = fitted(slug)
+    rowwise = log_joint(posterior.model.to_pymc(table))
+    collapsed = log_joint(posterior.model.to_pymc(table, collapsed=True))
+    constants = []
+    for point in points(posterior, 4):
+        assert collapsed(point) == pytest.approx(rowwise(point), rel=1e-10)
+        constants.append(rowwise(point) - posterior.logpdf(point))
+    expected = constants[0] if posterior.log_evidence is None else posterior.log_evidence
+    assert constants == pytest.approx([expected] * 4, rel=1e-10)
+
+
+@every_example
+def test_draws_follow_the_marginals_and_the_summary(slug):
+    posterior, _ = fitted(slug)
+    draws = posterior.sample(20_000, random_seed=0).posterior
+    summary = posterior.summary()
+    for parameter in posterior.parameters:
+        assert draws[parameter.name].dims[2:] == tuple(parameter.coords)
+        columns = draws[parameter.name].to_numpy().reshape(20_000, -1).T
+        for state, name in enumerate(parameter.states):
+            chance = summary.loc[f"{parameter.name}[{name}]", "mean"]
+            assert stats.binomtest(int((columns == state).sum()), 20_000, chance).pvalue > ALPHA
+        for entry, values in enumerate(() if parameter.states else columns):
+            row = summary.loc[parameter.labels[entry]]
+            assert abs(values.mean() - row["mean"]) < 5 * row["sd"] / np.sqrt(20_000)
+            assert values.std() == pytest.approx(row["sd"], rel=0.1)
+            if parameter.has_marginal[entry]:
+                marginal = posterior.marginal(parameter.labels[entry])
+                assert stats.kstest(values, marginal.cdf).pvalue > ALPHA
+                assert marginal.cdf(row[["lower", "upper"]]) == pytest.approx([0.025, 0.975])
+
+
+@every_example
+def test_draws_follow_the_joint_density(slug):
+    """E_p[√(q/p)] = E_q[√(p/q)] holds only if each side's draws come from its own density."""
+    posterior, table = fitted(slug)
+    scalars = len(posterior.summary())
+    nearby = posterior.update(table.sample(max(1, len(table) // (2 * scalars)), random_state=0))
+    roots = [
+        np.exp([(q.logpdf(point) - p.logpdf(point)) / 2 for point in points(p, 300)])
+        for p, q in ((posterior, nearby), (nearby, posterior))
+    ]
+    error = np.sqrt(sum(each.var() for each in roots) / 300)
+    assert abs(roots[0].mean() - roots[1].mean()) <= 5 * error + 1e-3 * bool(
+        posterior.parameters[0].states
+    )
+
+
+@every_example
+def test_the_map_estimate_is_the_highest_point(slug):
+    posterior, _ = fitted(slug)
+    mode = posterior.estimate("map")
+    height = posterior.logpdf(mode)
+    for point in points(posterior, 10):
+        # The supports are convex, so a small step from the mode stays inside them.
+        step = 1 if posterior.parameters[0].states else 1e-3
+        near = point if step == 1 else {k: mode[k] + step * (point[k] - mode[k]) for k in mode}
+        assert posterior.logpdf(near) <= height + 1e-10
+
+
+@every_example
+def test_updating_in_pieces_equals_one_fit(slug):
+    posterior, table = fitted(slug)
+    doubled = pd.concat([table, table.iloc[::-1]], ignore_index=True)
+    pieces = posterior
+    for rows in np.array_split(np.arange(len(table)), min(3, len(table))):
+        pieces = pieces.update(table.iloc[rows, ::-1])
+    assert_same(pieces, posterior.model.fit(doubled))
+
+
+@every_example
+def test_streaming_a_file_equals_fitting_in_memory(slug, tmp_path, monkeypatch):
+    posterior, table = fitted(slug)
+    # Sorted, so that some categories first appear in a late chunk.
+    long = pd.concat([table] * (6_000 // len(table) + 1)).sort_values(list(table.columns[::-1]))
+    long = long.astype(dict.fromkeys(long.select_dtypes("category"), object))
+    expected = EXAMPLES[slug].model.fit(long)
+    long.to_csv(tmp_path / "data.csv", index=False)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(tables, "CHUNK_CELLS", 1)
+    assert_same(EXAMPLES[slug].model.fit(tmp_path / "data.csv"), expected)
+    assert_same(EXAMPLES[slug].model.fit(long), expected)
+    assert posterior.rows < expected.rows
+
+
+@every_example
+def test_a_prediction_is_a_ratio_of_evidences(slug):
+    posterior, table = fitted(slug)
+    point = points(posterior, 1)[0]
+    row, keywords = table.iloc[[len(table) // 2]], target_of(posterior)
+
+    def log_ratio(new):
+        """p(new | data) = p(new | θ) p(θ | data) / p(θ | data, new), whatever the prior."""
+        if posterior.log_evidence is not None:
+            return posterior.update(new).log_evidence - posterior.log_evidence
+        after = log_joint(posterior.model.to_pymc(pd.concat([table, new])))(point)
+        likelihood = after - log_joint(posterior.model.to_pymc(table))(point)
+        return likelihood + posterior.logpdf(point) - posterior.update(new).logpdf(point)
+
+    predicted = posterior.predict(row, **keywords).iloc[0]
+    expected = log_ratio(row)
+    if "label" in predicted:
+        target = posterior.model.response or keywords["target"]
+        chances = predicted.drop("label").astype(float)
+        ratios = [log_ratio(row.assign(**{target: name[2:]})) for name in chances.index]
+        assert chances.tolist() == pytest.approx(softmax(ratios), abs=1e-9)
+        expected -= logsumexp(ratios)
+    assert posterior.log_predictive(row, **keywords) == pytest.approx([expected], abs=1e-8)
+
+
+@every_example
+def test_simulated_rows_follow_the_predictions(slug):
+    posterior, _ = fitted(slug)
+    keywords = target_of(posterior)
+    rows = posterior.simulate(4_000, random_seed=0)
+    target = rows[posterior.model.response or keywords["target"]]
+    predicted = posterior.predict(rows, **keywords)
+    if "label" in predicted:
+        for name in predicted.columns[1:]:
+            errors = (target.astype(str) == name[2:]) - predicted[name]
+            variance = (predicted[name] * (1 - predicted[name])).sum()
+            assert abs(errors.sum()) < 5 * np.sqrt(variance) + 3
+        return
+    scores = (target - predicted["mean"]) / predicted["sd"]
+    assert abs(scores.mean()) < 5 / np.sqrt(4_000)
+    assert abs((scores**2).mean() - 1) < 5 * (scores**2).std() / np.sqrt(4_000)
+    slack = 5 * np.sqrt(0.025 / 4_000)
+    for outside, at_most in (
+        (target < predicted["lower"], target <= predicted["lower"]),
+        (target > predicted["upper"], target >= predicted["upper"]),
+    ):
+        assert outside.mean() - slack < 0.025 < at_most.mean() + slack
+
+
+@every_example
+def test_leave_one_out_equals_refitting(slug):
+    posterior, table = fitted(slug)
+    table = pd.concat([table, table.head(3)], ignore_index=True)
+    keywords = target_of(posterior)
+    loo = posterior.model.fit(table).loo(table, **keywords)
+    for row in np.linspace(0, len(table) - 1, 6).astype(int):
+        refit = posterior.model.fit(table.drop(index=row))
+        expected = refit.log_predictive(table.iloc[[row]], **keywords)
+        assert [loo.elpd_i[row]] == pytest.approx(expected, abs=1e-8)
+    with pytest.raises(bz.InputError, match="not the same"):
+        posterior.loo(table, **keywords)
+
+
+@every_example
+def test_a_saved_posterior_is_the_same_posterior(slug, tmp_path):
+    posterior, table = fitted(slug)
+    posterior.save(tmp_path / "saved.json")
+    loaded = bz.load(tmp_path / "saved.json")
+    keywords = target_of(posterior)
+    assert_same(loaded, posterior)
+    assert_same(loaded.update(table), posterior.update(table))
+    assert loaded.model.prior_kind == posterior.model.prior_kind
+    pd.testing.assert_frame_equal(
+        loaded.predict(table, **keywords), posterior.predict(table, **keywords)
+    )
+
+    def numbers(path):
+        found = []
+        json.loads(path.read_text(), parse_float=found.append, parse_int=found.append)
+        return len(found)
+
+    loaded.update(pd.concat([table] * 5)).save(tmp_path / "longer.json")
+    assert numbers(tmp_path / "longer.json") == numbers(tmp_path / "saved.json")
+
+
+@every_example
+def test_predictions_keep_the_rows_and_their_order(slug):
+    posterior, table = fitted(slug)
+    shuffled = table.sample(frac=1, random_state=0)
+    keywords = target_of(posterior)
+    expected = posterior.predict(table, **keywords).loc[shuffled.index]
+    pd.testing.assert_frame_equal(posterior.predict(shuffled, **keywords), expected)
+    assert list(posterior.predict(table.iloc[:0], **keywords)) == list(expected)
+
+
+@every_example
+def test_a_row_with_nothing_in_it_is_left_out_and_counted(slug):
+    posterior, table = fitted(slug)
+    with pytest.warns(bz.DataWarning, match="Left out 1 of"):
+        padded = EXAMPLES[slug].model.fit(table.reindex([*table.index, -1]))
+    assert padded.dropped_rows == 1
+    assert_same(padded, posterior)

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from scipy import integrate, special, stats
+
+import bayeszoo as bz
+
+
+def ab_test(successes, trials, **prior):
+    table = {"page": list("ABCDEFG"[: len(trials)]), "k": successes, "n": trials}
+    return bz.BetaBinomial("k", trials="n", by="page", **prior).fit(table)
+
+
+def test_the_published_ab_figure():
+    groups = ab_test([100, 125], [1000, 1000]).compare_groups()
+    assert groups.loc["B", "p_best"] == pytest.approx(0.961361, abs=5e-7)
+    assert groups.loc["B", "p_beats_baseline"] == pytest.approx(0.961361, abs=5e-7)
+
+
+@pytest.mark.parametrize("shape", [0.2, 1.0])
+@pytest.mark.parametrize(
+    ("events", "hours"), [([3, 9], [2, 4]), ([0, 0], [1, 5]), ([2, 10**7], [1, 5 * 10**6])]
+)
+def test_rates_against_the_beta_prime_ratio(events, hours, shape):
+    model = bz.GammaPoisson("k", exposure="t", by="g", shape=shape, rate=1)
+    groups = model.fit({"g": ["a", "b"], "k": events, "t": hours}).compare_groups(level=0.9)
+    shapes, rates = np.add(events, shape), np.add(hours, 1)
+    ratio = stats.betaprime(shapes[1], shapes[0], scale=rates[0] / rates[1])
+    assert groups["p_best"].tolist() == pytest.approx([ratio.cdf(1), ratio.sf(1)], abs=1e-7)
+    lift = groups.loc["b", ["lift_lower", "lift", "lift_upper"]].to_numpy(float)
+    assert ratio.cdf(lift + 1) == pytest.approx([0.05, 0.5, 0.95], abs=1e-7)
+
+
+def test_three_groups_against_adaptive_quadrature():
+    groups = ab_test([2, 30, 290], [5, 100, 1000]).compare_groups(baseline="C")
+    shares = [stats.beta(3, 4), stats.beta(31, 71), stats.beta(291, 711)]
+
+    def integral(function):
+        return integrate.quad(function, 0, 1, points=[0.25, 0.29, 0.33], epsabs=1e-12)[0]
+
+    def all_below(x):
+        return np.prod([share.cdf(x) for share in shares])
+
+    highest = integral(lambda x: 1 - all_below(x))
+    best = [
+        integral(lambda x, s=s: s.pdf(x) * all_below(x) / max(s.cdf(x), 1e-300)) for s in shares
+    ]
+    assert groups["p_best"].tolist() == pytest.approx(best, abs=1e-9)
+    assert groups["expected_loss"].tolist() == pytest.approx(
+        [highest - share.mean() for share in shares], abs=1e-9
+    )
+    upper = groups.loc["A", "difference_upper"]
+    below = integral(lambda x: shares[2].pdf(x) * shares[0].cdf(x + upper))
+    assert below == pytest.approx(0.975, abs=1e-9)
+
+
+def test_densities_that_are_infinite_at_an_end():
+    groups = ab_test([5, 50], [5, 50], a=0.5, b=0.5).compare_groups()
+    chance = integrate.quad(lambda u: special.betainc(0.5, 50.5, stats.beta.ppf(u, 0.5, 5.5)), 0, 1)
+    assert groups["p_best"].tolist() == pytest.approx([1 - chance[0], chance[0]], abs=1e-6)
+
+
+def test_comparing_needs_groups():
+    with pytest.raises(bz.InputError, match="by="):
+        bz.BetaBinomial("k").fit({"k": [0, 1]}).compare_groups()
+    with pytest.raises(bz.InputError, match="no group 'Z'"):
+        ab_test([1, 2], [3, 4]).compare_groups(baseline="Z")
