@@ -2,7 +2,7 @@
 
 import inspect
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, Field, replace
 from typing import Any
 
@@ -54,6 +54,16 @@ class ModelCommands(click.Group):
         own = [_flag(field, option) for field, option in options_of(cls)]
         params = [click.Argument(["data"], required=False), *own, *self.template.params]
         return click.command(cmd_name, params=params, help=_help(cls, self.name))(run)
+
+
+def parse_model(words: Sequence[str]) -> Model:
+    """A model from words such as ["linear-regression", "--formula", "y ~ x"]."""
+    cls = find_model(words[0] if words else "")
+    command = click.Command(cls.name, params=[_flag(*each) for each in options_of(cls)])
+    flags = command.make_context(cls.name, list(words[1:])).params
+    given = {name: value for name, value in flags.items() if value is not None}
+    _require_flags(cls, given)
+    return cls(**given)
 
 
 def _flag(field: Field[Any], option: Option) -> click.Option:

@@ -9,6 +9,8 @@ import click
 import numpy as np
 import pandas as pd
 
+EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 

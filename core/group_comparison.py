@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.optimize import elementwise
 from scipy.special import expit
 
-from .errors import InputError, listing, tail_probability
+from .errors import InputError, listing, tail_probability, warn
 from .exhibits import Exhibit
 from .levels import Levels
 from .parameters import Parameter
@@ -38,6 +38,11 @@ def compare(groups: Levels, parameter: Parameter, level: float, baseline: Any) -
             {} if entry == base else _against(marginal, marginals[base], tail)
             for entry, marginal in enumerate(marginals)
         ]
+    if abs(best.sum() - 1) > 1e-6:
+        warn(
+            f"The chances of being best add up to {best.sum():.6f}: so weak a prior piles mass "
+            "closer to a bound than floating point can tell apart. Use a stronger one."
+        )
     table = pd.DataFrame(against, columns=list(_AGAINST_BASELINE), dtype=float)
     table.index = pd.Index(groups.labels, name=groups.column)
     table.insert(0, "expected_loss", np.where(np.isfinite(means).all(), loss, np.nan))
@@ -82,7 +87,7 @@ def _panels(edges: Array) -> tuple[Array, Array]:
 def _best_and_loss(marginals: list[Frozen]) -> tuple[Array, Array]:
     """P(X_k is the highest), and E[max X − X_k] = ∫ F_k (1 − ∏ of the other F) dx."""
     quantiles = np.array([marginal.ppf(_FEATURES) for marginal in marginals])
-    edges = _thinned_edges(quantiles)
+    edges = _graded(_thinned_edges(quantiles), marginals[0].support())
     nodes, weights = _panels(edges)
     cdfs = np.array([marginal.cdf(nodes) for marginal in marginals])
     log_cdfs = np.log(np.maximum(cdfs, 1e-300))
@@ -112,6 +117,13 @@ def _thinned_edges(quantiles: Array) -> Array:
         inside.add(owner)
     unique = np.unique([*edges, values[-1]])
     return np.asarray(unique[np.isfinite(unique)])
+
+
+def _graded(edges: Array, support: tuple[float, float]) -> Array:
+    """More edges, halving the distance to each end of the support, where densities may blow up."""
+    halvings = 2.0 ** np.arange(-1000, 1000)
+    extra = np.concatenate([support[0] + halvings, support[1] - halvings])
+    return np.union1d(edges, extra[(extra > edges[0]) & (extra < edges[-1])])
 
 
 def _against(own: Frozen, base: Frozen, tail: float) -> dict[str, float]:

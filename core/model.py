@@ -91,6 +91,11 @@ class Model(ABC):
         """What is predicted and scored, or None if the caller names a column."""
 
     @property
+    def predicts_labels(self) -> bool:
+        """Whether predictions are labels with their probabilities, and not numbers."""
+        return False
+
+    @property
     def prior_kind(self) -> PriorKind:
         return "fixed"
 

@@ -1,6 +1,6 @@
 """A named array of unknowns with its exact marginals, labelled as ArviZ labels it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -27,6 +27,8 @@ class Parameter:
     coords: Coords = field(default_factory=dict)
     moments: tuple[Array, Array] | None = None
     states: tuple[str, ...] = ()
+    drawn_quantiles: Callable[[Sequence[float]], Array] | None = None
+    """Quantiles of every entry from seeded draws, where that is cheaper than joint draws."""
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -30,8 +30,11 @@ def summarise(parameters: Sequence[Parameter], draw: Draw, level: float) -> pd.D
         block = np.column_stack([*parameter.mean_and_sd(), *map(parameter.quantile, probabilities)])
         lacking = np.flatnonzero(~parameter.has_marginal)
         if lacking.size:
-            values = draws[parameter.name].reshape(-1, len(block))[:, lacking]
-            block[lacking, 2:] = np.quantile(values, probabilities, axis=0).T
+            if parameter.drawn_quantiles is not None:
+                quantiles = parameter.drawn_quantiles(probabilities)
+            else:
+                quantiles = np.quantile(draws[parameter.name], probabilities, axis=0)
+            block[lacking, 2:] = quantiles.reshape(3, -1).T[lacking]
             simulated += [parameter.labels[entry] for entry in lacking]
         labels += parameter.labels
         blocks.append(block)
@@ -55,7 +58,7 @@ def _state_probabilities(parameter: Parameter) -> Array:
 def _draws_for_missing_marginals(
     parameters: Sequence[Parameter], draw: Draw
 ) -> Mapping[str, Array]:
-    if all(parameter.has_marginal.all() for parameter in parameters):
+    if all(each.drawn_quantiles or each.has_marginal.all() for each in parameters):
         return {}
     scalars = sum(len(parameter.labels) for parameter in parameters)
     count = int(np.clip(_DRAWN_NUMBERS // scalars, _FEWEST_DRAWS, _MOST_DRAWS))

@@ -23,7 +23,7 @@ _SUCCESS_AND_FAILURE = ((1, 0), (True, False), ("yes", "no"), ("success", "failu
 class BetaBinomial(Model):
     """The share of successes, from a column of outcomes or from successes and trials.
 
-    The Beta(a, b) prior acts as a earlier successes and b earlier failures.
+    The Beta(a, b) prior counts as `a` earlier successes and `b` earlier failures.
     """
 
     name = "beta-binomial"
@@ -57,6 +57,10 @@ class BetaBinomial(Model):
     @property
     def response(self) -> str:
         return self.target
+
+    @property
+    def predicts_labels(self) -> bool:
+        return self.trials is None
 
     def describe_prior(self) -> str:
         return f"theta ~ Beta(a {self.a:g}, b {self.b:g})" + " in each group" * bool(self.by)

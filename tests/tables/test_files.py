@@ -106,7 +106,7 @@ def test_bad_files_are_named(fit, content, message):
 
 def test_labels_that_differ_by_case(fit):
     content = CLEAN.replace("north,4", "North,4")
-    with pytest.raises(bz.InputError, match="'North', 'north'.*--label-case"):
+    with pytest.raises(bz.InputError, match=r"'North', 'north'.*--label-case"):
         fit(content)
     assert fit(content, label_case="lower").marginal("rate[north]").mean() == pytest.approx(
         9 / 1203
@@ -169,7 +169,7 @@ def test_an_id_column_is_refused_as_a_category():
 
 
 def test_a_nearly_numeric_column_is_not_a_category():
-    with pytest.raises(bz.InputError, match="index 2 has 'n.d.'"):
+    with pytest.raises(bz.InputError, match=r"index 2 has 'n\.d\.'"):
         bz.read_table({"x": ["1.5", "2", "n.d.", "4"]}).head.is_numeric("x")
     assert not bz.read_table({"x": ["1st", "2nd", "3", "crew"]}).head.is_numeric("x")
 

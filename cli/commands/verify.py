@@ -1,0 +1,94 @@
+"""bayeszoo verify"""
+
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Any
+
+import click
+
+from ...core.model import Model
+from ...core.options import comma_separated
+from ...core.tables.table import Table
+from ..model_commands import ModelCommands
+from ..options import json_option, seed_option
+from ..output import EXIT_STATUS, print_json, progress
+from ..programs import program_of
+from ..scripts import program_and_claim
+
+
+def _verification_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        seed_option,
+        click.option(
+            "--false-alarm-rate",
+            default=0.001,
+            show_default=True,
+            help="The chance that right draws are accused.",
+        ),
+        click.option(
+            "--checks",
+            type=comma_separated,
+            default="identity,mcmc",
+            show_default=True,
+            metavar="NAMES",
+            help="Which checks to run.",
+        ),
+        click.option("--draws", metavar="FILE", help="Judge these draws (netCDF or CSV)."),
+        click.option("--report", metavar="FILE", help="Write an HTML report."),
+        json_option,
+    ):
+        option(function)
+    return function
+
+
+@_verification_options
+def verify(model: Model, table: Table, **flags: Any) -> None:
+    """Check a closed form against its PyMC model.
+
+    In place of MODEL, script.py:NAME checks your own: NAME() returns (program, claim).
+
+    \b
+    Examples:
+      bayeszoo verify linear-regression data.csv --formula "y ~ x" --report report.html
+      bayeszoo verify beta-binomial --draws my-sampler.csv
+      bayeszoo verify homework.py:poisson
+
+    Exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive.
+    """
+    posterior = model.fit(table)
+    _judge(program_of(posterior, table), posterior, **flags)
+
+
+def _judge(program: Any, claim: Any, as_json: bool, report: str | None, **settings: Any) -> None:
+    from ...inference.verify import verify
+
+    progress("Verifying...")
+    with redirect_stdout(sys.stderr):
+        verdict = verify(program, claim, **settings)
+    if as_json:
+        print_json(verdict.to_dict())
+    else:
+        click.echo(str(verdict))
+    if report is not None:
+        from ... import reports
+
+        reports.report(verdict, report)
+        progress(f"Wrote {report}.")
+    sys.exit(EXIT_STATUS[verdict.status])
+
+
+class _ModelsAndScripts(ModelCommands):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if ".py" not in cmd_name:
+            return super().get_command(ctx, cmd_name)
+
+        @click.command(cmd_name, help="Verify the (program, claim) that this function returns.")
+        @_verification_options
+        def script(**flags: Any) -> None:
+            _judge(*program_and_claim(cmd_name), **flags)
+
+        return script
+
+
+command = _ModelsAndScripts(verify)

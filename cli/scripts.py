@@ -1,0 +1,39 @@
+"""A user's own model and claim, from `script.py:NAME`."""
+
+import runpy
+import sys
+import traceback
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InputError, suggestion
+
+
+def program_and_claim(reference: str) -> tuple[Any, Any]:
+    """Run the script as Python would, though not as __main__, and call NAME()."""
+    file, _, name = reference.rpartition(":")
+    if not file.endswith(".py"):
+        raise InputError(f"Name the function that returns (program, claim): {reference}:NAME.")
+    path = Path(file).resolve()
+    if not path.is_file():
+        raise InputError(f"There is no file {file}.")
+    sys.path.insert(0, str(path.parent))
+    try:
+        # Standard output is kept for the verdict.
+        with redirect_stdout(sys.stderr):
+            defined = runpy.run_path(str(path))
+            if not callable(defined.get(name)):
+                functions = [key for key, value in defined.items() if callable(value)]
+                raise InputError(f"{file} has no function {name!r}. {suggestion(name, functions)}")
+            result = defined[name]()
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+        place = file + "".join(lines[-1:])
+        raise InputError(f"{place} raised {type(error).__name__}: {error}") from error
+    if not isinstance(result, tuple | list) or len(result) != 2:
+        raise InputError(f"{reference} must return (program, claim), not {type(result).__name__}.")
+    return result[0], result[1]
