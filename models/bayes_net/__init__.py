@@ -1,0 +1,119 @@
+"""A discrete Bayes net of known structure, under Dirichlet priors."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ...core.errors import InputError, require_positive
+from ...core.model import Model
+from ...core.options import option
+from ...core.tables.chunk import Chunk
+from ...core.tables.table import Table
+from ...core.tally import Tally
+from ...core.types import Coords, Rows
+from .exact import BayesNetPosterior
+from .graph import Graph
+from .layout import Layout
+from .states import check_is_category, declared_states, require_own_columns, states_in
+from .statistics import FamilyCounts
+
+
+@dataclass(frozen=True)
+class BayesNet(Model):
+    """A table of probabilities for each column, given its parents in a graph.
+
+    Each row of each table has an independent Dirichlet prior.
+    """
+
+    name = "bayes-net"
+    prediction_options: ClassVar[Mapping[str, str]] = {
+        "target": "The node of a Bayes net to predict; by default, the one that DATA lacks."
+    }
+
+    edges: Any = option('The graph, as "flavor->wrapper,flavor->hole". A name alone is a node.')
+    states: Mapping[str, Sequence[Any]] | None = option(
+        'States in order, seen or not, as JSON: {"flavor": ["cherry", "lime"]}.',
+        json.loads,
+        default=None,
+    )
+    alpha: float = option("Prior count in every cell of every table.", float, default=1.0)
+    equivalent_sample_size: float | None = option(
+        "In place of alpha: prior rows spread evenly over each table (BDeu).", float, default=None
+    )
+    isolated: Iterable[str] = field(default=(), kw_only=True)
+    """The nodes that no edge touches, gathered from `edges` and `states`."""
+
+    def __post_init__(self) -> None:
+        require_positive("alpha", self.alpha)
+        if self.equivalent_sample_size is not None:
+            require_positive("equivalent_sample_size", self.equivalent_sample_size)
+            if self.alpha != 1:
+                raise InputError("Give alpha or equivalent_sample_size, not both.")
+        states = {node: levels.labels for node, levels in declared_states(self.states).items()}
+        graph = Graph.of(self.edges, [*self.isolated, *states])
+        if not graph.nodes:
+            raise InputError('A Bayes net needs at least one node, as in "flavor->wrapper".')
+        object.__setattr__(self, "edges", tuple(graph.edges))
+        object.__setattr__(self, "isolated", graph.isolated)
+        object.__setattr__(self, "states", states or None)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph.of(self.edges, self.isolated)
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return self.graph.nodes
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.nodes
+
+    @property
+    def response(self) -> None:
+        return None
+
+    def pseudo_count(self, cells: int) -> float:
+        """The prior's count in each cell of a table of this size."""
+        size = self.equivalent_sample_size
+        return float(self.alpha if size is None else size / cells)
+
+    def describe_prior(self) -> str:
+        size = self.equivalent_sample_size
+        share = f"{self.alpha:g}" if size is None else f"{size:g} / cells of the table (BDeu)"
+        return f"each row of each table ~ Dirichlet(every concentration {share})"
+
+    def with_prior_strength(self, factor: float) -> Self:
+        if self.equivalent_sample_size is None:
+            return replace(self, alpha=self.alpha * factor)
+        return replace(self, equivalent_sample_size=self.equivalent_sample_size * factor)
+
+    def prepare(self, table: Table) -> Self:
+        require_own_columns(self.nodes, table.header)
+        return self
+
+    def statistics(self, chunk: Chunk) -> FamilyCounts:
+        declared = declared_states(self.states)
+        columns = {node: states_in(chunk, node, declared.get(node)) for node in self.nodes}
+        families = {node: map(columns.__getitem__, self.graph.family(node)) for node in self.nodes}
+        return FamilyCounts({node: Tally.of([*family]) for node, family in families.items()})
+
+    def resolve(self, statistics: FamilyCounts) -> Self:
+        for tally in statistics.families.values():
+            check_is_category(tally.axes[-1], tally.sums.sum())
+        return self
+
+    def coords(self, statistics: FamilyCounts) -> Coords:
+        return Layout(self.graph, statistics).coords(self.nodes)
+
+    def encode(self, chunk: Chunk, statistics: FamilyCounts) -> Rows:
+        names = Layout(self.graph, statistics).names
+        states = statistics.states.items()
+        return {names[node].codes: chunk.codes(levels).astype(np.int64) for node, levels in states}
+
+    def posterior_type(self) -> type[BayesNetPosterior]:
+        return BayesNetPosterior

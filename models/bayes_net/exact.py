@@ -1,0 +1,139 @@
+"""Dirichlet priors, complete rows: add the counts to each row of each table."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ...core.errors import require_count, tail_probability
+from ...core.exhibits import Exhibit
+from ...core.parameters import Parameter
+from ...core.posterior import Posterior
+from ...core.predictions import class_predictions
+from ...core.reduction import Digest
+from ...core.summary import interval_label
+from ...core.tables.chunk import Chunk
+from ...core.types import Array, Seed, Source
+from .dirichlet import DirichletTable
+from .layout import Layout
+from .network import Network
+from .prediction import conditional_scores, log_weights, predicted_node
+from .query import Query
+
+
+class BayesNetPosterior(Posterior):
+    def __init__(self, model: Any, digest: Digest) -> None:
+        super().__init__(model, digest)
+        self.layout = Layout(model.graph, self.statistics)
+        self.tables = {
+            node: DirichletTable(counts.sums, model.pseudo_count(counts.sums.size))
+            for node, counts in self.statistics.families.items()
+        }
+        self._unknown = {name: self.tables[node] for node, name in self.layout.unknown.items()}
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        return [
+            self.layout.parameter(node, stats.beta, a=table.own, b=table.rest)
+            for node, table in self.tables.items()
+            if node in self.layout.unknown
+        ]
+
+    @property
+    def log_evidence(self) -> float:
+        return sum(table.log_evidence for table in self._unknown.values())
+
+    def log_density(self, point: Mapping[str, Array]) -> float:
+        return sum(table.log_density(point[name]) for name, table in self._unknown.items())
+
+    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
+        return {name: table.draw(count, rng) for name, table in self._unknown.items()}
+
+    def mode(self) -> dict[str, Array]:
+        return {name: table.mode for name, table in self._unknown.items()}
+
+    def maximum_likelihood(self) -> dict[str, Array]:
+        return {name: table.frequencies for name, table in self._unknown.items()}
+
+    @cached_property
+    def network(self) -> Network:
+        """The net of posterior-mean tables, which is exactly the distribution of one new row."""
+        means = {node: table.mean for node, table in self.tables.items()}
+        return Network(self.model.graph, self.statistics.states, means)
+
+    def query(
+        self,
+        target: str | Sequence[str],
+        evidence: Mapping[str, Any] | None = None,
+        *,
+        level: float = 0.95,
+        draws: int = 4000,
+        random_seed: Seed = None,
+    ) -> pd.DataFrame:
+        """P(target | evidence) by state; with several targets, their joint distribution.
+
+        `probability` is exact, for a new row that shows the evidence. `lower` and `upper` are
+        quantiles of the same query over exact draws of the tables, or NaN with `draws=0`.
+        """
+        tail = tail_probability(level)
+        require_count("draws", draws, least=0)
+        query = Query.asked(self.network, target, evidence)
+        if not draws:
+            return query.table(np.nan, np.nan)
+        rng = np.random.default_rng(random_seed)
+        values = query.over_draws(
+            draws, lambda node, at, n: self.tables[node].log_draws(at, n, rng)
+        )
+        table = query.table(*np.quantile(values, [tail, 1 - tail], axis=0))
+        table.attrs["interval"] = interval_label(level)
+        return table
+
+    def predict_rows(self, chunk: Chunk, level: float, target: str | None = None) -> pd.DataFrame:
+        target = predicted_node(self.model.graph, chunk, target)
+        codes = self.layout.codes(chunk, hidden=target)
+        weights = log_weights(self.network, target, codes, len(chunk))
+        return class_predictions(self.statistics.states[target], weights)
+
+    def score(self, chunk: Chunk, target: str | None) -> Array:
+        return self._score(chunk, target, left_out=0)
+
+    def score_left_out(self, chunk: Chunk, target: str | None) -> Array:
+        return self._score(chunk, target, left_out=1)
+
+    def _score(self, chunk: Chunk, target: str | None, left_out: int) -> Array:
+        graph, codes = self.model.graph, self.layout.codes(chunk)
+        target = None if target is None else graph.find(target)
+
+        def log_entry(node: str) -> Array:
+            table, cell = self.tables[node], tuple(codes[each] for each in graph.family(node))
+            own = table.counts[cell] - left_out + table.prior
+            # The target's total is the same in all its states, so it cancels if left as it is.
+            return np.log(own / ((table.own[cell] if node == target else own) + table.rest[cell]))
+
+        if target is None:
+            return np.asarray(sum(map(log_entry, graph.nodes)))
+        own_state = np.asarray(sum(map(log_entry, (target, *graph.children[target]))))
+        return conditional_scores(self.network, target, codes, own_state)
+
+    def generate(
+        self, points: Mapping[str, Array], design: Chunk, rng: np.random.Generator
+    ) -> pd.DataFrame:
+        tables = {node: points[name] for node, name in self.layout.unknown.items()}
+        return self.network.rows_from(tables, len(design), rng)
+
+    def simulate(self, rows: int | Source, random_seed: Seed = None) -> pd.DataFrame:
+        """Independent new rows from the posterior predictive, which needs no draws of tables."""
+        rng = np.random.default_rng(random_seed)
+        design = self._design(rows, rng)
+        return self.network.rows_from({}, len(design), rng).set_axis(design.index)
+
+    def to_bif(self, path: str | os.PathLike[str]) -> None:
+        """Write the posterior-mean tables as BIF, which has no place for their uncertainty."""
+        self.network.to_bif(path)
+
+    def findings(self) -> Sequence[Exhibit]:
+        return [self.layout.key()]

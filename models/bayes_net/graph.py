@@ -1,0 +1,156 @@
+"""Directed acyclic graphs over column names, and the ways in which people write them."""
+
+import heapq
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from ...core.errors import InputError, suggestion
+
+type Edge = tuple[str, str]
+
+MAX_PARENTS = 24
+
+_FORMS = 'Write edges as "flavor->wrapper, flavor->hole" or as pairs [("flavor", "wrapper")].'
+
+
+class Edges(list[Edge]):
+    """(parent, child) pairs. `nodes` keeps the nodes that no edge touches from being lost."""
+
+    def __init__(self, pairs: Iterable[Edge], nodes: Iterable[str]) -> None:
+        super().__init__(pairs)
+        self.nodes = tuple(nodes)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Each node's parents, by name. Nodes follow their parents, and are otherwise by name too.
+
+    So the order in which edges were written leaves no trace.
+    """
+
+    parents: Mapping[str, tuple[str, ...]]
+
+    @classmethod
+    def of(cls, written: Any, also: Iterable[str] = ()) -> "Graph":
+        edges = read_edges(written)
+        parents: dict[str, set[str]] = {node_name(node): set() for node in (*edges.nodes, *also)}
+        for parent, child in edges:
+            parents[child].add(parent)
+            if len(parents[child]) > MAX_PARENTS:
+                raise InputError(f"{child!r} has more than {MAX_PARENTS} parents, the limit.")
+        return cls({node: tuple(sorted(parents[node])) for node in _parents_first(parents)})
+
+    @cached_property
+    def nodes(self) -> tuple[str, ...]:
+        return tuple(self.parents)
+
+    @property
+    def edges(self) -> Edges:
+        pairs = ((parent, node) for node in self.nodes for parent in self.parents[node])
+        return Edges(pairs, self.nodes)
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {node: [] for node in self.nodes}
+        for parent, child in self.edges:
+            children[parent].append(child)
+        return children
+
+    @property
+    def isolated(self) -> tuple[str, ...]:
+        return tuple(node for node in self.nodes if not (self.parents[node] or self.children[node]))
+
+    def family(self, node: str) -> tuple[str, ...]:
+        """The axes of a node's table: its parents, then itself."""
+        return (*self.parents[node], node)
+
+    def with_ancestors(self, nodes: Iterable[str]) -> list[str]:
+        found, waiting = set(), list(nodes)
+        while waiting:
+            if (node := waiting.pop()) not in found:
+                found.add(node)
+                waiting += self.parents[node]
+        return [node for node in self.nodes if node in found]
+
+    def find(self, name: object) -> str:
+        """The node so named. Letter case is forgiven where that is unambiguous."""
+        wanted = node_name(name)
+        if wanted in self.parents:
+            return wanted
+        alike = [node for node in self.nodes if node.casefold() == wanted.casefold()]
+        if len(alike) != 1:
+            raise InputError(f"The network has no node {name!r}. {suggestion(name, self.nodes)}")
+        return alike[0]
+
+    def __str__(self) -> str:
+        """Text that `read_edges` reads back."""
+        paths = [*self.edges, *((node,) for node in self.isolated)]
+        if any(mark in node for node in self.nodes for mark in (",", "->", "→", "[")):
+            return json.dumps(paths, ensure_ascii=False)
+        return ", ".join("->".join(path) for path in paths)
+
+
+def read_edges(written: Any) -> Edges:
+    """From text, pairs, or anything with `edges` and `nodes`. A name alone is a node."""
+    nodes = [node_name(node) for node in getattr(written, "nodes", ())]
+    written = getattr(written, "edges", written)
+    if isinstance(written, str):
+        written = _items(written)
+    if isinstance(written, dict) or not isinstance(written, Iterable):
+        raise InputError(f"A {type(written).__name__} is not a list of edges. {_FORMS}")
+    paths = [_path(item) for item in written]
+    nodes += [node for path in paths for node in path]
+    return Edges((edge for path in paths for edge in pairwise(path)), dict.fromkeys(nodes))
+
+
+def node_name(name: object) -> str:
+    """As a table's header is tidied."""
+    return " ".join(str(name).split())
+
+
+def _items(text: str) -> Any:
+    try:
+        items = json.loads(text)
+    except (ValueError, RecursionError):
+        items = None
+    if isinstance(items, list):
+        return items
+    return [item for item in text.replace("\n", ",").split(",") if item.strip()]
+
+
+def _path(item: Any) -> list[str]:
+    if isinstance(item, str):
+        names = item.replace("→", "->").split("->")
+    elif isinstance(item, Iterable) and not isinstance(item, set | frozenset):
+        names = list(item)
+    else:
+        names = []
+    path = [node_name(name) for name in names]
+    if not path or not all(path) or (len(path) > 2 and not isinstance(item, str)):
+        raise InputError(f"{item!r} is not an edge. {_FORMS}")
+    return path
+
+
+def _parents_first(parents: Mapping[str, set[str]]) -> list[str]:
+    children = Graph({node: tuple(own) for node, own in parents.items()}).children
+    waiting = {node: len(own) for node, own in parents.items()}
+    ready, order = sorted(node for node in parents if not waiting[node]), []
+    while ready:
+        order.append(heapq.heappop(ready))
+        for child in children[order[-1]]:
+            waiting[child] -= 1
+            if not waiting[child]:
+                heapq.heappush(ready, child)
+    if len(order) < len(parents):
+        import networkx as nx
+
+        cycle = [parent for parent, _ in nx.find_cycle(nx.DiGraph(children))]
+        raise InputError(
+            f"The edges form a cycle: {' -> '.join([*cycle, cycle[0]])}. "
+            "Remove or reverse one of them."
+        )
+    return order

@@ -1,0 +1,56 @@
+"""Columns as nodes: which states each has, and whether it is a category at all."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ...core.errors import InputError, warn
+from ...core.levels import Levels
+from ...core.tables.chunk import Chunk
+from ...core.tables.header import Header
+from ...core.types import Array
+from .graph import node_name
+
+_MANY_STATES = 30
+
+
+def declared_states(states: Any) -> dict[str, Levels]:
+    if not isinstance(states, Mapping | None):
+        raise InputError(f"states is a dict from node to list of states, not {states!r}.")
+    declared = {}
+    for node, labels in (states or {}).items():
+        ordered = isinstance(labels, Iterable) and not isinstance(labels, str | set | frozenset)
+        levels = Levels.declare(node_name(node), labels if ordered else ())
+        if not levels:
+            raise InputError(f"The states of {node!r} must be a list of labels, not {labels!r}.")
+        declared[levels.column] = levels
+    return declared
+
+
+def states_in(chunk: Chunk, node: str, declared: Levels | None) -> tuple[Levels, Array]:
+    """A node's states and each row's code. A label outside declared states is refused."""
+    return chunk.labels(node) if declared is None else (declared, chunk.codes(declared))
+
+
+def require_own_columns(nodes: Sequence[str], header: Header) -> None:
+    owners: dict[int, str] = {}
+    for node in nodes:
+        owner = owners.setdefault(header.position(node), node)
+        if owner != node:
+            raise InputError(f"The nodes {owner!r} and {node!r} are one column. Spell them alike.")
+
+
+def check_is_category(levels: Levels, rows: float) -> None:
+    """Refuse a column that names its rows, and point out one that seems to measure them."""
+    found = levels.labels[levels.declared :]
+    advice = "leave it out or group its values; to keep it as it is, declare its states."
+    if len(found) >= max(_MANY_STATES, 0.9 * rows):
+        raise InputError(
+            f"Column {levels.column!r} has {len(found):,} different values in {rows:,.0f} rows, "
+            f"and a node needs states that recur. If it is an ID or a measurement, {advice}"
+        )
+    numbers = [label for label in found if not isinstance(label, str)]
+    if len(numbers) >= _MANY_STATES or any(isinstance(label, float) for label in numbers):
+        warn(
+            f"Each of the {len(found):,} numbers in column {levels.column!r} is taken as an "
+            f"unrelated state. If it is a measurement, {advice}"
+        )
