@@ -53,7 +53,7 @@ class Dataset:
         return {name: self.rows.labels(name)[0] for name in labelled}
 
     @cached_property
-    def X(self) -> pd.DataFrame:
+    def X(self) -> pd.DataFrame:  # noqa: N802
         return self.encode(self.rows)
 
     @cached_property
@@ -110,7 +110,7 @@ def features_of(rows: Chunk, target: str, features: Sequence[str] | None) -> lis
         if position(target) in map(position, features):
             raise InputError(f"The target {target!r} cannot also be a feature.")
         return list({position(name): name for name in features}.values())
-    others = [name for name in rows.header.names if position(name) != position(target)]
+    others = rows.header.other_than(target)
     useless = [name for name in others if _is_empty_or_identifier(rows, name)]
     if useless:
         warn(f"Left out {listing(useless)}: empty, or with a different label in every row.")

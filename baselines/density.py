@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import cdist
-from scipy.special import gammaln
+from scipy.special import erfc, gammaln
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,6 +18,8 @@ from .neighbours import Neighbours, Scaling, blocks
 _CACHED_CELLS = 100_000
 _LEFT_OUT_PAIRS = 25_000_000
 _FEWEST_LEFT_OUT = 1_000
+_ROUNDING = 64 * np.finfo(float).eps
+"""Arithmetic leaves copies this far apart, relatively: 0.1 + 0.2 is not 0.3."""
 
 
 class _Density(DensityMixin, BaseEstimator):
@@ -42,8 +44,9 @@ class KernelDensity(_Density):
     """The mean of Gaussian kernels, one on each row, with standard deviation `width`.
 
     Without a `width`, `width_` maximises the leave-one-out likelihood. A row is left out with
-    all its copies, since ties would otherwise drive the width to zero. With `standardize`, the
-    width counts standard deviations of each column.
+    all its copies, since ties would otherwise drive the width to zero, and the score allows for
+    the hole that this leaves in rounded data. With `standardize`, the width counts standard
+    deviations of each column.
     """
 
     def __init__(self, width: float | None = None, *, standardize: bool = False) -> None:
@@ -56,6 +59,7 @@ class KernelDensity(_Density):
         rows = self._scaled_training_rows(X)
         self._points, copies = np.unique(rows, axis=0, return_counts=True)
         self._shares = copies / len(rows)
+        self._resolution = _resolution(self._points) if copies.max() > 1 else np.zeros(1)
         self._left_out = _rows_to_leave_out(copies)
         self.width_ = self._best_width(len(rows)) if self.width is None else float(self.width)
         return self
@@ -75,7 +79,10 @@ class KernelDensity(_Density):
         total = np.zeros(len(widths))
         for weights, squares, others in self._left_out_blocks():
             total += (self._log_kernel_sums(squares, widths) - np.log(others)) @ weights
-        return np.asarray(total - np.log(self._scaling.scale).sum())
+        # In rounded data, no other row lies in a row's own cell: rescale the kernel to the rest.
+        beyond = erfc(self._resolution / (np.sqrt(8) * widths[:, None]))
+        outside_cell = np.maximum(1 - np.prod(1 - beyond, axis=1), np.finfo(float).eps)
+        return np.asarray(total - np.log(outside_cell) - np.log(self._scaling.scale).sum())
 
     def _log_density(self, queries: Array) -> Array:
         parts = [
@@ -100,8 +107,7 @@ class KernelDensity(_Density):
     def _left_out_blocks(self) -> Iterator[tuple[Array, Array, Array]]:
         """Weights of left-out points, squared distances to the others, and the others' share."""
         points, weights = self._left_out
-        # Arithmetic leaves copies a few roundings apart: 0.1 + 0.2 is not 0.3.
-        rounding = 64 * np.finfo(float).eps * np.linalg.norm(self._points[points], axis=1)
+        rounding = _ROUNDING * np.linalg.norm(self._points[points], axis=1)
         for rows in blocks(len(points), len(self._points), _CACHED_CELLS):
             squares = cdist(self._points[points[rows]], self._points, "sqeuclidean")
             is_copy = squares <= rounding[rows, None] ** 2
@@ -109,8 +115,8 @@ class KernelDensity(_Density):
             yield weights[rows], squares, 1 - is_copy @ self._shares
 
     def _best_width(self, rows: int) -> float:
-        # At a maximum, width² is a weighted mean of squared distances over the dimension. So it
-        # lies between that of the nearest neighbours and that of the farthest.
+        # At the likelihood's maximum, width² is a weighted mean of squared distances over the
+        # dimension. So it lies between that of the nearest neighbours and that of the farthest.
         nearest = sum(
             weights @ squares.min(axis=1) for weights, squares, _ in self._left_out_blocks()
         )
@@ -134,6 +140,13 @@ class KernelDensity(_Density):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_points")
+
+
+def _resolution(points: Array) -> Array:
+    """The least gap between two different values in each column."""
+    ordered = np.sort(points, axis=0)
+    gaps = np.diff(ordered, axis=0)
+    return np.asarray(gaps.min(axis=0, where=gaps > _ROUNDING * abs(ordered[1:]), initial=np.inf))
 
 
 def _rows_to_leave_out(copies: Array) -> tuple[Array, Array]:

@@ -29,7 +29,7 @@ def analyse(
 ) -> Analysis:
     """The joint density of the columns, by default the numeric ones. Several are standardized."""
     rows = open_table(table).whole()
-    columns = list(dict.fromkeys(columns or filter(rows.is_numeric, rows.header.names)))
+    columns = list(dict.fromkeys(columns or filter(rows.is_numeric, rows.header.other_than())))
     if not columns:
         raise InputError(f"A density needs a numeric column, and {rows.header.source} has none.")
     X = pd.DataFrame(complete_rows(rows, columns).matrix(columns), columns=columns)
