@@ -19,12 +19,20 @@ def progress(text: str) -> None:
 
 
 def print_json(document: Any) -> None:
+    click.echo(json_text(document))
+
+
+def json_text(document: Any) -> str:
     """Strict JSON: a value that does not exist, or is infinite, is null."""
-    click.echo(json.dumps(_plain(document), indent=2, allow_nan=False))
+    return json.dumps(_plain(document), indent=2, allow_nan=False)
 
 
 def print_table(table: pd.DataFrame, digits: int = 6) -> None:
-    click.echo(table.to_string(float_format=lambda value: f"{value:.{digits}g}", na_rep="-"))
+    click.echo(table_text(table, digits))
+
+
+def table_text(table: pd.DataFrame, digits: int = 6) -> str:
+    return str(table.to_string(float_format=lambda value: f"{value:.{digits}g}", na_rep="-"))
 
 
 def print_csv(table: pd.DataFrame) -> None:

@@ -1,5 +1,6 @@
 """A posterior, as text for people or as JSON for programs."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -10,26 +11,25 @@ from ..core.estimates import summary_with_estimates
 from ..core.group_comparison import group_exhibit
 from ..core.loo import LeaveOneOut
 from ..core.posterior import Posterior
-from .output import print_json, print_table
+from .output import json_text, table_text
 
 _EVIDENCE_NOTES = {"data-dependent": " (data-dependent: the prior was scaled to these data)"}
 
 
-def print_posterior(
+def posterior_text(
     posterior: Posterior,
     as_json: bool,
     level: float = 0.95,
     loo: LeaveOneOut | None = None,
     baseline: str | None = None,
-) -> None:
+) -> str:
     summary = summary_with_estimates(posterior, level)
     groups = None
     if baseline is not None or posterior.compares_groups_unasked:
         groups = posterior.compare_groups(level, baseline)
     if as_json:
-        print_json(_document(posterior, summary, groups, loo))
-    else:
-        _print_text(posterior, summary, groups, loo)
+        return json_text(_document(posterior, summary, groups, loo))
+    return "\n".join(_lines(posterior, summary, groups, loo))
 
 
 def _document(
@@ -54,40 +54,38 @@ def _document(
     }
 
 
-def _print_text(
+def _lines(
     posterior: Posterior,
     summary: pd.DataFrame,
     groups: pd.DataFrame | None,
     loo: LeaveOneOut | None,
-) -> None:
+) -> Iterator[str]:
     model, evidence = posterior.model, posterior.log_evidence
     dropped = f", {posterior.dropped_rows:,} left out" * bool(posterior.dropped_rows)
-    click.echo(f"{model.name}: {posterior.rows:,} row{'s' * (posterior.rows != 1)}{dropped}")
-    click.echo(f"Prior: {model.describe_prior()}")
+    yield (f"{model.name}: {posterior.rows:,} row{'s' * (posterior.rows != 1)}{dropped}")
+    yield (f"Prior: {model.describe_prior()}")
     if evidence is None:
-        click.echo("Log evidence: none, since the prior is improper")
+        yield ("Log evidence: none, since the prior is improper")
     else:
-        click.echo(f"Log evidence: {evidence:.6f}{_EVIDENCE_NOTES.get(model.prior_kind, '')}")
+        yield (f"Log evidence: {evidence:.6f}{_EVIDENCE_NOTES.get(model.prior_kind, '')}")
     if loo is not None:
         scored = "whole rows" if loo.target is None else loo.target
-        click.echo(f"Exact leave-one-out of {scored}: elpd {loo.elpd:.4f}, se {loo.se:.4f}")
-    click.echo()
-    print_table(summary.dropna(axis=1, how="all"), _digits_to_show(summary))
-    click.echo(
+        yield (f"Exact leave-one-out of {scored}: elpd {loo.elpd:.4f}, se {loo.se:.4f}")
+    yield ""
+    yield table_text(summary.dropna(axis=1, how="all"), _digits_to_show(summary))
+    yield (
         f"\nlower, upper: the {summary.attrs['interval']} interval. "
         "map: the joint mode. ml: maximum likelihood."
     )
     if simulated := summary.attrs["quantiles_from_draws"]:
-        click.echo(
-            f"Quantiles of {len(simulated):,} entries, such as {simulated[0]}, are from draws."
-        )
+        yield (f"Quantiles of {len(simulated):,} entries, such as {simulated[0]}, are from draws.")
     findings = list(posterior.findings())
     if groups is not None:
         findings.insert(0, group_exhibit(groups))
     for finding in findings:
-        click.echo(f"\n{finding.title}\n{click.wrap_text(finding.caption, 100)}")
+        yield (f"\n{finding.title}\n{click.wrap_text(finding.caption, 100)}")
         if finding.table is not None:
-            print_table(finding.table)
+            yield table_text(finding.table)
 
 
 def _digits_to_show(summary: pd.DataFrame) -> int:

@@ -7,7 +7,7 @@ from ...core.tables.table import Table
 from ..cluster import scheduler_option, tables_on
 from ..model_commands import ModelCommands
 from ..options import json_option, level_option
-from ..posteriors import print_posterior
+from ..posteriors import posterior_text
 
 
 @json_option
@@ -36,9 +36,12 @@ def fit(
     """
     with tables_on(scheduler) as place:
         posterior = model.fit(place(table))
-    print_posterior(posterior, as_json, level, posterior.loo(table) if loo else None, baseline)
+    text = posterior_text(
+        posterior, as_json, level, posterior.loo(table) if loo else None, baseline
+    )
     if save is not None:
         posterior.save(save)
+    click.echo(text)
 
 
 command = ModelCommands(fit)

@@ -6,7 +6,7 @@ from ...models import load
 from ..cluster import scheduler_option, tables_on
 from ..options import Reader, json_option, level_option, table_options
 from ..output import progress
-from ..posteriors import print_posterior
+from ..posteriors import posterior_text
 
 
 @click.command("update")
@@ -35,6 +35,7 @@ def command(
     before = load(file)
     with tables_on(scheduler) as place:
         after = before.update(place(read(data)))
-    print_posterior(after, as_json, level)
+    text = posterior_text(after, as_json, level)
     after.save(save or file)
+    click.echo(text)
     progress(f"Added {after.rows - before.rows:,} rows and saved {save or file}.")

@@ -1,0 +1,97 @@
+"""`bayeszoo fit` on a small file and on 20,000,000 rows, and on a cluster of one and two workers.
+
+Usage: python benchmarks/reading.py [ROWS]
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import best_seconds, duration, print_speeds, print_table, run_process, speed_row
+
+FITS = {
+    "regression": ["linear-regression", "--formula", "y ~ x1 + x2 + x3"],
+    "regression with a category": ["linear-regression", "--formula", "y ~ x1 + x2 + x3 + group"],
+    "A/B test": ["beta-binomial", "--target", "clicked", "--by", "group"],
+}
+
+
+def write(folder, rows):
+    import numpy as np
+    import pyarrow as pa
+    from pyarrow import csv, parquet
+
+    def block(count, rng):
+        x = rng.normal(size=(3, count)).round(6)
+        columns = {"y": (x.sum(axis=0) + rng.normal(size=count)).round(6)}
+        columns |= {"x1": x[0], "x2": x[1], "x3": x[2], "clicked": rng.integers(2, size=count)}
+        return pa.table(columns | {"group": rng.choice(["control", "blue", "green"], count)})
+
+    rng = np.random.default_rng(0)
+    schema = block(1, rng).schema
+    options = csv.WriteOptions(quoting_style="none")
+    with (
+        csv.CSVWriter(f"{folder}/{rows}.csv", schema, write_options=options) as text,
+        parquet.ParquetWriter(f"{folder}/{rows}.parquet", schema) as binary,
+    ):
+        for start in range(0, rows, 1_000_000):
+            part = block(min(1_000_000, rows - start), rng)
+            text.write(part)
+            binary.write(part)
+
+
+def fit(name, path, *flags):
+    model, *arguments = FITS[name]
+    return [sys.executable, "-m", "bayeszoo", "fit", model, str(path), *arguments, *flags]
+
+
+def best(command, repeats):
+    return min(run_process(command) for _ in range(repeats))
+
+
+def on_workers(path, workers):
+    from distributed import LocalCluster
+
+    with LocalCluster(workers, threads_per_worker=1, dashboard_address=None) as cluster:
+        command = fit("regression", path, "--scheduler", cluster.scheduler_address)
+        return best_seconds(lambda: run_process(command), repeats=2)
+
+
+def main(folder, rows):
+    # In another process, since a child's peak memory starts from its parent's.
+    for count in (200, rows // 4, rows):
+        subprocess.run([sys.executable, __file__, "write", folder, str(count)], check=True)
+    imports = best([sys.executable, "-c", "import pandas, scipy.stats"], 5)[0]
+    speeds, memory = [], []
+    for name in FITS:
+        ours = best(fit(name, folder / "200.csv"), 5)[0]
+        speeds.append(speed_row(f"`fit`, {name}, 200 rows", ours, "the imports", imports, 1 / 1.5))
+    for kind in ("csv", "parquet"):
+        path = folder / f"{rows}.{kind}"
+        peer = best([sys.executable, "-c", f"import pandas; pandas.read_{kind}({str(path)!r})"], 2)
+        for name in FITS:
+            seconds, peak = best(fit(name, path), 2)
+            work = f"`fit`, {name}, {rows:,} rows of {kind}"
+            speeds.append(speed_row(work, seconds, f"`read_{kind}`", peer[0], 1 / 1.5))
+            quarter = best(fit(name, folder / f"{rows // 4}.{kind}"), 1)[1]
+            memory.append(
+                (f"{name}, {kind}", *(f"{mb:,.0f} MB" for mb in (quarter, peak, peer[1])))
+            )
+    print_speeds(speeds)
+    print()
+    print_table(["Peak memory", f"{rows // 4:,} rows", f"{rows:,} rows", "pandas"], memory)
+    print()
+    path = folder / f"{rows}.csv"
+    print_table(
+        ["Dask workers", f"Regression on {path.stat().st_size / 1e6:,.0f} MB of CSV"],
+        [(workers, duration(on_workers(path, workers))) for workers in (1, 2)],
+    )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["write"]:
+        write(sys.argv[2], int(sys.argv[3]))
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            main(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 20_000_000)
