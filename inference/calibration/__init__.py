@@ -55,7 +55,8 @@ def calibrate(
     experiment = _experiment(simulate, table, sampler, log_likelihood)
     if not isinstance(random_seed, numbers.Integral):
         random_seed = int(np.random.default_rng(random_seed).integers(2**31))
-    tasks = batched(np.random.SeedSequence(random_seed).spawn(simulations), _SIMULATIONS_A_TASK)
+    seeds = np.random.SeedSequence(random_seed).spawn(simulations)
+    tasks = list(batched(seeds, _SIMULATIONS_A_TASK))
     results = (executor.map if executor else map)(experiment.run, tasks)
     outcomes = [outcome for result in results for outcome in result]
     sees_data = experiment.log_likelihood is not None

@@ -29,7 +29,10 @@ def judge(
     table = _tests(ranks)
     threshold = false_alarm_rate / max(len(table), 1)
     shift = (stats.norm.isf(threshold / 2) + stats.norm.ppf(0.95)) / np.sqrt(max(len(ranks), 1))
-    faults = table[table["p_value"] < threshold].drop_duplicates("quantity")
+    faults = table[table["p_value"] < threshold]
+    # A quantity is described by its location or spread if it can be: they say more than its shape.
+    faults = faults.iloc[np.argsort(faults["test"] == "shape", kind="stable")]
+    faults = faults.drop_duplicates("quantity")
     doubts = _doubts(outcomes, ranked)
     status: Status = "fail" if len(faults) else "inconclusive" if doubts else "pass"
     sentences = [

@@ -9,10 +9,11 @@ import pymc as pm
 import pytensor
 from pymc.initial_point import make_initial_point_fn
 from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
+from pymc.step_methods.compound import CompoundStep
 
 from ...core.types import Array
 from .chains import Chain, Settings
-from .target import Target
+from .target import Target, without_c_compiler
 
 _STARTS = 500
 # So few categorical entries have so few states that remembering each beats compiling.
@@ -57,7 +58,12 @@ def run_steps(target: Target, settings: Settings, rng: np.random.Generator) -> l
     centre = target.centre(rng)
     few = len(finite) == len(program.free_RVs) and len(centre) <= _FEW_ENTRIES
     interpreted = pytensor.config.change_flags(mode="FAST_COMPILE")
-    with program, interpreted if few else nullcontext(), np.errstate(all="ignore"):
+    with (
+        program,
+        without_c_compiler(),
+        interpreted if few else nullcontext(),
+        np.errstate(all="ignore"),
+    ):
         given = [Gibbs(finite, target, target.unflatten(centre))] if finite else []
         starts = _starts(target, given, settings.chains, rng)
         given, chosen = assign_step_methods(program, given)
@@ -65,7 +71,7 @@ def run_steps(target: Target, settings: Settings, rng: np.random.Generator) -> l
         steps = instantiate_steppers(
             program, given, chosen, step_kwargs=options, initial_point=starts[0]
         )
-        step = pm.CompoundStep(steps if isinstance(steps, list) else [steps])
+        step = CompoundStep(steps if isinstance(steps, list) else [steps])
         untuned = step.sampling_state
         results = []
         for start in starts:

@@ -1,6 +1,5 @@
 """Sampling a zoo model on many rows through its sufficient statistics."""
 
-import math
 from typing import Any
 
 import pymc as pm
@@ -33,10 +32,7 @@ def same_density(rowwise: Target, collapsed: Target, points: list[Array]) -> boo
     """False if the program's data or prior were changed after it was built."""
     if list(rowwise.layout.items()) != list(collapsed.layout.items()):
         return False
-    return all(
-        math.isclose(rowwise.reference(x), collapsed.reference(x), rel_tol=1e-9, abs_tol=1e-3)
-        for x in points
-    )
+    return all(rowwise.has_density(x, collapsed.reference(x)) for x in points)
 
 
 def _terms(program: pm.Model) -> list[Any]:

@@ -16,7 +16,7 @@ from .target import LogDensity, Target
 from .whitening import MAX_DIMENSIONS, Frame, whiten
 
 _CAREFUL_ACCEPTANCE = 0.99
-_STARTS = 30
+_JITTERS = [1.0] * 10 + [3.0] * 10 + [10.0**-power for power in range(1, 15)] + [0.0]
 _DIMENSIONS_FOR_A_FRAME_EACH = 50
 # ArviZ's names for nutpie's statistics.
 _STATISTICS = {
@@ -32,30 +32,30 @@ _STATISTICS = {
 
 
 def run_nuts(target: Target, settings: Settings, rng: np.random.Generator) -> list[Chain]:
+    """A tape is trusted only if PyTensor gives the same density where the chains end."""
+    starts = [_start(target, rng) for _ in range(settings.chains)]
     with contextlib.suppress(Untraceable):
-        chains = _run_until_smooth(target, target.traced(), settings, rng)
-        # A tape is trusted only if PyTensor gives the same density where the chains ended.
-        ends = [(target.reference(c.points[-1]), c.statistics["lp"][-1]) for c in chains]
-        if all(math.isclose(*end, rel_tol=1e-9, abs_tol=1e-3) for end in ends):
-            return chains
-    return _run_until_smooth(target, target.compiled, settings, rng)
+        tape = target.traced()
+        if all(_usable(tape, start) for start in starts):
+            chains = _run_until_smooth(tape, starts, settings, rng)
+            if all(target.has_density(c.points[-1], c.statistics["lp"][-1]) for c in chains):
+                return chains
+    if not all(_usable(target.compiled, start) for start in starts):
+        raise target.impossible(starts[0])
+    return _run_until_smooth(target.compiled, starts, settings, rng)
 
 
 def _run_until_smooth(
-    target: Target, density: LogDensity, settings: Settings, rng: np.random.Generator
+    density: LogDensity, starts: list[Array], settings: Settings, rng: np.random.Generator
 ) -> list[Chain]:
     """After a divergence, all chains start again with smaller steps, once."""
     with np.errstate(all="ignore"):
-        starts = [_start(target, density, rng) for _ in range(settings.chains)]
         frames = _frames(density, starts)
+    careful = replace(settings, target_accept=max(settings.target_accept, _CAREFUL_ACCEPTANCE))
     chains = []
     for start, frame in zip(starts, frames, strict=True):
         chains.append(_chain(density, start, frame, settings, rng))
-        if (
-            settings.target_accept < _CAREFUL_ACCEPTANCE
-            and chains[-1].statistics["diverging"].any()
-        ):
-            careful = replace(settings, target_accept=_CAREFUL_ACCEPTANCE)
+        if chains[-1].statistics["diverging"].any() and careful != settings:
             return [_chain(density, *x, careful, rng) for x in zip(starts, frames, strict=True)]
     return chains
 
@@ -73,6 +73,7 @@ def _chain(
         return _nutpie(density, start, adaptation, settings, rng)
     centre, basis = frame.centre, frame.basis
 
+    @np.errstate(all="ignore")
     def whitened(z: Array) -> tuple[float, Array]:
         value, gradient = density(centre + basis.dot(z))
         return value, gradient.dot(basis)
@@ -122,11 +123,11 @@ def _nutpie(
     return Chain(trace.posterior["point"].values[0], statistics)
 
 
-def _start(target: Target, density: LogDensity, rng: np.random.Generator) -> Array:
+def _start(target: Target, rng: np.random.Generator) -> Array:
     centre = target.centre(rng)
-    for attempt in range(_STARTS):
-        start = centre + rng.uniform(-1, 1, len(centre)) / 2 ** (attempt * attempt // 16)
-        if _usable(density, start):
+    for jitter in _JITTERS:
+        start = centre + jitter * rng.uniform(-1, 1, len(centre))
+        if math.isfinite(target.reference(start)):
             return start
     raise target.impossible(centre)
 

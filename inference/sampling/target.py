@@ -1,5 +1,6 @@
 """A PyMC model as a sampler sees it: a density on flat, unconstrained points."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -19,8 +20,10 @@ from ..tape import Untraceable, trace
 type LogDensity = Callable[[Array], tuple[float, Array]]
 """From a flat point to the log density and its gradient."""
 
-# Slow to run and quick to build: PyTensor's plain Python, with no rewrites but the required ones.
-_INTERPRETED = {"mode": Mode("py", "minimum_compile"), "on_unused_input": "ignore"}
+
+def without_c_compiler() -> Any:
+    """Even in its Python modes, PyTensor would hand inner graphs to a C compiler if it had one."""
+    return pytensor.config.change_flags(cxx="")
 
 
 class Target:
@@ -29,7 +32,8 @@ class Target:
     def __init__(self, program: pm.Model) -> None:
         self.program = program
         self.variables = program.value_vars
-        self._support_point = make_initial_point_fn(model=program)
+        with without_c_compiler():
+            self._support_point = make_initial_point_fn(model=program)
         point = self._support_point(0)
         self.layout = {variable.name: np.shape(point[variable.name]) for variable in self.variables}
         self._shapes = list(self.layout.values())
@@ -67,9 +71,13 @@ class Target:
         with np.errstate(all="ignore"):
             return float(self._reference(*self._split(point)))
 
+    def has_density(self, point: Array, value: float) -> bool:
+        """Whether `value` is the log density, up to less than any number of draws could show."""
+        return math.isclose(self.reference(point), value, rel_tol=1e-9, abs_tol=1e-3)
+
     def impossible(self, point: Array) -> InputError:
         terms = self.program.basic_RVs + self.program.potentials
-        function = pm.compile(self.variables, self.program.logp(terms, sum=False), **_INTERPRETED)
+        function = self._interpreted(self.program.logp(terms, sum=False))
         with np.errstate(all="ignore"):
             values = function(*self._split(point))
         names = [t.name for t, x in zip(terms, values, strict=True) if not np.isfinite(x).all()]
@@ -98,7 +106,7 @@ class Target:
 
     @cached_property
     def _reference(self) -> Any:
-        return pm.compile(self.variables, self._logp, **_INTERPRETED)
+        return self._interpreted(self._logp)
 
     @cached_property
     def _outputs(self) -> Sequence[Any]:
@@ -108,6 +116,12 @@ class Target:
     @cached_property
     def _compiled_outputs(self) -> Any:
         return pm.compile(self.variables, self._outputs, on_unused_input="ignore")
+
+    def _interpreted(self, outputs: Any) -> Any:
+        """Slow to run and quick to build: plain Python, with only the required rewrites."""
+        with without_c_compiler():
+            mode = Mode("py", "minimum_compile")
+            return pm.compile(self.variables, outputs, mode=mode, on_unused_input="ignore")
 
     def _split(self, point: Array) -> list[Array]:
         parts = zip(np.split(point, self._ends[:-1]), self._shapes, self.variables, strict=True)

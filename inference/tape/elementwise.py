@@ -34,7 +34,10 @@ _DIRECT = {
     scalar.Log1p: Code.LOG1P,
     special.Softplus: Code.SOFTPLUS,
     special.Sigmoid: Code.SIGMOID,
+    scalar.Tanh: Code.TANH,
+    special.Erf: Code.ERF,
     special.Erfc: Code.ERFC,
+    special.Erfcx: Code.ERFCX,
     special.GammaLn: Code.LOG_GAMMA,
 }
 

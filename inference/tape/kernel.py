@@ -11,11 +11,12 @@ from ...core.types import Array
 Code = IntEnum(
     "Code",
     "ADD SUBTRACT MULTIPLY DIVIDE POWER MAXIMUM SELECT LESS AT_MOST EQUAL "
-    "SQRT EXP EXPM1 LOG LOG1P SOFTPLUS SIGMOID ERFC LOG_GAMMA",
+    "SQRT EXP EXPM1 LOG LOG1P SOFTPLUS SIGMOID TANH ERF ERFC ERFCX LOG_GAMMA",
 )
 FIRST_INPUT = 2
 """Slots 0 and 1 hold the numbers 0 and 1. The inputs follow."""
 
+_ERF_SLOPE = 2 / math.sqrt(math.pi)
 _compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 
@@ -66,8 +67,15 @@ def forward(instructions: Array, point: Array, values: Array, partials: Array) -
         elif code == Code.SIGMOID:
             value = 1 / (1 + math.exp(-a))
             by_a = value / (1 + math.exp(a))
+        elif code == Code.TANH:
+            value, by_a = math.tanh(a), math.cosh(a) ** -2
+        elif code == Code.ERF:
+            value, by_a = math.erf(a), _ERF_SLOPE * math.exp(-a * a)
         elif code == Code.ERFC:
-            value, by_a = math.erfc(a), -2 / math.sqrt(math.pi) * math.exp(-a * a)
+            value, by_a = math.erfc(a), -_ERF_SLOPE * math.exp(-a * a)
+        elif code == Code.ERFCX:
+            value = _erfcx(a)
+            by_a = 2 * a * value - _ERF_SLOPE
         elif code == Code.LOG_GAMMA:
             value, by_a = math.lgamma(a), _digamma(a)
         values[instructions[at, 1]] = value
@@ -94,9 +102,19 @@ def value_and_gradient(
     return values[output], gradient
 
 
+# Numba cannot cache a call to SciPy, so these two special functions are written out.
+
+
+@_compiled
+def _erfcx(x: float) -> float:
+    if x < 25:
+        return math.exp(x * x) * math.erfc(x)
+    y = 0.5 / (x * x)
+    return (1 - y * (1 - 3 * y * (1 - 5 * y * (1 - 7 * y)))) * _ERF_SLOPE / (2 * x)
+
+
 @_compiled
 def _digamma(x: float) -> float:
-    """By recurrence up to 10, then the asymptotic series; Numba cannot cache a call to SciPy's."""
     if not x > 0:
         return math.nan
     shift = 0.0

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pytensor
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.ops import TypeCastingOp
 from pytensor.graph.basic import Constant
@@ -80,7 +81,7 @@ def trace(inputs: Sequence[Any], shapes: Sequence[tuple[int, ...]], outputs: Seq
     record = Recorder(sum(sizes))
     parts = np.split(record.inputs, np.cumsum(sizes)[:-1])
     values = [_Traced(part.reshape(each)) for part, each in zip(parts, shapes, strict=True)]
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), pytensor.config.change_flags(cxx=""):
         results = _walk(record, inputs, values, outputs)
     return Tape(record, [_slots(record, result) for result in results])
 
