@@ -1,6 +1,7 @@
 """The labels that a categorical column takes, and the rules for when two are the same."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,13 +17,18 @@ from .types import Array, Label
 _WHOLE_DECIMAL = re.compile(r"(-?\d+)\.0+")
 
 
+def tidy_text(value: object) -> str:
+    """Text without stray spaces, and with one spelling for each accented letter."""
+    return unicodedata.normalize("NFC", " ".join(str(value).split()))
+
+
 def plain_label(value: Any) -> Label:
     """A cell as a Python label: stray spaces gone, and a whole float as an integer."""
     if isinstance(value, np.bool_ | np.number):
         value = value.item()
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    return value if isinstance(value, bool | int | float) else " ".join(str(value).split())
+    return value if isinstance(value, bool | int | float) else tidy_text(value)
 
 
 def label_key(value: Any) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ..errors import InputError, listing, suggestion
+from ..levels import tidy_text
 from ..limits import MAX_COLUMNS
 
 
@@ -10,7 +11,7 @@ class Header:
     """Column names. Stray spaces never matter, nor letter case where that is unambiguous."""
 
     def __init__(self, names: Iterable[object], source: str, hint: str = "") -> None:
-        self.names = tuple(map(_tidy, names))
+        self.names = tuple(map(tidy_text, names))
         self.source = source
         self._hint = hint
         if len(self.names) > MAX_COLUMNS:
@@ -22,10 +23,10 @@ class Header:
             self._by_folded_case.setdefault(name.casefold(), []).append(position)
 
     def __contains__(self, name: object) -> bool:
-        return _tidy(name).casefold() in self._by_folded_case
+        return tidy_text(name).casefold() in self._by_folded_case
 
     def position(self, name: object) -> int:
-        wanted = _tidy(name)
+        wanted = tidy_text(name)
         alike = self._by_folded_case.get(wanted.casefold(), [])
         matches = [each for each in alike if self.names[each] == wanted] or alike
         if len(matches) == 1:
@@ -44,7 +45,3 @@ class Header:
         """Every other named column. An unnamed one is a saved index or a trailing separator."""
         taken = set(map(self.position, names))
         return tuple(name for at, name in enumerate(self.names) if name and at not in taken)
-
-
-def _tidy(name: object) -> str:
-    return " ".join(str(name).split())

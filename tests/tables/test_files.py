@@ -179,3 +179,8 @@ def test_numbers_are_read_to_the_last_bit(tmp_path_factory, values):
     path = tmp_path_factory.mktemp("bits") / "x.csv"
     path.write_text("x\n" + "\n".join(map(repr, values)))
     assert bz.read_table(path, keep_all_rows=True).whole().numbers("x").tolist() == values
+
+
+def test_an_accent_is_one_letter_however_it_is_encoded():
+    table = {"cafe\u0301": ["th\u00e9", "the\u0301", "eau"]}
+    assert bz.BetaBinomial("caf\u00e9", "th\u00e9").fit(table).marginal("theta").args == (3, 2)
