@@ -77,6 +77,10 @@ class BayesNet(Model):
     def response(self) -> None:
         return None
 
+    @property
+    def predicts_labels(self) -> bool:
+        return True
+
     def pseudo_count(self, cells: int) -> float:
         """The prior's count in each cell of a table of this size."""
         size = self.equivalent_sample_size

@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import click
+
+from ...core.errors import InputError
+from ...core.posterior import Posterior
+from ...core.summary import interval_label
+from ..networks import file_argument, open_net
+from ..options import json_option, level_option, seed_option
+from ..output import print_json, print_table, progress
+
+
+@click.command("query")
+@file_argument
+@click.argument("targets", metavar="NODE...", nargs=-1, required=True)
+@click.option(
+    "--evidence",
+    multiple=True,
+    metavar="NODE=STATE",
+    help="What was observed. Repeat the flag, or separate with commas.",
+)
+@click.option(
+    "--draws", default=4000, show_default=True, help="Draws for the interval; 0 for none."
+)
+@level_option
+@seed_option
+@json_option
+def command(
+    file: Path,
+    targets: tuple[str, ...],
+    evidence: tuple[str, ...],
+    draws: int,
+    level: float,
+    random_seed: int | None,
+    as_json: bool,
+) -> None:
+    """Ask a Bayes net for the probabilities of a node, given evidence.
+
+    FILE is a saved bayes-net posterior, which gives credible intervals too, or a BIF network.
+    Several nodes give their joint distribution.
+
+    \b
+    Example:
+      bayeszoo query asia.bif lung --evidence xray=yes,dysp=yes
+    """
+    net = open_net(file)
+    is_fitted = isinstance(net, Posterior)
+    options = {"level": level, "draws": draws, "random_seed": random_seed} if is_fitted else {}
+    given = _observations(evidence)
+    answer = net.query(targets, given, **options)
+    interval = interval_label(level) if is_fitted and draws else None
+    if as_json:
+        states = answer.index.to_frame().astype(object).to_dict("records")
+        rows = zip(states, answer.to_dict("records"), strict=True)
+        lines = [{"state": state, **numbers} for state, numbers in rows]
+        print_json({"evidence": given, "interval": interval, "probabilities": lines})
+    else:
+        print_table(answer if interval else answer[["probability"]])
+        if interval:
+            progress(f"Intervals are {interval}, from {draws:,} exact posterior draws.")
+
+
+def _observations(flags: tuple[str, ...]) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for flag in flags:
+        parts = flag.split(",")
+        # In "age=(20, 30]" the comma belongs to the state.
+        for part in parts if all("=" in each for each in parts) else [flag]:
+            node, equals, state = (word.strip() for word in part.partition("="))
+            if not equals:
+                raise InputError(f"Write --evidence as NODE=STATE, not {part!r}.")
+            if given.setdefault(node, state) != state:
+                raise InputError(f"The evidence gives two states of {node!r}.")
+    return given

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import click
+import numpy as np
+
+from ...core.errors import InputError
+from ...core.posterior import Posterior
+from ..networks import file_argument, posterior_or_network
+from ..options import Reader, seed_option, table_options
+from ..output import print_csv
+
+_BLOCK_ROWS = 50_000
+
+
+@click.command("simulate")
+@file_argument
+@click.argument("data", required=False)
+@click.option("--rows", type=click.IntRange(min=1), help="How many rows, if no DATA is given.")
+@seed_option
+@table_options
+def command(
+    file: Path, data: str | None, rows: int | None, random_seed: int | None, read: Reader
+) -> None:
+    """Print new rows from a BIF network or a saved posterior, as CSV.
+
+    A model that conditions on columns, as a regression does, takes them from DATA and gives a row
+    for each of its rows.
+
+    \b
+    Example:
+      bayeszoo simulate asia.bif --rows 5000 --seed 1 > patients.csv
+    """
+    source, rng = posterior_or_network(file), np.random.default_rng(random_seed)
+    if rows is not None and data is None:
+        for done in range(0, rows, _BLOCK_ROWS):
+            print_csv(source.simulate(min(_BLOCK_ROWS, rows - done), rng), header=not done)
+    elif rows is None and data is not None and isinstance(source, Posterior):
+        print_csv(source.simulate(read(data), rng))
+    else:
+        raise InputError("Give --rows or, for a model that conditions on columns, DATA; not both.")

@@ -1,0 +1,131 @@
+"""Pictures of learned graphs, and the heuristics judged against exact search."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ....core.exhibits import Exhibit
+from ....core.levels import Levels
+from ....core.plotting import subplots
+from ..drawing import MOST_NODES_DRAWN, draw_graph, layers_of
+from ..graph import Graph
+from ..network import Network
+from . import Structure, learn_structure
+from .scores import SCORES
+
+_ROWS = 2_000
+_NETWORKS, _NODES = 6, 10
+_HEURISTICS: dict[str, dict[str, Any]] = {
+    "hill climbing alone": {"tabu": 0, "restarts": 0},
+    "with a tabu list of 10": {"tabu": 10, "restarts": 0},
+    "with that and 20 restarts": {"tabu": 10, "restarts": 20},
+    "annealing, 10,000 steps": {"method": "anneal", "steps": 10_000},
+    "PC": {"method": "pc"},
+}
+
+
+def exhibits(truth: Network) -> list[Exhibit]:
+    rows = truth.simulate(_ROWS, random_seed=0)
+    best = {score: learn_structure(rows, "exact", score) for score in SCORES}
+    return [_fit_alone(truth, best), _by_score(truth, best), _heuristics()]
+
+
+def learned_graph(result: Structure) -> list[Exhibit]:
+    graph, undirected = Graph.of(result), set(result.undirected)
+    figure = None
+    if len(graph.nodes) <= MOST_NODES_DRAWN:
+        layers = layers_of(graph)
+        figure, axes = subplots(height=0.3 + min(0.7 * len(layers), 11))
+        draw_graph(axes, graph, layers, undirected)
+    lines = [(*edge, "no" if edge in undirected else "yes") for edge in result.edges]
+    table = pd.DataFrame(lines, columns=["parent", "child", "direction determined"])
+    caption = (
+        f"Found by {result.method} on {result.rows:,} rows; {result.score_name} "
+        f"{result.score:,.2f}. An edge with no arrowhead points the other way in some graph with "
+        "the same independences. An arrow is not by itself evidence of a cause."
+    )
+    return [Exhibit("The learned graph", caption, figure, table)]
+
+
+def random_network(nodes: int, rng: np.random.Generator) -> Network:
+    """Each node has two or three states, and up to three parents among the nodes before it."""
+    names = [f"x{number}" for number in rng.permutation(nodes)]
+    edges = [
+        (names[parent], child)
+        for at, child in enumerate(names)
+        for parent in rng.permutation(at)[: rng.integers(1, 4)]
+    ]
+    graph = Graph.of(edges, names)
+    levels = {name: Levels.declare(name, "abc"[: rng.integers(2, 4)]) for name in names}
+    tables = {}
+    for node in graph.nodes:
+        *configurations, size = (len(levels[each]) for each in graph.family(node))
+        tables[node] = rng.dirichlet(np.ones(size), configurations)
+    return Network(graph, levels, tables)
+
+
+def _extra(result: Structure, truth: Network) -> list[tuple[str, str]]:
+    links = set(map(frozenset, truth.edges))
+    return [edge for edge in result.edges if frozenset(edge) not in links]
+
+
+def _fit_alone(truth: Network, best: dict[str, Structure]) -> Exhibit:
+    figure, (first, *others) = subplots(1, 3, height=3)
+    layers = layers_of(truth.graph)
+    draw_graph(first, truth.graph, layers)
+    first.set_title(f"the truth: {len(truth.edges)} edges")
+    for axes, score, title in zip(
+        others, ("bic", "loglik"), ("BIC", "log-likelihood"), strict=True
+    ):
+        found = best[score]
+        draw_graph(axes, Graph.of(found), layers, found.undirected, _extra(found, truth))
+        axes.set_title(f"{title}: {len(found.edges)} edges")
+    pairs = len(truth.nodes) * (len(truth.nodes) - 1) // 2
+    caption = (
+        f"The best graphs for {_ROWS:,} rows simulated from the first. Another edge never lowers "
+        f"the likelihood, so that score links {len(best['loglik'].edges)} of the {pairs} pairs, "
+        "while BIC charges for each parameter. Dashed edges are not in the truth; an edge with no "
+        "arrowhead could point either way."
+    )
+    return Exhibit("Likelihood alone ends fully connected", caption, figure)
+
+
+def _by_score(truth: Network, best: dict[str, Structure]) -> Exhibit:
+    lines = {
+        score: (
+            found.score,
+            len(found.edges) - len(_extra(found, truth)),
+            len(_extra(found, truth)),
+        )
+        for score, found in best.items()
+    }
+    columns = ["best score", f"true edges, of {len(truth.edges)}", "other edges"]
+    caption = (
+        "Exact search under each score, on the same rows. AIC and BIC subtract a penalty from the "
+        "log-likelihood. BDeu and K2 are log evidences, which pay for parameters unprompted."
+    )
+    table = pd.DataFrame.from_dict(lines, orient="index", columns=columns)
+    return Exhibit("Five scores", caption, table=table)
+
+
+def _heuristics() -> Exhibit:
+    rng, gaps = np.random.default_rng(0), []
+    for _ in range(_NETWORKS):
+        rows = random_network(_NODES, rng).simulate(_ROWS, rng)
+        best = learn_structure(rows, "exact").score
+        gaps.append([best - learn_structure(rows, **how).score for how in _HEURISTICS.values()])
+    short = pd.DataFrame(gaps, columns=list(_HEURISTICS)).round(6).abs()
+    table = pd.DataFrame(
+        {
+            f"reached the best, of {_NETWORKS}": (short == 0).sum(),
+            "median BIC short": short.median(),
+            "most BIC short": short.max(),
+        }
+    )
+    caption = (
+        f"{_ROWS:,} rows from each of {_NETWORKS} random networks of {_NODES} nodes, where exact "
+        "search gives the best BIC. Climbing stops at the first peak; a tabu list, restarts and "
+        "annealing are ways off it. PC follows independence tests and does not aim at the score."
+    )
+    return Exhibit("The heuristics against exact search", caption, table=table)
