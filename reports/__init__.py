@@ -6,19 +6,24 @@ from typing import Any
 from ..core.atomic import write_text
 from ..core.errors import InputError
 from ..core.exhibits import Study
+from ..inference.verdict import Verdict
 
 __all__ = ["report"]
 
 
 def report(subject: Any, path: str | os.PathLike[str]) -> None:
-    """Write one HTML page that needs no network, for a verdict or a comparison."""
-    # Notebook display lives in this package too, and a table should not wait for matplotlib.
-    from .pages import study_page
+    """Write one HTML page that needs no network, for any verdict or for a comparison."""
+    # Imported late: a notebook's table needs no matplotlib, and a study no PyMC or ArviZ.
+    if isinstance(subject, Verdict):
+        from .verdict_page import verdict_page
 
-    study = subject.study() if hasattr(subject, "study") else subject
-    if not isinstance(study, Study):
+        write_text(path, verdict_page(subject))
+    elif isinstance(subject, Study) or hasattr(subject, "study"):
+        from .study_page import study_page
+
+        write_text(path, study_page(subject if isinstance(subject, Study) else subject.study()))
+    else:
         raise InputError(
             f"A report shows a verdict or a comparison, not a {type(subject).__name__}. "
             "For a posterior, report verify(model.to_pymc(table), posterior)."
         )
-    write_text(path, study_page(study))

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS, _MOST_CHARACTERS = 500, 40, 5_000, 1_000
-_LOCATIONS = ("mean", "lower", "median", "upper")
+# Columns that are given as many digits as the row's sd calls for.
+_LOCATIONS = re.compile(r"((exact|sampled) )?(mean|lower|median|upper|MAP|ML)(, .*)?")
 
 
 @dataclass(frozen=True)
@@ -22,17 +24,18 @@ class Table:
     note: str
 
 
-def tabulate(frame: pd.DataFrame) -> Table:
+def tabulate(frame: pd.DataFrame, most_rows: int = MOST_ROWS) -> Table:
     width = min(frame.shape[1], _MOST_COLUMNS)
-    shown = frame.iloc[: min(MOST_ROWS, _MOST_CELLS // max(width, 1)), :width]
+    shown = frame.iloc[: min(most_rows, _MOST_CELLS // max(width, 1)), :width]
     header, kinds, columns = [], [], []
     if any(shown.index.names) or not pd.api.types.is_integer_dtype(shown.index):
         for level, name in enumerate(shown.index.names):
             header.append("" if name is None else str(name))
             kinds.append("label")
             columns.append([_text(value, True) for value in shown.index.get_level_values(level)])
+    spreads = next((values for name, values in shown.items() if name in ("sd", "exact sd")), None)
     for name, values in shown.items():
-        cells = _column(values, shown["sd"] if name in _LOCATIONS and "sd" in shown else None)
+        cells = _column(values, spreads if _LOCATIONS.fullmatch(str(name)) else None)
         header.append(" ".join(map(str, name)) if isinstance(name, tuple) else str(name))
         kinds.append(_kind(values, cells))
         columns.append(cells)
@@ -56,7 +59,7 @@ def number(value: float, spread: float = math.nan) -> str:
     if 0 < spread < math.inf:
         digits = min(max(digits, magnitude - math.floor(math.log10(spread)) + 3), 15)
     if -4 <= magnitude < max(digits, 7):
-        return f"{value:,.{max(digits - 1 - magnitude, magnitude < 5, 0)}f}"
+        return f"{value:,.{max(digits - 1 - magnitude, int(magnitude < 5))}f}"
     return f"{value:.{digits - 1 if digits > 4 else 2}e}"
 
 

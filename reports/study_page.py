@@ -1,4 +1,4 @@
-"""What goes on a page, and in which order."""
+"""The page of a study: its exhibits in their order."""
 
 from ..core.exhibits import Study
 from ..core.plotting import style

@@ -1,0 +1,86 @@
+"""Exact marginal densities, drawn over the sampler's draws where there are any."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from ..core.plotting import RED, SKY, literal
+from ..core.types import Array
+from .laws import Law
+from .small_multiples import shortened, titled_axes
+
+MOST_DENSITIES = 9
+_TAILS, _BINS, _MOST_BARS = (0.002, 0.998), 36, 40
+
+
+def density_figure(laws: Sequence[Law], draws: Sequence[Array]) -> Figure:
+    """`draws` holds each scalar's finite draws, perhaps none."""
+    figure, grid = titled_axes([law.label for law in laws], 2 if len(laws) == 4 else 3, 1.65)
+    for law, sampled, axes in zip(laws, draws, grid, strict=True):
+        low, high = _span(law, sampled)
+        if law.is_discrete and high - low < _MOST_BARS:
+            _probabilities(law, sampled, np.arange(np.floor(low), high + 1), axes)
+        else:
+            _density(law, sampled, axes)
+        axes.set_ylim(bottom=0)
+    if any(each.size for each in draws):
+        handles = [Line2D([], [], color=RED), Patch(color=SKY, alpha=0.6)]
+        figure.legend(handles, ["exact", "sampled"], loc="outside upper right", ncols=2)
+    return figure
+
+
+def _span(law: Law, sampled: Array) -> tuple[float, float]:
+    if law.states:
+        return 0, len(law.states) - 1
+    ends = np.append(law.quantile(_TAILS), np.quantile(sampled, _TAILS) if sampled.size else [])
+    return float(np.nanmin(ends)), float(np.nanmax(ends))
+
+
+def _probabilities(law: Law, sampled: Array, values: Array, axes: Any) -> None:
+    if sampled.size:
+        axes.bar(values, [np.mean(sampled == each) for each in values], color=SKY, alpha=0.6)
+    axes.plot(values, law.cdf(values) - law.cdf(values - 1), "o", color=RED, ms=5, clip_on=False)
+    axes.set(ylabel="probability")
+    if 0 < len(law.states) <= 12:
+        names = [literal(shortened(state, 16)) for state in law.states]
+        slanted = {"rotation": 35, "ha": "right"} if len("".join(names)) > 60 else {}
+        axes.set_xticks(values, names, **slanted)
+    else:
+        axes.locator_params("x", integer=True)
+
+
+def _density(law: Law, sampled: Array, axes: Any) -> None:
+    """Each side gets a grid of its own, so that both show however far apart they lie."""
+    if sampled.size:
+        edges = _edges(*np.quantile(sampled, _TAILS), law.is_discrete)
+        if len(edges) > 1:
+            heights = np.histogram(sampled, edges)[0] / sampled.size / np.diff(edges)
+            axes.stairs(heights, edges, fill=True, color=SKY, alpha=0.6)
+        else:
+            axes.axvline(edges[0], color=SKY, linewidth=3)
+    low, high = law.quantile(_TAILS)
+    edges = _edges(low, high, law.is_discrete)
+    if len(edges) < 2:
+        axes.axvline(low, color=RED)
+    elif law.marginal is None or law.is_discrete:
+        axes.stairs(
+            np.diff(law.cdf(edges)) / np.diff(edges), edges, color=RED, lw=1.5, baseline=None
+        )
+    else:
+        # A density with a pole at its edge would flatten all the rest.
+        grid = np.linspace(low, high, 160)
+        heights = law.marginal.pdf(grid)
+        axes.plot(grid, np.where(heights > 3 * np.sort(heights)[-3], np.nan, heights), color=RED)
+    axes.set(yticks=[])
+    axes.spines["left"].set_visible(False)
+    axes.locator_params("x", nbins=4)
+
+
+def _edges(low: float, high: float, is_discrete: bool) -> Array:
+    if is_discrete:
+        return np.unique(np.linspace(low, high + 1, _BINS + 1).round()) - 0.5
+    return np.unique(np.linspace(low, high, _BINS + 1))

@@ -1,0 +1,73 @@
+"""A row-wise PyMC model on few enough rows that a page costs the same for any table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pymc as pm
+import pytensor
+import xarray as xr
+from pytensor.compile.mode import Mode
+
+from ..core.origin import Origin, origin_of
+from ..core.posterior import Posterior
+from ..core.reduction import reduce_table
+from ..core.tables.chunk import Chunk
+from ..inference.verdict import Verdict
+
+PLAIN_PYTHON = Mode("py", None)
+"""These graphs run a few times, which takes less than compiling them would."""
+
+without_compiler = pytensor.config.change_flags(cxx="")
+"""A decorator. Even in that mode, PyTensor would hand the inside of some operations to g++."""
+
+_MOST_ROWS, _MOST_CELLS, _MOST_FOREIGN_VALUES = 1_000, 10_000, 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class FittedRows:
+    """`chunk` holds the program's rows, where a zoo model made it."""
+
+    program: pm.Model
+    draws: xr.Dataset
+    chunk: Chunk | None = None
+    note: str = ""
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame() if self.chunk is None else self.chunk.frame
+
+    def thinned(self, count: int) -> xr.Dataset:
+        """About `count` draws, evenly from every chain."""
+        step = max(self.draws.sizes["chain"] * self.draws.sizes["draw"] // count, 1)
+        return self.draws.thin(draw=step)
+
+
+def fitted_rows(verdict: Verdict) -> FittedRows | None:
+    """None unless the draws can be put through a likelihood of a bearable size."""
+    program = verdict.program
+    if program is None or verdict.draws is None:
+        return None
+    names = [variable.name for variable in program.free_RVs]
+    draws = verdict.draws["posterior"].to_dataset()
+    if not all(name in draws and np.isfinite(draws[name]).all() for name in names):
+        return None
+    draws = draws[names].transpose("chain", "draw", ...)
+    origin = origin_of(program)
+    if origin is None or not (origin.collapsed or isinstance(verdict.claim, Posterior)):
+        values = [
+            program.rvs_to_values[each].eval(mode=PLAIN_PYTHON) for each in program.observed_RVs
+        ]
+        is_bearable = 0 < sum(map(np.size, values)) <= _MOST_FOREIGN_VALUES
+        return FittedRows(program, draws) if is_bearable else None
+    chunk, total = _spread_rows(origin)
+    note = f" This uses {len(chunk):,} evenly spaced rows of the {total:,}." * (len(chunk) < total)
+    return FittedRows(origin.model.rowwise_program(chunk, origin.statistics), draws, chunk, note)
+
+
+def _spread_rows(origin: Origin) -> tuple[Chunk, int]:
+    digest = reduce_table(origin.model, origin.table)
+    assert digest.preview is not None
+    most = np.clip(_MOST_CELLS // len(origin.model.columns), 50, _MOST_ROWS)
+    picked = np.linspace(0, len(digest.preview) - 1, min(most, len(digest.preview))).astype(int)
+    return Chunk.of_checked(digest.preview.iloc[picked]), digest.rows

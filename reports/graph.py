@@ -1,0 +1,138 @@
+"""The graph of any PyMC model, drawn in layers with the data at the bottom."""
+
+from itertools import pairwise
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pymc as pm
+from matplotlib.figure import Figure
+from pymc.model_graph import ModelGraph
+
+from ..core.exhibits import Exhibit
+from ..core.plotting import BLUE, GREY, literal, subplots
+from .small_multiples import shortened
+
+_WIDEST_LAYER, _MOST_LAYERS = 7, 9
+_BOXES: dict[str, dict[str, Any]] = {
+    "unknown": {"boxstyle": "round,pad=0.55,rounding_size=1", "fc": "white", "ec": BLUE, "lw": 1.5},
+    "observed": {"boxstyle": "round,pad=0.55,rounding_size=1", "fc": "#dde1e7", "ec": "#525c6b"},
+    "computed": {"boxstyle": "square,pad=0.5", "fc": "white", "ec": "#525c6b"},
+    "given": {"boxstyle": "square,pad=0.2", "fc": "none", "ec": "none"},
+}
+
+
+def model_graph(program: pm.Model) -> Exhibit:
+    """A picture if one fits, without the fixed inputs if need be, and otherwise a table."""
+    graph = _dependencies(program)
+    caption = (
+        "Read from the PyMC model itself. Arrows lead from each quantity to those that depend on "
+        "it. Blue outlines are unknowns, shaded ones are observed"
+    )
+    variables = graph.subgraph(name for name, kind in graph.nodes(data="kind") if kind != "given")
+    for shown in (graph, variables):
+        layers, routes = _layered(shown)
+        if 0 < len(layers) <= _MOST_LAYERS and max(map(len, layers)) <= _WIDEST_LAYER:
+            has_inputs = len(shown) > len(variables)
+            caption += ", and bare names are fixed inputs." if has_inputs else "."
+            return Exhibit("Graph", caption, _drawn(shown, layers, routes))
+    rows = {
+        name: (node["kind"], node["law"], node["size"], ", ".join(variables.predecessors(name)))
+        for name, node in variables.nodes.items()
+    }
+    table = pd.DataFrame.from_dict(rows, "index", columns=["role", "law", "size", "depends on"])
+    return Exhibit("Graph", "This model has too many variables to draw.", table=table)
+
+
+def _dependencies(program: pm.Model) -> nx.DiGraph:
+    parents = ModelGraph(program).make_compute_graph()
+    kinds = dict.fromkeys(program.deterministics, "computed")
+    kinds |= dict.fromkeys(program.free_RVs, "unknown")
+    kinds |= dict.fromkeys(program.observed_RVs + program.potentials, "observed")
+    graph = nx.DiGraph()
+    for name, variable in program.named_vars.items():
+        law = "Potential" if variable in program.potentials else ""
+        if variable in program.basic_RVs:
+            op = variable.owner.op
+            law = getattr(op, "_print_name", [type(op).__name__])[0].removesuffix("RV")
+        kind = kinds.get(variable, "given")
+        graph.add_node(name, kind=kind, law=law, size=_size(program, name))
+    graph.add_edges_from((one, name) for name in parents for one in sorted(parents[name]))
+    # PyMC draws the container of a variable's observations as its child. They are one thing.
+    for name in [name for name, kind in graph.nodes(data="kind") if kind == "given"]:
+        for owner in graph.predecessors(name):
+            graph.add_edges_from((owner, child) for child in graph[name] if child != owner)
+        if graph.in_degree(name) or not graph.out_degree(name):
+            graph.remove_node(name)
+    return graph
+
+
+def _size(program: pm.Model, name: str) -> str:
+    dims = [dim for dim in program.named_vars_to_dims.get(name, ()) if dim is not None]
+    return " × ".join(
+        shortened(dim, 14) + (f" ({len(program.coords[dim]):,})" if program.coords[dim] else "")
+        for dim in dims
+    )
+
+
+def _layered(graph: nx.DiGraph) -> tuple[list[list[Any]], list[list[Any]]]:
+    """Layers from the bottom, and each edge's route. An edge keeps a slot in a layer it crosses."""
+    if not nx.is_directed_acyclic_graph(graph):
+        return [], []
+    layers = [list(layer) for layer in nx.topological_generations(graph.reverse())]
+    depth = {name: level for level, layer in enumerate(layers) for name in layer}
+    routes = []
+    for parent, child in graph.edges:
+        slots = [(parent, level) for level in range(depth[parent] - 1, depth[child], -1)]
+        for slot in slots:
+            if slot not in layers[slot[1]]:
+                layers[slot[1]].append(slot)
+        routes.append([parent, *slots, child])
+    steps = nx.DiGraph(step for route in routes for step in pairwise(route))
+    for below, layer in pairwise(layers):
+        layer.sort(key=lambda name: np.mean([below.index(child) for child in steps[name]]))
+    return layers, routes
+
+
+def _drawn(graph: nx.DiGraph, layers: list[list[Any]], routes: list[list[Any]]) -> Figure:
+    figure, axes = subplots(height=1.05 * len(layers) - 0.15)
+    axes.set(xlim=(-0.5, 0.5), ylim=(-0.45, len(layers) - 0.6))
+    axes.set_axis_off()
+    places, boxes = {}, {}
+    for level, layer in enumerate(layers):
+        widths = np.array([_width(graph, name) for name in layer]) + 6
+        shrink = min(1.0, 100 / widths.sum())
+        centres = (widths.cumsum() - widths / 2 - widths.sum() / 2) * shrink / 100
+        for name, x in zip(layer, centres, strict=True):
+            places[name] = x, level
+            if name in graph:
+                kind = graph.nodes[name]["kind"]
+                look = {"size": 9.5 * shrink, "bbox": _BOXES[kind], "linespacing": 1.3}
+                look["color"] = "#525c6b" if kind == "given" else "black"
+                text = literal(_label(graph, name))
+                label = axes.text(x, level, text, ha="center", va="center", **look)
+                boxes[name] = label.get_bbox_patch()
+    for start, end in dict.fromkeys(step for route in routes for step in pairwise(route)):
+        arrow = {
+            "arrowstyle": "-|>" if end in boxes else "-",
+            "color": GREY,
+            "patchA": boxes.get(start),
+            "patchB": boxes.get(end),
+            "shrinkA": 0,
+            "shrinkB": 2 if end in boxes else 0,
+        }
+        axes.annotate("", places[end], places[start], arrowprops=arrow)
+    return figure  # type: ignore[no-any-return]
+
+
+def _label(graph: nx.DiGraph, name: str) -> str:
+    node = graph.nodes[name]
+    title = shortened(name, 24)
+    if node["kind"] == "given":
+        return title
+    return f"{title} ~ {node['law']}".removesuffix(" ~ ") + f"\n{node['size']}".rstrip()
+
+
+def _width(graph: nx.DiGraph, name: Any) -> int:
+    return max(map(len, _label(graph, name).split("\n"))) if name in graph else 0

@@ -1,0 +1,136 @@
+"""The work behind one page of `run`. A job is only names, so it can travel to any worker."""
+
+import inspect
+import threading
+import time
+import traceback
+import warnings
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from ..core.errors import DataWarning
+from ..core.exhibits import Example, Study
+from ..models import find_model, model_names
+from .templating import render
+
+INDEX = "index.html"
+
+# The topics that are not models: their headings, and the modules that hold their studies.
+COLLECTIONS = {"baselines": "Baselines", "gallery": "Slips that the verifier catches"}
+_HOMES = {"baselines": "..baselines.studies", "gallery": "..inference.gallery"}
+# matplotlib's settings, the warning filters and PyTensor's compiler belong to a whole process.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Job:
+    topic: str
+    slug: str
+    title: str
+    question: str
+    is_example: bool
+    random_seed: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`status` is a verdict's, "done" for a study, or "error". Only the caller writes files."""
+
+    job: Job
+    status: str
+    message: str = ""
+    page: str = ""
+    netcdf: bytes = b""
+    seconds: float = 0.0
+    warnings: tuple[str, ...] = ()
+
+
+def topics() -> list[str]:
+    return [*model_names(), *COLLECTIONS]
+
+
+def jobs_of(topic: str, seed: int) -> list[Job]:
+    """A job's seed follows from its name, not from who runs it or what else runs."""
+    jobs = []
+    for each in _subjects(topic):
+        own_seed = int(
+            np.random.default_rng([seed, zlib.crc32(each.slug.encode())]).integers(2**31)
+        )
+        is_example = isinstance(each, Example)
+        jobs.append(Job(topic, each.slug, each.title, each.question, is_example, own_seed))
+    return jobs
+
+
+def batched(jobs: Sequence[Job]) -> list[list[Job]]:
+    """A model's examples stay together to share compiled code. Studies fill the gaps at the end."""
+    by_model: dict[str, list[Job]] = {}
+    for job in jobs:
+        if job.is_example:
+            by_model.setdefault(job.topic, []).append(job)
+    studies = sorted((job for job in jobs if not job.is_example), key=_is_of_model)
+    return sorted(by_model.values(), key=_effort, reverse=True) + [[job] for job in studies]
+
+
+def perform(job: Job) -> Outcome:
+    """Whatever goes wrong becomes the outcome, so that it costs only this page."""
+    with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DataWarning)
+        start = time.perf_counter()
+        try:
+            subject = next(each for each in _subjects(job.topic) if each.slug == job.slug)
+            outcome = (
+                _verify(job, subject) if isinstance(subject, Example) else _study(job, subject)
+            )
+        except Exception as error:
+            outcome = failure(job, f"{type(error).__name__}: {error}", traceback.format_exc())
+        ours = (str(each.message) for each in caught if each.category is DataWarning)
+        return replace(outcome, seconds=time.perf_counter() - start, warnings=tuple(ours))
+
+
+def perform_all(batch: Sequence[Job]) -> list[Outcome]:
+    return [perform(job) for job in batch]
+
+
+def failure(job: Job, message: str, details: str = "") -> Outcome:
+    values = {"title": job.title, "question": job.question, "message": message, "details": details}
+    return Outcome(job, "error", message, render("error.html", index=INDEX, **values))
+
+
+def _verify(job: Job, example: Example) -> Outcome:
+    from ..inference.verify import verify
+    from .verdict_page import verdict_page
+
+    table = example.load()
+    posterior = example.model.fit(table)
+    verdict = verify(example.model.to_pymc(table), posterior, random_seed=job.random_seed)
+    netcdf = b"" if verdict.draws is None else bytes(verdict.draws.to_netcdf(engine="h5netcdf"))
+    page = verdict_page(verdict, example, INDEX, f"{job.slug}.nc" if netcdf else "")
+    return Outcome(job, verdict.status, verdict.headline, page, netcdf)
+
+
+def _study(job: Job, study: Study) -> Outcome:
+    from .study_page import study_page
+
+    return Outcome(job, "done", page=study_page(study, INDEX))
+
+
+def _subjects(topic: str) -> Sequence[Example | Study]:
+    if topic in COLLECTIONS:
+        return list(import_module(_HOMES[topic], __package__).STUDIES)
+    model = find_model(topic)
+    return [*model.examples(), *model.studies()]
+
+
+def _is_of_model(job: Job) -> bool:
+    return job.topic not in COLLECTIONS
+
+
+def _effort(batch: Sequence[Job]) -> int:
+    """Compiling takes most of the time, and a longer program makes a larger graph."""
+    folder = Path(inspect.getfile(find_model(batch[0].topic))).parent
+    return len(batch) * sum(path.stat().st_size for path in folder.glob("program.py"))

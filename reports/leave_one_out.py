@@ -1,0 +1,73 @@
+"""Exact leave-one-out beside ArviZ's importance-sampling estimate of the same sum."""
+
+import arviz as az
+import numpy as np
+import pandas as pd
+import pymc as pm
+import pytensor
+import xarray as xr
+from pymc.model.transform.conditioning import remove_value_transforms
+
+from ..core.exhibits import Exhibit
+from ..core.loo import LeaveOneOut
+from ..core.posterior import Posterior
+from ..core.types import Array
+from ..inference.tape import Untraceable, trace
+from .fitted_rows import PLAIN_PYTHON, FittedRows, without_compiler
+from .panels import Health, Panel, panel
+from .tables import number
+
+_DRAWS = 2_000
+
+
+def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
+    if rows.chunk is None or len(rows.chunk) < 2:
+        return None
+    exact = LeaveOneOut(posterior.score_left_out(rows.chunk, None), None)
+    draws = rows.thinned(_DRAWS)
+    tree = az.from_dict({"log_likelihood": {"y": _log_likelihoods(rows.program, draws)}})
+    tree["posterior"] = draws
+    estimate = az.loo(tree, pointwise=True, reff=1.0)
+    table = pd.DataFrame(
+        {"elpd": [exact.elpd, estimate.elpd], "standard error": [exact.se, estimate.se]},
+        index=["Exact", "PSIS, by ArviZ"],
+    )
+    generated = set(posterior.model.columns) - set(posterior.model.given_columns)
+    what = "each whole row" if len(generated) > 1 else "each row's outcome"
+    caption = (
+        f"The log probability of {what}, predicted from all the other rows, and summed (elpd). "
+        "The closed form gives it with no refit. PSIS estimates the same sum from the draws and "
+        "PyMC's likelihood, and can be trusted where a row's Pareto k is low."
+    )
+    unreliable = int((estimate.pareto_k > estimate.good_k).sum())
+    reason = f"The two differ by {number(abs(exact.elpd - estimate.elpd))}. "
+    if unreliable:
+        reason += (
+            f"Pareto k is above {estimate.good_k:.2f} for {unreliable:,} of {len(rows.chunk):,} "
+            "rows, so the estimate is unreliable there. The exact value does not depend on it."
+        )
+    else:
+        reason += f"No Pareto k is above {estimate.good_k:.2f}."
+    # PSIS errs by a small part of the effective number of parameters, if it is sound.
+    is_close = abs(exact.elpd - estimate.elpd) <= 1 + 0.2 * abs(estimate.p)
+    health = Health(is_close and not unreliable, reason)
+    return panel(Exhibit("Leave-one-out", caption + rows.note, table=table), health)
+
+
+@without_compiler
+def _log_likelihoods(program: pm.Model, draws: xr.Dataset) -> Array:
+    """By chain, draw and row, summed over all that is observed in a row."""
+    natural = remove_value_transforms(program)
+    terms = natural.logp(vars=natural.observed_RVs, sum=False)
+    by_row = sum(term.sum(axis=tuple(range(1, term.ndim))) for term in terms)
+    inputs = natural.value_vars
+    arrays = [draws[each.name].to_numpy() for each in inputs]
+    chains, length = arrays[0].shape[:2]
+    try:
+        tape = trace(inputs, [each.shape[2:] for each in arrays], [by_row])
+        points = np.hstack([each.reshape(chains * length, -1) for each in arrays], dtype=float)
+        values = [tape(point)[0] for point in np.ascontiguousarray(points)]
+    except Untraceable:
+        function = pytensor.function(inputs, by_row, PLAIN_PYTHON, on_unused_input="ignore")
+        values = [function(*(each[at] for each in arrays)) for at in np.ndindex(chains, length)]
+    return np.reshape(values, (chains, length, -1))

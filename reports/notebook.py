@@ -1,0 +1,81 @@
+"""How posteriors and verdicts show themselves in Jupyter."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from ..core.exhibits import Exhibit
+from ..core.posterior import Posterior
+from .tables import number, tabulate
+from .templating import render
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ..inference.verdict import Verdict
+
+_MOST_ROWS = 60
+
+
+def posterior_html(posterior: Posterior) -> str:
+    summary = posterior.summary()
+    model = posterior.model
+    lead = f"posterior from {posterior.rows:,} rows"
+    if posterior.dropped_rows:
+        lead += f"; {posterior.dropped_rows:,} more were left out for a missing value"
+    about = f"Intervals are {summary.attrs['interval']}."
+    if summary.attrs["quantiles_from_draws"]:
+        about += " Where SciPy has no marginal, they come from exact draws."
+    if posterior.log_evidence is not None:
+        about += f" The log evidence is {number(posterior.log_evidence, 1)}."
+    notes = [about, f"Prior ({model.prior_kind}): {model.describe_prior()}"]
+    return table_html(model.name, lead, summary, notes)
+
+
+def verdict_html(verdict: "Verdict") -> str:
+    checks = pd.DataFrame(
+        [(check.name, check.status, check.message) for check in verdict.checks],
+        columns=["check", "status", "finding"],
+    )
+    return table_html(f"{verdict.status.upper()}:", verdict.headline, checks, verdict.notes)
+
+
+def table_html(heading: str, lead: str, frame: pd.DataFrame, notes: Iterable[str] = ()) -> str:
+    table = tabulate(frame, _MOST_ROWS)
+    shown = filter(None, [table.note, *notes])
+    return render("notebook.html", heading=heading, lead=lead, table=table, notes=shown)
+
+
+def plot_posterior(posterior: Posterior) -> "Figure":
+    """The model's first picture or, where none applies, the marginal densities."""
+    from ..core.plotting import style
+
+    figures = posterior.model.part("figures", optional=True)
+    with style():
+        exhibits = [] if figures is None else figures.exhibits(posterior)
+        drawn = [each for each in exhibits if each.figure is not None]
+        exhibit = drawn[0] if drawn else _marginals(posterior)
+    # Jupyter draws a figure that pyplot never saw only if the figure says how.
+    figure: Any = exhibit.figure
+    figure._repr_html_ = partial(_figure_html, figure, exhibit.caption)
+    return figure  # type: ignore[no-any-return]
+
+
+def _marginals(posterior: Posterior) -> Exhibit:
+    from ..inference.claims import bind_claim, declared_variables
+    from .agreement import Agreement
+
+    claim = bind_claim(posterior, declared_variables(posterior), "the posterior")
+    return Agreement(claim, (), passed=True).densities()
+
+
+def _figure_html(figure: "Figure", caption: str) -> str:
+    from ..core.plotting import style
+    from .images import image_source
+
+    with style():
+        image = Markup('<img src="{}" alt="{}" style="max-width: 100%">')
+        return str(image.format(image_source(figure), caption))

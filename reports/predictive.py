@@ -1,0 +1,151 @@
+"""The data beside data that the fitted model simulates."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+from typing import Any
+
+import arviz as az
+import numpy as np
+import pandas as pd
+import pymc as pm
+import xarray as xr
+
+from ..core.exhibits import Exhibit
+from ..core.plotting import BLACK, BLUE, literal
+from .arviz_axes import collection
+from .fitted_rows import PLAIN_PYTHON, FittedRows, without_compiler
+from .panels import Health, Panel, panel
+from .small_multiples import shortened, titled_axes
+
+_REPLICATES, _DRAWN_REPLICATES, _MOST_PANELS = 200, 20, 6
+_FEWEST_FOR_A_DENSITY, _MOST_COUNTED_VALUES = 15, 15
+_SURPRISING = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    """Observed values, and a row of `replicated` for each simulated data set."""
+
+    label: str
+    observed: np.ndarray
+    replicated: np.ndarray
+
+
+@without_compiler
+def posterior_predictive(rows: FittedRows) -> Panel:
+    simulated = pm.sample_posterior_predictive(
+        rows.thinned(_REPLICATES),
+        model=rows.program,
+        random_seed=0,
+        progressbar=False,
+        compile_kwargs={"mode": PLAIN_PYTHON},
+    )
+    columns = list(islice(_columns(simulated, rows), _MOST_PANELS + 1))
+    shown = columns[:_MOST_PANELS]
+    figure, axes = titled_axes([each.label for each in shown], 2 if len(shown) == 4 else 3, 1.9)
+    for column, own_axes in zip(shown, axes, strict=True):
+        _draw(column, own_axes, rows.frame)
+    caption = (
+        "The data, in black, against data sets simulated from the posterior, in blue: curves for "
+        "measurements, and 50% and 95% intervals for counts and single rows. Where black leaves "
+        "blue, the model misses something in the data, however right its algebra is."
+    )
+    if len(columns) > len(shown):
+        caption += f" These are the first {len(shown)} observed quantities."
+    return panel(Exhibit("Posterior predictive", caption + rows.note, figure), _health(shown))
+
+
+def _columns(simulated: xr.DataTree, rows: FittedRows) -> Iterator[_Column]:
+    """A column for each entry along the axes after the first, which holds the rows."""
+    for name, variable in simulated["observed_data"].data_vars.items():
+        observed = np.atleast_1d(variable.to_numpy()).astype(float)
+        observed = observed.reshape(len(observed), math.prod(observed.shape[1:]))
+        replicated = simulated["posterior_predictive"][name].to_numpy().astype(float)
+        replicated = replicated.reshape(-1, *observed.shape)
+        entries = product(*(map(str, variable[dim].to_numpy()) for dim in variable.dims[1:]))
+        for at, entry in enumerate(entries if len(observed) else ()):
+            label = f"{name}[{', '.join(entry)}]" if entry else str(name)
+            yield _Column(label, observed[:, at], replicated[:, :, at])
+
+
+def _draw(column: _Column, axes: Any, frame: pd.DataFrame) -> None:
+    observed, replicated = column.observed, column.replicated
+    values = np.union1d(observed, replicated)
+    if len(observed) < _FEWEST_FOR_A_DENSITY:
+        _intervals(observed, replicated, axes, [str(row + 1) for row in range(len(observed))])
+        axes.set(xlabel="row")
+    elif len(values) <= _MOST_COUNTED_VALUES:
+        counts = [(each[..., np.newaxis] == values).sum(axis=-2) for each in (observed, replicated)]
+        _intervals(counts[0], counts[1], axes, _names_of(values, observed, frame))
+        axes.set(ylabel="rows")
+    else:
+        tree = _tree(observed, replicated[:: math.ceil(len(replicated) / _DRAWN_REPLICATES)])
+        az.plot_ppc_dist(
+            tree,
+            kind="kde" if np.ptp(observed) else "ecdf",
+            num_samples=tree["posterior_predictive"].sizes["draw"],
+            plot_collection=_overlaid(tree, axes),
+            visuals={
+                "predictive_dist": {"color": BLUE, "width": 0.8},
+                "observed_dist": {"color": BLACK, "width": 1.8},
+                "title": False,
+            },
+        )
+
+
+def _overlaid(tree: xr.DataTree, axes: Any) -> Any:
+    data = tree["posterior_predictive"].to_dataset().stack(sample=("chain", "draw"))
+    return collection(data, [axes], overlay_ppc=["sample"])
+
+
+def _intervals(observed: np.ndarray, replicated: np.ndarray, axes: Any, ticks: list[str]) -> None:
+    tree = _tree(observed, replicated)
+    az.plot_ppc_interval(
+        tree,
+        ci_probs=(0.5, 0.95),
+        ci_kind="eti",
+        plot_collection=collection(tree["posterior_predictive"].to_dataset(), [axes]),
+        visuals={
+            "trunk": {"color": BLUE, "width": 7, "alpha": 0.3},
+            "twig": {"color": BLUE, "width": 7, "alpha": 0.7},
+            "observed_markers": {"color": BLACK, "marker": "o", "size": 30, "zorder": 3},
+        }
+        | dict.fromkeys(("prediction_markers", "xlabel", "ylabel"), False),
+    )
+    slanted = {"rotation": 35, "ha": "right"} if len("".join(ticks)) > 24 else {}
+    axes.set_xticks(range(len(ticks)), [literal(shortened(each, 14)) for each in ticks], **slanted)
+    axes.set_xlim(-0.6, len(ticks) - 0.4)
+
+
+def _tree(observed: np.ndarray, replicated: np.ndarray) -> xr.DataTree:
+    groups = {"observed_data": {"y": observed}, "posterior_predictive": {"y": replicated[None]}}
+    return az.from_dict(groups, dims={"y": ["row"]})  # type: ignore[no-any-return]
+
+
+def _names_of(values: np.ndarray, observed: np.ndarray, frame: pd.DataFrame) -> list[str]:
+    """The labels that the values encode, if just one column of the table pairs off with them."""
+    pattern = pd.factorize(observed)[0]
+    twins = [each for _, each in frame.items() if np.array_equal(each.factorize()[0], pattern)]
+    names = dict(zip(observed, twins[0], strict=True)) if len(twins) == 1 else {}
+    return [str(names.get(value, f"{value:g}")).removesuffix(".0") for value in values]
+
+
+def _health(columns: Sequence[_Column]) -> Health:
+    chances = [_chance_of_such_a_gap(each) for each in columns]
+    worst = int(np.argmin(chances))
+    where = f" This is for {columns[worst].label}, which fits least well." * (len(columns) > 1)
+    reason = (
+        f"{chances[worst]:.0%} of the simulated data sets are at least as unusual as the real one."
+    )
+    return Health(chances[worst] >= _SURPRISING, reason + where)
+
+
+def _chance_of_such_a_gap(column: _Column) -> float:
+    """How often a simulated distribution function strays from their mean as far as the data's."""
+    grid = np.unique(np.quantile(column.replicated, np.linspace(0, 1, 201), method="nearest"))
+    data_sets = np.sort(np.vstack([column.observed, column.replicated]))
+    curves = np.array([np.searchsorted(each, grid, side="right") for each in data_sets])
+    gaps = np.abs(curves - curves.mean(axis=0)).max(axis=1)
+    return float(np.mean(gaps[1:] >= gaps[0]))

@@ -1,0 +1,109 @@
+"""Every example and study of the zoo, as a folder of pages."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock
+
+from ..core.atomic import atomic_path, write_text
+from ..core.errors import InputError, require_choice, require_count, warn
+from ..core.types import Seed
+from .index_page import index_page
+from .jobs import INDEX, Job, Outcome, batched, jobs_of, topics
+from .workers import in_executor, in_own_processes
+
+
+def run(
+    models: str | Iterable[str] | None = None,
+    *,
+    out: str | os.PathLike[str] = "bayeszoo-reports",
+    executor: Executor | None = None,
+    random_seed: Seed = 0,
+    progress: Callable[[str], object] | None = None,
+) -> pd.DataFrame:
+    """Sample, verify and report the examples of these models, and by default of all.
+
+    The folder `out` gets index.html, a page for each example and study, and each example's draws
+    as netCDF. "baselines" and "gallery" count as models here. The work goes to `executor`, or
+    else to a process a core, and `progress` is called with a line of text as each page is written.
+
+    The result has a row a page. Its `status` is a verdict's, "done" for a study, or "error".
+    """
+    names = [models] if isinstance(models, str) else list(models or topics())
+    for name in names:
+        require_choice("model", name, topics())
+    folder = _writable_folder(out)
+    seed = _whole_seed(random_seed)
+    jobs = [job for name in dict.fromkeys(names) for job in jobs_of(name, seed)]
+    say = progress or (lambda _: None)
+    say(f"Making {len(jobs)} pages in {folder}")
+
+    batches = batched(jobs)
+    arriving = in_own_processes(batches) if executor is None else in_executor(batches, executor)
+    outcomes: dict[Job, Outcome] = {}
+    with closing(arriving), ExitStack() as stack:
+        for outcome in arriving:
+            if not outcomes:
+                stack.enter_context(_lock_of(folder))
+            outcomes[outcome.job] = outcome
+            _publish(outcome, folder)
+            write_text(folder / INDEX, index_page(jobs, outcomes, seed))
+            count = f"[{len(outcomes):{len(str(len(jobs)))}}/{len(jobs)}]"
+            say(f"{count} {outcome.job.slug}: {outcome.status} ({outcome.seconds:.0f} s)")
+            for message in outcome.warnings:
+                warn(f"{outcome.job.slug}: {message}")
+    return _overview(jobs, outcomes)
+
+
+def _writable_folder(out: str | os.PathLike[str]) -> Path:
+    folder = Path(out)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write in the folder {out}: {error.strerror}. Choose another with --out."
+        ) from error
+    return folder
+
+
+def _whole_seed(random_seed: Seed) -> int:
+    """A number that the index can show, and that repeats the run."""
+    if isinstance(random_seed, int | np.integer):
+        require_count("random_seed", random_seed, least=0)
+        return int(random_seed)
+    return int(np.random.default_rng(random_seed).integers(2**31))
+
+
+def _lock_of(folder: Path) -> FileLock:
+    """A second run into one folder waits, or its pages would mix with the first one's draws."""
+    name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
+    return FileLock(Path(tempfile.gettempdir()) / f"bayeszoo-{name}.lock")
+
+
+def _publish(outcome: Outcome, folder: Path) -> None:
+    """Both files are complete before either replaces that of an earlier run."""
+    draws = folder / f"{outcome.job.slug}.nc"
+    with atomic_path(folder / f"{outcome.job.slug}.html") as page:
+        page.write_text(outcome.page, encoding="utf-8")
+        if outcome.netcdf:
+            with atomic_path(draws) as scratch:
+                scratch.write_bytes(outcome.netcdf)
+        else:
+            draws.unlink(missing_ok=True)
+
+
+def _overview(jobs: Sequence[Job], outcomes: Mapping[Job, Outcome]) -> pd.DataFrame:
+    ordered = [outcomes[job] for job in sorted(jobs, key=lambda job: not job.is_example)]
+    return pd.DataFrame(
+        [(each.job.topic, each.status, each.seconds, each.message) for each in ordered],
+        index=pd.Index([each.job.slug for each in ordered], name="page"),
+        columns=["model", "status", "seconds", "message"],
+    )

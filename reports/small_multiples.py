@@ -1,0 +1,29 @@
+"""A grid of small axes, one for each of several labelled quantities."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from ..core.plotting import literal, subplots
+
+
+def titled_axes(
+    titles: Sequence[str], most_columns: int, height: float
+) -> tuple[Figure, list[Any]]:
+    rows = math.ceil(len(titles) / most_columns)
+    columns = math.ceil(len(titles) / rows)
+    figure, grid = subplots(rows, columns, height=height + 0.4 / rows, squeeze=False)
+    for spare in grid.flat[len(titles) :]:
+        spare.remove()
+    for axes, title in zip(grid.flat, titles, strict=False):
+        axes.set_title(literal(shortened(title, 84 // columns)))
+        axes.tick_params(labelsize=9)
+    return figure, list(grid.flat[: len(titles)])
+
+
+def shortened(label: object, most: int) -> str:
+    """Both ends are kept, since labels that begin alike differ at the end."""
+    text = " ".join(str(label).split())
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - (most + 1) // 2 :]}"

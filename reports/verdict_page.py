@@ -1,0 +1,196 @@
+"""What goes on a verdict's page, and in which order. A part that does not apply is left out."""
+
+import inspect
+import logging
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+import pandas as pd
+
+from ..core.errors import warn
+from ..core.estimates import summary_with_estimates
+from ..core.exhibits import Example, Exhibit
+from ..core.group_comparison import group_exhibit
+from ..core.origin import origin_of
+from ..core.plotting import style
+from ..core.posterior import Posterior
+from ..inference.verdict import Check, Verdict
+from .agreement import Agreement
+from .diagnostics import Diagnostics
+from .estimates import estimates, facts, prior_sensitivity
+from .panels import Panel, Section, panel
+from .ranks import calibration_ranks
+from .record import versions
+from .scalars import scalars_of
+from .templating import render
+from .typesetting import derivation, sources
+
+MISSING_PART = "This part could not be made"
+
+type _Part = Panel | Exhibit | Sequence[Exhibit] | None
+
+
+def verdict_page(
+    verdict: Verdict, example: Example | None = None, index: str = "", draws_file: str = ""
+) -> str:
+    page = _Page(verdict, example.credit if example else "")
+    with style(), _quietly():
+        sections = [page.posterior(), page.model(), page.code()]
+        # Whoever opens a page that did not pass wants first to see what went wrong.
+        sections.insert(3 if verdict.status == "pass" else 0, page.evidence())
+        sections.insert(4 if verdict.status == "pass" else 1, page.sampler())
+        sections.append(page.fit())
+    for problem in page.problems:
+        warn(f"A part of the report is missing. {problem}")
+    title, question = (example.title, example.question) if example else page.heading()
+    return render(
+        "verdict.html",
+        title=title,
+        question=question,
+        verdict=verdict,
+        sections=[section for section in sections if section.panels],
+        index=index,
+        draws_file=draws_file,
+        versions=versions(),
+    )
+
+
+class _Page:
+    def __init__(self, verdict: Verdict, credit: str) -> None:
+        self._verdict = verdict
+        self._credit = credit
+        self._posterior = verdict.claim if isinstance(verdict.claim, Posterior) else None
+        self._origin = None if verdict.program is None else origin_of(verdict.program)
+        self._scalars = [] if verdict.draws is None else scalars_of(verdict.draws)
+        self.problems: list[str] = []
+
+    def heading(self) -> tuple[str, str]:
+        if self._posterior is not None:
+            model = self._posterior.model
+            about = (inspect.getdoc(model) or "").split("\n\n")[0]
+            subject = f" of {model.response}" if model.response else ""
+            return f"A {model.name} model{subject}", about
+        names = {check.name for check in self._verdict.checks}
+        if "calibration" in names:
+            return "Calibration", "Does the sampler recover the values that generated its data?"
+        if "conditional" in names:
+            return "A full conditional", "Does it follow from the model's joint density?"
+        if self._verdict.program is None:
+            return "A sampler's draws", "Do they come from the posterior that is claimed?"
+        return "A claimed posterior", "Is it the posterior of this PyMC model?"
+
+    def posterior(self) -> Section:
+        if (exact := self._posterior) is None:
+            return Section("", ())
+        figures = exact.model.part("figures", optional=True)
+        return self._section(
+            "The posterior" if self._verdict.status == "pass" else "The claimed posterior",
+            lambda: figures and figures.exhibits(exact),
+            lambda: estimates(exact, self._summary),
+            lambda: (
+                group_exhibit(exact.compare_groups()) if exact.compares_groups_unasked else None
+            ),
+            exact.findings,
+        )
+
+    def model(self) -> Section:
+        exact = self._posterior
+        return self._section(
+            "The model",
+            lambda: exact and facts(exact, self._credit),
+            self._graph,
+            lambda: exact and derivation(exact.model),
+        )
+
+    def code(self) -> Section:
+        modules = {}
+        if self._origin is not None:
+            modules["In PyMC"] = self._origin.model.part("program")
+        if self._posterior is not None:
+            modules["In closed form"] = self._posterior.model.part("exact", optional=True)
+        return self._section("The code", lambda: sources(modules))
+
+    def evidence(self) -> Section:
+        verdict = self._verdict
+        tables = [_comparisons(check) for check in verdict.checks if _has_something_to_show(check)]
+        parts: list[Callable[[], _Part]] = []
+        if (ranks := verdict.ranks) is not None:
+            parts.append(lambda: calibration_ranks(ranks))
+        if verdict.exact is not None and (self._scalars or self._posterior is None):
+            agreement = Agreement(verdict.exact, self._scalars, verdict.status == "pass")
+            parts += [agreement.densities, agreement.table]
+        title = "Exact against sampled" if self._scalars else "What was checked"
+        return self._section(title, *parts, lambda: tables)
+
+    def sampler(self) -> Section:
+        if self._verdict.draws is None or not self._scalars:
+            return Section("", ())
+        chains = Diagnostics(self._scalars, self._verdict.draws)
+        return self._section(
+            "The sampler", chains.summary, chains.trace, chains.rank, chains.energy
+        )
+
+    def fit(self) -> Section:
+        exact = self._posterior
+        parts: list[Callable[[], _Part]] = []
+        if self._verdict.program is not None:
+            # Draws from any sampler can be reported without PyMC.
+            from .fitted_rows import fitted_rows
+            from .leave_one_out import leave_one_out
+            from .predictive import posterior_predictive
+
+            if (rows := fitted_rows(self._verdict)) is not None:
+                parts.append(lambda: posterior_predictive(rows))
+                parts.append(lambda: exact and leave_one_out(exact, rows))
+        parts.append(lambda: exact and prior_sensitivity(exact, self._summary))
+        return self._section("The fit to the data", *parts)
+
+    def _graph(self) -> Exhibit | None:
+        if self._verdict.program is None:
+            return None
+        from .graph import model_graph
+
+        return model_graph(self._verdict.program)
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        assert self._posterior is not None
+        return summary_with_estimates(self._posterior)
+
+    def _section(self, title: str, *parts: Callable[[], _Part]) -> Section:
+        """Anyone's model and claim run here. One that breaks a part must not cost the verdict."""
+        panels: list[Panel] = []
+        for part in parts:
+            try:
+                made = part() or ()
+                items = made if isinstance(made, Sequence) else [made]
+                panels += [each if isinstance(each, Panel) else panel(each) for each in items]
+            except Exception as error:
+                problem = f"{type(error).__name__}: {str(error).strip().partition('\n')[0]}"
+                self.problems.append(f"{title}: {problem}")
+                panels.append(Panel(MISSING_PART, problem))
+        return Section(title, panels)
+
+
+def _has_something_to_show(check: Check) -> bool:
+    has_rows = check.table is not None and not check.table.empty
+    return has_rows and (check.status != "pass" or check.name not in ("identity", "mcmc"))
+
+
+def _comparisons(check: Check) -> Exhibit:
+    return Exhibit(f"What the {check.name} check compared", "Worst first.", table=check.table)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The libraries' complaints about bad draws are on the page, in its own words."""
+    logger = logging.getLogger("pymc")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)
