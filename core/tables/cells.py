@@ -99,9 +99,9 @@ class Cells:
 
     def _has_padded_codes(self) -> bool:
         """Whether a cell such as 007 would become another label by becoming a number."""
-        return bool(
-            pc.any(pc.match_substring_regex(self._texts(self._factors[1]), r"^0\d+$")).as_py()
-        )
+        if not isinstance(self._values.dtype, pd.StringDtype):
+            return False
+        return bool(self._values.str.fullmatch(r"0\d+").any())
 
     def _as_labels(self, values: list[Any]) -> list[Label]:
         labels = [plain_label(value) for value in values]

@@ -89,8 +89,7 @@ def _codec(encoding: str | None) -> str:
         "".encode(encoding or "utf-8")
     except LookupError as error:
         raise InputError(f"Unknown encoding {encoding!r}. Try cp1252 or utf-16.") from error
-    name = codecs.lookup(encoding or "utf-8").name
-    return "utf-8-sig" if name == "utf-8" else name
+    return codecs.lookup(encoding or "utf-8").name
 
 
 def _refuse_layout(layout: Layout, what: str) -> None:

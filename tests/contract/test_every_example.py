@@ -135,7 +135,7 @@ def test_streaming_a_file_equals_fitting_in_memory(slug, tmp_path, monkeypatch):
     long = long.astype(dict.fromkeys(long.select_dtypes("category"), object))
     expected = EXAMPLES[slug].model.fit(long)
     long.to_csv(tmp_path / "data.csv", index=False)
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1)
     monkeypatch.setattr(tables, "CHUNK_CELLS", 1)
     assert_same(EXAMPLES[slug].model.fit(tmp_path / "data.csv"), expected)
     assert_same(EXAMPLES[slug].model.fit(long), expected)

@@ -156,7 +156,7 @@ def test_a_file_that_is_not_what_its_name_says(fit, name):
 
 
 def test_an_error_deep_in_a_file_names_its_row(fit, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1)
     rows = ['"two\nlines",1,1\n', "\n", "  \n"] * 3_000
     assert fit("site,hits,hours\n" + "".join(rows)).rows == 3_000
     with pytest.raises(bz.InputError, match="row 9,002 of"):

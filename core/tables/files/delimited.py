@@ -17,10 +17,11 @@ from ...types import Array
 from ..spelling import DOTTED_THOUSANDS, Spelling
 from ..table import ParallelMap
 from .layout import SAMPLE_ROWS, Layout, Records, find_separator, split_lines
+from .prefetch import one_ahead
 from .sheet import Block, Sheet
 from .text import TextFile
 
-BLOCK_CHARACTERS = 4_000_000
+BLOCK_BYTES = 4_000_000
 
 
 class DelimitedFile(Sheet):
@@ -42,12 +43,15 @@ class DelimitedFile(Sheet):
         super().__init__(text.name, top, layout, spelling)
 
     def blocks(self) -> Iterator[Block]:
+        return one_ahead(self._parsed_blocks())
+
+    def _parsed_blocks(self) -> Iterator[Block]:
         skipped = self._lines_through_header() if self.has_first_row else 0
         first = 1 + (self.header_row if self.has_first_row else self._text.lines_before)
         width = self._width()
-        for text in self._text.blocks(skipped, max(BLOCK_CHARACTERS, 4_000 * width)):
-            columns, numbers, count = self._parse(text, first, width)
-            if '"' in text and not self.layout.keep_all_rows:
+        for content in self._text.blocks(skipped, max(BLOCK_BYTES, 4_000 * width)):
+            columns, numbers, count = self._parse(content, first, width)
+            if b'"' in content and not self.layout.keep_all_rows:
                 self._refuse_swallowed_rows(columns, numbers)
             yield columns, numbers
             first += count
@@ -74,7 +78,7 @@ class DelimitedFile(Sheet):
         trailing = body and all(record[width:] == [""] for record in body)
         return width + bool(trailing)
 
-    def _parse(self, text: str, first: int, width: int) -> tuple[list[Any], Array, int]:
+    def _parse(self, content: bytes, first: int, width: int) -> tuple[list[Any], Array, int]:
         passed_over: list[int] = []
         ragged: list[Any] = []
 
@@ -84,7 +88,6 @@ class DelimitedFile(Sheet):
             passed_over.append(row.number - 1) if harmless else ragged.append(row)
             return "skip" if harmless else "error"
 
-        content = text.encode()
         names = list(map(str, range(width)))
         try:
             table = arrow_csv.read_csv(
@@ -130,7 +133,7 @@ class DelimitedFile(Sheet):
         for text in columns:
             spanning = np.asarray(pc.match_substring(text, "\n").fill_null(False))
             for position in np.flatnonzero(spanning):
-                lines = [line for line in text[position].as_py().split("\n")[1:] if line]
+                lines = [line for line in text[position].as_py().splitlines()[1:] if line]
                 widths = {line.count(self._separator) + 1 for line in lines}
                 if widths == {len(columns)}:
                     raise InputError(

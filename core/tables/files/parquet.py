@@ -18,6 +18,7 @@ from ..chunk import Chunk
 from ..header import Header
 from ..spelling import Spelling
 from ..table import CHUNK_CELLS, ParallelMap, Table
+from .prefetch import one_ahead
 
 SUFFIXES = (".parquet", ".pq")
 
@@ -44,7 +45,7 @@ class ParquetFile(Table):
             batches = file.iter_batches(size, self._groups, wanted)
             if start == stop:
                 batches = [file.schema_arrow.empty_table().select(wanted)]
-            for batch in batches:
+            for batch in one_ahead(iter(batches)):
                 frame = batch.to_pandas(ignore_metadata=True)
                 frame.index = pd.RangeIndex(start, start + len(frame))
                 yield Chunk(frame, header, self._spelling, np.asarray(frame.index) + 1)

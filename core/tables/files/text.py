@@ -1,10 +1,9 @@
 """A text file, or a range of its bytes, in blocks of whole rows."""
 
-import io
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from ..table import ParallelMap
 PIECE_BYTES = 32_000_000
 _LONGEST_LINE = 20_000_000
 _LONGEST_QUOTATION = 1_000_000
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 
 
@@ -29,32 +29,31 @@ class TextFile:
     lines_before: int = 0
 
     def first_lines(self, count: int) -> list[str]:
-        lines: list[str] = []
-        with self._opened() as (text, _):
-            size = 0
-            while len(lines) < count and (size < 1e6 or len(lines) < 40):
-                if not (line := self._line(text)):
-                    break
-                lines.append(line)
-                size += len(line)
-        if any("\0" in line for line in lines):
+        lines: list[bytes] = []
+        size = 0
+        for block in self._blocks(1 << 16):
+            lines += block.splitlines(keepends=True)
+            size += len(block)
+            if len(lines) >= count or (size > 1e6 and len(lines) >= 40):
+                break
+        if any(b"\0" in line for line in lines):
             raise self._not_text("it holds NUL bytes")
-        return lines
+        return [line.decode("utf-8-sig") for line in lines[:count]]
 
-    def blocks(self, skip_lines: int, characters: int) -> Iterator[str]:
-        size = self.path.stat().st_size
-        with self._opened() as (text, raw), progress_bar(f"Reading {self.name}", size) as bar:
-            for _ in range(skip_lines):
-                text.readline()
-            while block := text.read(characters) + self._line(text):
-                yield block + self._rest_of_quotation(text) if block.count('"') % 2 else block
-                bar.update(raw.tell() - bar.n)
+    def blocks(self, skip_lines: int, size: int) -> Iterator[bytes]:
+        """Valid UTF-8, in blocks of about `size` bytes."""
+        for block in self._blocks(size):
+            if skip_lines:
+                skipped = list(islice(_LINE.finditer(block), skip_lines))
+                block, skip_lines = block[skipped[-1].end() :], skip_lines - len(skipped)
+            if block:
+                yield block
 
     def pieces(self, parallel_map: ParallelMap) -> list["TextFile"]:
         """Ranges that end at the end of a row. Other processes count their lines and quotes."""
         if self.path.suffix.lower() in _COMPRESSIONS or "a\n".encode(self.encoding)[-2:] != b"a\n":
             return [self]
-        size, cuts = self.path.stat().st_size, [0]
+        size, cuts = self._size, [0]
         with self.path.open("rb") as file:
             while cuts[-1] < size:
                 file.seek(cuts[-1] + PIECE_BYTES)
@@ -77,37 +76,56 @@ class TextFile:
         file = pa.OSFile(str(self.path))
         return file.get_stream(self.span[0], self.span[1] - self.span[0]) if self.span else file
 
-    @contextmanager
-    def _opened(self) -> Iterator[tuple[io.TextIOWrapper, Any]]:
+    def _blocks(self, size: int) -> Iterator[bytes]:
         try:
-            with self._raw() as raw:
+            with self._raw() as raw, progress_bar(f"Reading {self.name}", self._size) as bar:
                 stream = pa.input_stream(raw, _COMPRESSIONS.get(self.path.suffix.lower()))
-                yield io.TextIOWrapper(stream, self.encoding), raw
+                stream = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
+                rest = b""
+                while more := stream.read(size):
+                    pending = rest + more
+                    end = _end_of_last_row(pending)
+                    if len(rest := pending[end:]) > _LONGEST_LINE:
+                        raise InputError(f"{self.name} has a line of over {_LONGEST_LINE:,} bytes.")
+                    bar.update(raw.tell() - bar.n)
+                    if end:
+                        yield _validated(pending[:end])
+                if rest:
+                    yield _validated(rest)
         except UnicodeDecodeError as error:
             near = error.object[max(error.start - 12, 0) : error.end + 12]
             raise self._not_text(f"see {near!r}") from error
         except (OSError, UnicodeError) as error:
             raise InputError(f"Cannot read {self.name}: {error}") from error
 
-    def _line(self, text: io.TextIOWrapper) -> str:
-        line = text.readline(_LONGEST_LINE)
-        if len(line) == _LONGEST_LINE:
-            raise InputError(f"{self.name} has a line of over {_LONGEST_LINE:,} characters.")
-        return line
-
-    def _rest_of_quotation(self, text: io.TextIOWrapper) -> str:
-        """A quoted cell may span lines. A lone inch mark opens none, so the search is bounded."""
-        lines, size = [], 0
-        while size < _LONGEST_QUOTATION and (line := self._line(text)):
-            lines.append(line)
-            size += len(line)
-            if line.count('"') % 2:
-                break
-        return "".join(lines)
+    @property
+    def _size(self) -> int:
+        return self.path.stat().st_size
 
     def _not_text(self, sign: str) -> InputError:
         return InputError(
-            f"{self.name} is not {self.encoding.removesuffix('-sig').upper()} text ({sign}). "
+            f"{self.name} is not {self.encoding.upper()} text ({sign}). "
             "Name its encoding, such as --encoding cp1252 or --encoding utf-16, or save it as "
             "UTF-8. A workbook or a Parquet file needs its usual file extension."
         )
+
+
+def _validated(block: bytes) -> bytes:
+    if not block.isascii():
+        block.decode()
+    return block
+
+
+def _end_of_last_row(content: bytes) -> int:
+    """The position after the last line break outside quotes, or 0."""
+    last = content.rfind(b"\n") + 1 or content.rfind(b"\r", 0, -1) + 1
+    if b'"' not in content:
+        return last
+    end, inside = last, content.count(b'"', 0, last) % 2
+    while inside and end:
+        if last - end > _LONGEST_QUOTATION:
+            # That was a lone inch mark, which opens no quotation.
+            return last
+        earlier = content.rfind(b"\n", 0, end - 1) + 1
+        end, inside = earlier, inside ^ content.count(b'"', earlier, end) % 2
+    return end
