@@ -77,7 +77,7 @@ def _density(law: Law, sampled: Array, axes: Any) -> None:
         axes.plot(grid, np.where(heights > 3 * np.sort(heights)[-3], np.nan, heights), color=RED)
     axes.set(yticks=[])
     axes.spines["left"].set_visible(False)
-    axes.locator_params("x", nbins=4)
+    axes.locator_params("x", nbins=4 if axes.get_gridspec().ncols > 1 else 8)
 
 
 def _edges(low: float, high: float, is_discrete: bool) -> Array:

@@ -18,8 +18,8 @@ from .small_multiples import titled_axes
 from .tables import MOST_ROWS
 
 _HIGHEST_RHAT, _LOWEST_ESS, _LOWEST_BFMI = 1.01, 400, 0.3
-_MOST_PLOTTED, _MOST_TRACED_DRAWS, _MOST_PLOTTED_CHAINS = 4, 2_000, 8
-_FEWEST_DRAWS = 20
+_MOST_PLOTTED, _MOST_TRACED_DRAWS, _MOST_PLOTTED_CHAINS = 4, 1_000, 8
+_FEWEST_DRAWS, _MOST_RANKED_DRAWS = 20, 500
 _SUMMARY_COLUMNS = ["mean", "sd", "mcse_mean", "mcse_sd", "ess_bulk", "ess_tail", "r_hat"]
 
 
@@ -31,8 +31,7 @@ class Diagnostics:
         self._statistics = draws.children.get("sample_stats", {})
 
     def summary(self) -> Panel:
-        table = self._table.copy()
-        table[["ess_bulk", "ess_tail"]] = table[["ess_bulk", "ess_tail"]].round()
+        table = self._table.round({"ess_bulk": 0, "ess_tail": 0, "r_hat": 3})
         caption = (
             "R-hat compares the chains with each other, and is 1 when they agree. ESS is how many "
             "independent draws the chains are worth, in the bulk and in the tails. MCSE is the "
@@ -69,7 +68,7 @@ class Diagnostics:
         # Thinned to about independence, at which a wandering line means something.
         data = self._dataset(shown)
         ess = self._table.loc[[each.label for each in shown], "ess_bulk"].min()
-        kept = np.clip(ess / len(shown[0].chains), _FEWEST_DRAWS, _MOST_TRACED_DRAWS)
+        kept = np.clip(ess / len(shown[0].chains), _FEWEST_DRAWS, _MOST_RANKED_DRAWS)
         data = data.thin(draw=int(np.ceil(data.sizes["draw"] / kept)))
         figure, axes = titled_axes([each.label for each in shown], 2, 1.5)
         hidden = ("title", "xlabel", "remove_axis")
@@ -157,7 +156,7 @@ class Diagnostics:
         if stuck:
             return Health(False, f"A chain of {stuck[0]} stays at one value.")
         lowest = self._moving["ess_bulk"].min()
-        reason = f"The slowest scalar's {moving[0].chains.size:,} draws are worth {lowest:,.0f}."
+        reason = f"The {moving[0].chains.size:,} draws are worth at least {lowest:,.0f} independent ones."
         if "diverging" not in self._statistics:
             return Health(lowest > _LOWEST_ESS, reason)
         count = int(self._statistics["diverging"].sum())

@@ -32,16 +32,17 @@ def estimates(posterior: Posterior, summary: pd.DataFrame) -> Panel:
 
 def facts(posterior: Posterior, credit: str) -> Panel:
     model = posterior.model
-    data = f"{posterior.rows:,} row{'s' * (posterior.rows != 1)}."
+    count = f"{posterior.rows:,}"
     if posterior.dropped_rows:
-        data += f" Left out for a missing value: {posterior.dropped_rows:,} more."
+        count += f", after {posterior.dropped_rows:,} with a missing value were left out"
     evidence = "None, under an improper prior."
     if posterior.log_evidence is not None:
         evidence = f"{posterior.log_evidence:,.4f}"
         if model.prior_kind == "data-dependent":
             evidence += ", data-dependent: the prior has seen the data, so no Bayes factor follows."
     listed = {
-        "Data": f"{data} {credit}",
+        "Data": credit,
+        "Rows": count,
         "Prior": f"{model.describe_prior()}\n{_PRIOR_KINDS[model.prior_kind]}",
         "Log evidence": evidence,
     }

@@ -15,6 +15,8 @@ _MOST_VECTOR_POINTS = 10_000
 _POINTS_PER_SHAPE = 6
 _RASTER_DPI = 130
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_GEOMETRY = re.compile(r'<path d="[^"]*"|<use [^>]*>')
+_SPARE_DIGITS = re.compile(r"(?<=\d\.\d\d)\d+")
 
 
 def image_source(figure: Figure) -> str:
@@ -28,6 +30,7 @@ def image_source(figure: Figure) -> str:
         metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(buffer, format="svg", dpi=_RASTER_DPI, metadata=metadata)
     svg = _NOT_XML.sub("\ufffd", buffer.getvalue())
+    svg = _GEOMETRY.sub(lambda tag: _SPARE_DIGITS.sub("", tag[0]), svg)
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 

@@ -1,5 +1,7 @@
 """Exact leave-one-out beside ArviZ's importance-sampling estimate of the same sum."""
 
+from typing import Any
+
 import arviz as az
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import pymc as pm
 import pytensor
 import xarray as xr
 from pymc.model.transform.conditioning import remove_value_transforms
+from scipy.special import logsumexp
 
 from ..core.exhibits import Exhibit
 from ..core.loo import LeaveOneOut
@@ -15,7 +18,6 @@ from ..core.types import Array
 from ..inference.tape import Untraceable, trace
 from .fitted_rows import PLAIN_PYTHON, FittedRows, without_compiler
 from .panels import Health, Panel, panel
-from .tables import number
 
 _DRAWS = 2_000
 
@@ -24,13 +26,21 @@ def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
     if rows.chunk is None or len(rows.chunk) < 2:
         return None
     exact = LeaveOneOut(posterior.score_left_out(rows.chunk, None), None)
-    draws = rows.thinned(_DRAWS)
-    tree = az.from_dict({"log_likelihood": {"y": _log_likelihoods(rows.program, draws)}})
-    tree["posterior"] = draws
-    estimate = az.loo(tree, pointwise=True, reff=1.0)
+    log_likelihoods = _log_likelihoods(rows.program, rows.thinned(_DRAWS))
+    try:
+        tree = az.from_dict({"log_likelihood": {"y": log_likelihoods}})
+        estimate = az.loo(tree, pointwise=True, reff=1.0)
+        name, health = "PSIS, by ArviZ", _health(exact, estimate)
+    except ValueError:
+        # ArviZ refuses a tail of equal weights. Those of a discrete parameter need no smoothing.
+        count = np.prod(log_likelihoods.shape[:2])
+        estimate = LeaveOneOut(np.log(count) - logsumexp(-log_likelihoods, axis=(0, 1)), None)
+        name = "Plain importance sampling"
+        reason = "The largest weights are all equal, so PSIS has no tail to smooth."
+        health = Health(abs(exact.elpd - estimate.elpd) <= 1, f"{_gap(exact, estimate)} {reason}")
     table = pd.DataFrame(
         {"elpd": [exact.elpd, estimate.elpd], "standard error": [exact.se, estimate.se]},
-        index=["Exact", "PSIS, by ArviZ"],
+        index=["Exact", name],
     )
     generated = set(posterior.model.columns) - set(posterior.model.given_columns)
     what = "each whole row" if len(generated) > 1 else "each row's outcome"
@@ -39,19 +49,24 @@ def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
         "The closed form gives it with no refit. PSIS estimates the same sum from the draws and "
         "PyMC's likelihood, and can be trusted where a row's Pareto k is low."
     )
-    unreliable = int((estimate.pareto_k > estimate.good_k).sum())
-    reason = f"The two differ by {number(abs(exact.elpd - estimate.elpd))}. "
-    if unreliable:
-        reason += (
-            f"Pareto k is above {estimate.good_k:.2f} for {unreliable:,} of {len(rows.chunk):,} "
-            "rows, so the estimate is unreliable there. The exact value does not depend on it."
-        )
-    else:
-        reason += f"No Pareto k is above {estimate.good_k:.2f}."
-    # PSIS errs by a small part of the effective number of parameters, if it is sound.
-    is_close = abs(exact.elpd - estimate.elpd) <= 1 + 0.2 * abs(estimate.p)
-    health = Health(is_close and not unreliable, reason)
     return panel(Exhibit("Leave-one-out", caption + rows.note, table=table), health)
+
+
+def _health(exact: LeaveOneOut, estimate: Any) -> Health:
+    limit = f"{estimate.good_k:.2f}"
+    if unreliable := int((estimate.pareto_k > estimate.good_k).sum()):
+        reason = (
+            f"Pareto k is above {limit} for {unreliable:,} of {len(exact.elpd_i):,} rows, so the "
+            "estimate is unreliable there. The exact value does not depend on it."
+        )
+        return Health(False, f"{_gap(exact, estimate)} {reason}")
+    # Sound PSIS errs by a small part of the effective number of parameters.
+    is_close = abs(exact.elpd - estimate.elpd) <= 1 + 0.2 * abs(estimate.p)
+    return Health(is_close, f"{_gap(exact, estimate)} No Pareto k is above {limit}.")
+
+
+def _gap(exact: LeaveOneOut, estimate: Any) -> str:
+    return f"The two differ by {abs(exact.elpd - estimate.elpd):,.2f}."
 
 
 @without_compiler

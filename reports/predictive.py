@@ -1,7 +1,7 @@
 """The data beside data that the fitted model simulates."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
@@ -31,6 +31,7 @@ class _Column:
     label: str
     observed: np.ndarray
     replicated: np.ndarray
+    names: Mapping[float, object]
 
 
 @without_compiler
@@ -46,7 +47,7 @@ def posterior_predictive(rows: FittedRows) -> Panel:
     shown = columns[:_MOST_PANELS]
     figure, axes = titled_axes([each.label for each in shown], 2 if len(shown) == 4 else 3, 1.9)
     for column, own_axes in zip(shown, axes, strict=True):
-        _draw(column, own_axes, rows.frame)
+        _draw(column, own_axes)
     caption = (
         "The data, in black, against data sets simulated from the posterior, in blue: curves for "
         "measurements, and 50% and 95% intervals for counts and single rows. Where black leaves "
@@ -67,10 +68,15 @@ def _columns(simulated: xr.DataTree, rows: FittedRows) -> Iterator[_Column]:
         entries = product(*(map(str, variable[dim].to_numpy()) for dim in variable.dims[1:]))
         for at, entry in enumerate(entries if len(observed) else ()):
             label = f"{name}[{', '.join(entry)}]" if entry else str(name)
-            yield _Column(label, observed[:, at], replicated[:, :, at])
+            twin = _twin(observed[:, at], rows.frame)
+            if twin is None:
+                yield _Column(label, observed[:, at], replicated[:, :, at], {})
+            else:
+                names = dict(zip(observed[:, at], twin, strict=True))
+                yield _Column(str(twin.name), observed[:, at], replicated[:, :, at], names)
 
 
-def _draw(column: _Column, axes: Any, frame: pd.DataFrame) -> None:
+def _draw(column: _Column, axes: Any) -> None:
     observed, replicated = column.observed, column.replicated
     values = np.union1d(observed, replicated)
     if len(observed) < _FEWEST_FOR_A_DENSITY:
@@ -78,8 +84,9 @@ def _draw(column: _Column, axes: Any, frame: pd.DataFrame) -> None:
         axes.set(xlabel="row")
     elif len(values) <= _MOST_COUNTED_VALUES:
         counts = [(each[..., np.newaxis] == values).sum(axis=-2) for each in (observed, replicated)]
-        _intervals(counts[0], counts[1], axes, _names_of(values, observed, frame))
-        axes.set(ylabel="rows")
+        names = [str(column.names.get(each, each)).removesuffix(".0") for each in values]
+        _intervals(counts[0], counts[1], axes, names)
+        axes.set(ylabel="rows", ylim=(0, None))
     else:
         tree = _tree(observed, replicated[:: math.ceil(len(replicated) / _DRAWN_REPLICATES)])
         az.plot_ppc_dist(
@@ -124,12 +131,14 @@ def _tree(observed: np.ndarray, replicated: np.ndarray) -> xr.DataTree:
     return az.from_dict(groups, dims={"y": ["row"]})  # type: ignore[no-any-return]
 
 
-def _names_of(values: np.ndarray, observed: np.ndarray, frame: pd.DataFrame) -> list[str]:
-    """The labels that the values encode, if just one column of the table pairs off with them."""
+def _twin(observed: np.ndarray, frame: pd.DataFrame) -> pd.Series | None:
+    """The column of the table that these values copy or encode, if that is beyond doubt."""
+    columns = [each for _, each in frame.items()]
     pattern = pd.factorize(observed)[0]
-    twins = [each for _, each in frame.items() if np.array_equal(each.factorize()[0], pattern)]
-    names = dict(zip(observed, twins[0], strict=True)) if len(twins) == 1 else {}
-    return [str(names.get(value, f"{value:g}")).removesuffix(".0") for value in values]
+    copies = [each for each in columns if np.array_equal(each, observed)]
+    encoded = [each for each in columns if np.array_equal(each.factorize()[0], pattern)]
+    twins = copies or (encoded if np.array_equal(observed, observed.round()) else [])
+    return twins[0] if len(twins) == 1 else None
 
 
 def _health(columns: Sequence[_Column]) -> Health:

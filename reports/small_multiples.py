@@ -14,7 +14,8 @@ def titled_axes(
 ) -> tuple[Figure, list[Any]]:
     rows = math.ceil(len(titles) / most_columns)
     columns = math.ceil(len(titles) / rows)
-    figure, grid = subplots(rows, columns, height=height + 0.4 / rows, squeeze=False)
+    figure, grid = subplots(rows, columns, height=height + 0.7 / rows, squeeze=False)
+    figure.get_layout_engine().set(h_pad=0.08, w_pad=0.1)
     for spare in grid.flat[len(titles) :]:
         spare.remove()
     for axes, title in zip(grid.flat, titles, strict=False):

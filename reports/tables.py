@@ -32,7 +32,7 @@ def tabulate(frame: pd.DataFrame, most_rows: int = MOST_ROWS) -> Table:
         for level, name in enumerate(shown.index.names):
             header.append("" if name is None else str(name))
             kinds.append("label")
-            columns.append([_text(value, True) for value in shown.index.get_level_values(level)])
+            columns.append([_text(value) for value in shown.index.get_level_values(level)])
     spreads = next((values for name, values in shown.items() if name in ("sd", "exact sd")), None)
     for name, values in shown.items():
         cells = _column(values, spreads if _LOCATIONS.fullmatch(str(name)) else None)
@@ -65,22 +65,29 @@ def number(value: float, spread: float = math.nan) -> str:
 
 def _column(values: pd.Series, spreads: pd.Series | None) -> list[str]:
     if not pd.api.types.is_float_dtype(values):
-        return [_text(value, True) for value in values]
+        return [_text(value) for value in values]
     floats = values.to_numpy(float, na_value=np.nan)
     if spreads is not None and pd.api.types.is_float_dtype(spreads):
         return list(map(number, floats, spreads.to_numpy(float, na_value=np.nan)))
-    whole = bool(np.all(np.isnan(floats) | (floats == floats.round())))
-    return [_text(value, whole) for value in floats]
+    finite = floats[np.isfinite(floats)]
+    # A column that was rounded already is not padded with zeros.
+    places = next((n for n in range(4) if np.array_equal(finite, finite.round(n))), None)
+    if places is None or np.any(np.abs(finite) >= 1e15):
+        return list(map(number, floats))
+    return [_fixed(value, places) if np.isfinite(value) else number(value) for value in floats]
 
 
-def _text(value: Any, trim_whole: bool) -> str:
+def _fixed(value: float, places: int) -> str:
+    """Four digits get no separator, since they may be a year."""
+    return f"{value:z{',' if abs(value) >= 10_000 else ''}.{places}f}"
+
+
+def _text(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, numbers.Real):
         amount = float(value)
-        if trim_whole and amount.is_integer() and abs(amount) < 1e15:
-            return f"{amount:,.0f}" if abs(amount) >= 10_000 else f"{amount + 0.0:.0f}"
-        return number(amount)
+        return _fixed(amount, 0) if amount.is_integer() and abs(amount) < 1e15 else number(amount)
     if value is None or value is pd.NA:
         return "–"
     text = str(value)

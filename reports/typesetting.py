@@ -1,22 +1,30 @@
-"""A model's derivation and source code, from the files in its folder."""
+"""A model's derivation as HTML with MathML, which browsers set with no script and no network."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
 
 from ..core.model import Model
 from .panels import Panel
-from .templating import render
+
+# Where latex2mathml and the browser would set a formula otherwise than TeX does.
+_LATEX_MENDS = {r"\\mathrm\{(\w)\}": r"\\text{\1}", r"\{aligned\}": "{align*}"}
+_MATHML_MENDS = {
+    "<mi>&#x0007E;</mi>": "<mo>∼</mo>",
+    "<mo>&#x022A4;</mo>": '<mi mathvariant="normal">⊤</mi>',
+    "<mo>&#x0002F;</mo>": '<mo lspace="0" rspace="0">/</mo>',
+    "<mo>&#x0002E;</mo>": "<mtext>.</mtext>",
+    '<mo( stretchy="false")?>(&#x0007C;|&#x02016;)</mo>': r"<mi>\2</mi>",
+    "<mi>(log|ln|exp)</mi>(?=<m[insuf])": r'<mo lspace="0.1em" rspace="0.17em">\1</mo>',
+    "<mi>(&#x003(9[1-9A-F]|A[0-9]);)</mi>": r'<mi mathvariant="normal">\1</mi>',
+}
 
 
 def derivation(model: Model) -> Panel | None:
@@ -29,7 +37,6 @@ def derivation(model: Model) -> Panel | None:
 
 
 def typeset(text: str) -> Markup:
-    """Markdown with LaTeX, as HTML with MathML, which browsers set with no script."""
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
     markdown.use(dollarmath_plugin, renderer=_mathml, allow_labels=False)
     tokens = markdown.parse(text)
@@ -40,27 +47,23 @@ def typeset(text: str) -> Markup:
     return Markup('<div class="derivation">{}</div>').format(Markup(html))
 
 
-def sources(modules: Mapping[str, ModuleType | None]) -> Panel | None:
-    listings = []
-    for title, module in modules.items():
-        if module is None:
-            continue
-        path = Path(inspect.getfile(module))
-        code = highlight(inspect.getsource(module), PythonLexer(), HtmlFormatter(nowrap=True))
-        listings.append((title, f"{path.parent.name}/{path.name}", Markup(code)))
-    if not listings:
-        return None
-    caption = "The model's files, as they are."
-    if len(listings) > 1:
-        caption += (
-            " The two forms share the prior's numbers and the encoded rows, and no arithmetic."
-        )
-    return Panel("", caption, markup=Markup(render("sources.html", listings=listings)))
-
-
 def _mathml(latex: str, options: Mapping[str, Any]) -> str:
+    latex = _mended(latex, _LATEX_MENDS)
     if not options["display_mode"]:
-        return str(convert(latex))
+        return _mended(convert(latex), _MATHML_MENDS)
     # MathML never breaks a line, so formulas that stand side by side are set apart, and wrap.
-    parts = [latex] if r"\begin" in latex or r"\left" in latex else latex.split(r"\qquad")
-    return "".join(convert(part, display="block") for part in parts)
+    parts = latex.split(r"\qquad")
+    if r"\begin" in latex or not all(map(_is_balanced, parts)):
+        parts = [latex]
+    formulas = [convert(part, display="block") for part in parts if part.strip()]
+    return _mended("".join(formulas), _MATHML_MENDS)
+
+
+def _is_balanced(latex: str) -> bool:
+    return latex.count("{") == latex.count("}") and latex.count(r"\left") == latex.count(r"\right")
+
+
+def _mended(text: str, mends: Mapping[str, str]) -> str:
+    for pattern, replacement in mends.items():
+        text = re.sub(pattern, replacement, text)
+    return text

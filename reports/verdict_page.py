@@ -20,12 +20,13 @@ from ..inference.verdict import Check, Verdict
 from .agreement import Agreement
 from .diagnostics import Diagnostics
 from .estimates import estimates, facts, prior_sensitivity
+from .listings import sources
 from .panels import Panel, Section, panel
 from .ranks import calibration_ranks
 from .record import versions
 from .scalars import scalars_of
 from .templating import render
-from .typesetting import derivation, sources
+from .typesetting import derivation
 
 MISSING_PART = "This part could not be made"
 
