@@ -1,0 +1,127 @@
+"""Linear regression from a formula, with known or unknown noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ...core.distributions.normal_inverse_gamma import NormalInverseGamma
+from ...core.errors import InputError, listing, require_positive, warn
+from ...core.model import PriorKind
+from ...core.options import option
+from ...core.posterior import Posterior
+from ...core.reduction import Digest
+from ...core.tables.table import Table
+from ...core.types import Array
+from .default_prior import default_prior
+from .exact import KnownNoisePosterior, UnknownNoisePosterior
+from .exact_fit import NO_NOISE, ExactFitPosterior
+from .formula.quoting import quote
+from .formula_model import FormulaModel
+from .priors import GaussianWeights, checked_prior, describe, parse_prior
+from .statistics import RegressionFactor
+
+
+@dataclass(frozen=True)
+class LinearRegression(FormulaModel):
+    """A response that is linear in a formula's terms, plus Gaussian noise.
+
+    `prior` is "reference", which reproduces least squares, a NormalInverseGamma or, with
+    `noise_sd`, a SciPy multivariate_normal. By default it is weak and scales with the data.
+    """
+
+    name = "linear-regression"
+
+    prior: Any = option(
+        "'reference', or JSON with mean, precision, shape and scale or, with --noise-sd, mean "
+        "and covariance. By default, a weak prior that scales with the data.",
+        parse_prior,
+        default=None,
+    )
+    noise_sd: float | None = option("The noise's sd, if it is known.", float, default=None)
+    prior_saw_data: bool = field(default=False, kw_only=True, repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.noise_sd is not None:
+            require_positive("noise_sd", self.noise_sd)
+        prior = checked_prior(self.prior, known_noise=self.noise_sd is not None)
+        object.__setattr__(self, "prior", prior)
+
+    @property
+    def prior_kind(self) -> PriorKind:
+        if self.prior == "reference":
+            return "improper"
+        return "data-dependent" if self.prior is None or self.prior_saw_data else "fixed"
+
+    def describe_prior(self) -> str:
+        noise = "" if self.noise_sd is None else f"; noise sd {self.noise_sd:g}, known"
+        if self.prior is None:
+            return f"a weak g-prior that the first fit scales to the data{noise}"
+        if self.prior == "reference":
+            return "flat on w" + (noise or "; density 1/sigma2 on sigma2")
+        return describe(self.prior) + noise
+
+    def with_prior_strength(self, factor: float) -> Self | None:
+        prior = self.prior
+        if isinstance(prior, GaussianWeights):
+            return replace(self, prior=GaussianWeights(prior.mean, prior.root * factor**0.5))
+        if not isinstance(prior, NormalInverseGamma):
+            return None
+        root = None if prior.precision_root is None else prior.precision_root * factor**0.5
+        scaled = (factor * each for each in (prior.precision, prior.shape, prior.scale))
+        return replace(self, prior=NormalInverseGamma(prior.mean, *scaled, precision_root=root))
+
+    def prepare(self, table: Table) -> Self:
+        model = super().prepare(table)
+        labels = model.design.labels
+        size = getattr(self.prior, "weight_shape", ())
+        if size not in ((), (len(labels),)):
+            raise InputError(
+                f"The prior describes {size[0]} weights, but the formula has {len(labels)}: "
+                f"{listing(labels)}."
+            )
+        return model
+
+    def resolve(self, statistics: RegressionFactor) -> Self:
+        if self.prior is not None:
+            return self
+        prior = default_prior(statistics, self.design.has_intercept, self.noise_sd)
+        return replace(self, prior=prior, prior_saw_data=True)
+
+    def sized_prior(self) -> Any:
+        """A proper prior, spelled out for every weight."""
+        weights = len(self.design.labels)
+        spelled_out = np.shape(self.prior.mean) + np.shape(self.prior.root) == (weights,) * 3
+        return self.prior if spelled_out else self.prior.of_size(weights)
+
+    def penalty_rows(self) -> tuple[Array, Array]:
+        if self.prior == "reference":
+            weights = len(self.design.labels)
+            return np.zeros((weights, weights)), np.zeros(weights)
+        prior = self.sized_prior()
+        return prior.root * (self.noise_sd or 1.0), prior.mean
+
+    def posterior_type(self) -> type[Posterior]:
+        return UnknownNoisePosterior if self.noise_sd is None else KnownNoisePosterior
+
+    def posterior(self, digest: Digest) -> Posterior:
+        posterior = super().posterior(digest)
+        if isinstance(posterior, UnknownNoisePosterior) and posterior.scale == 0:
+            warn(NO_NOISE)
+            return ExactFitPosterior(self, digest)
+        return posterior
+
+    @classmethod
+    def candidates(
+        cls,
+        target: str,
+        numeric_features: Sequence[str],
+        label_features: Sequence[str],
+        target_is_numeric: bool,
+    ) -> dict[str, Self]:
+        if not target_is_numeric:
+            return {}
+        terms = [*map(quote, numeric_features), *(f"C({quote(each)})" for each in label_features)]
+        return {cls.name: cls(f"{quote(target)} ~ {' + '.join(terms) or 1}")}

@@ -1,0 +1,65 @@
+"""The reference posterior when every row lies on the fitted surface: a single point."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+from scipy import stats
+
+from ...core.errors import InputError
+from ...core.exhibits import Exhibit
+from ...core.parameters import Parameter
+from ...core.tables.chunk import Chunk
+from ...core.types import Array
+from .exact import UnknownNoisePosterior
+from .posterior import Family
+
+NO_NOISE = "The fit is exact: the noise is zero, so the weights have no uncertainty."
+
+
+class _PointMass(stats.rv_continuous):
+    def _cdf(self, x: Array) -> Array:
+        return np.asarray(x >= 0, dtype=float)
+
+    def _pdf(self, x: Array) -> Array:
+        return np.where(x == 0, np.inf, 0)
+
+    def _ppf(self, probability: Array) -> Array:
+        return np.zeros_like(probability)
+
+    def _stats(self) -> tuple[float, float, float, float]:
+        return 0.0, 0.0, np.nan, np.nan
+
+
+class ExactFitPosterior(UnknownNoisePosterior):
+    @property
+    def distribution(self) -> NoReturn:
+        raise _no_density()
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        w = Parameter("w", *self.predictive(self.solution.weights, 0), self.coords)
+        return [w, Parameter("sigma2", *self.predictive(0.0, 0))]
+
+    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
+        return {"w": np.tile(self.solution.weights, (count, 1)), "sigma2": np.zeros(count)}
+
+    def predictive(self, location: Any, variance_ratio: Any) -> Family:
+        return _PointMass(name="point_mass"), {"loc": location, "scale": 1.0}
+
+    def log_density(self, point: Mapping[str, Array]) -> NoReturn:
+        raise _no_density()
+
+    def score(self, chunk: Chunk, target: str | None) -> NoReturn:
+        raise _no_density()
+
+    def score_left_out(self, chunk: Chunk, target: str | None) -> NoReturn:
+        raise _no_density()
+
+    def findings(self) -> list[Exhibit]:
+        return [Exhibit("An exact fit", NO_NOISE)]
+
+
+def _no_density() -> InputError:
+    return InputError(f"{NO_NOISE} A point has no density: for that, use a proper prior.")

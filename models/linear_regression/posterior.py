@@ -1,0 +1,151 @@
+"""What every regression posterior does with rows, once it has a predictive distribution."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core.errors import InputError, listing, require_choice, warn
+from ...core.posterior import Posterior
+from ...core.predictions import numeric_predictions
+from ...core.reduction import Digest
+from ...core.tables.chunk import Chunk
+from ...core.types import Array
+from .formula.design import Design
+from .formula.nodes import Apply, Column
+from .least_squares import LeastSquares
+from .rank import PlainFit, plain_fit
+from .statistics import RegressionFactor
+
+type Family = tuple[Any, dict[str, Any]]
+"""A SciPy family and its arguments."""
+
+_FRAGILE = 1e-5
+"""A row that leaves less than this share of the information is not subtracted but left out."""
+_MOST_REFIT_WORK = 1e10
+_INVERSES: dict[str, Any] = {
+    "log": np.exp,
+    "log2": np.exp2,
+    "log10": lambda value: 10**value,
+    "log1p": np.expm1,
+}
+
+
+class RegressionPosterior(Posterior):
+    """`solution` is the least-squares problem of the rows and the prior together."""
+
+    def __init__(self, model: Any, digest: Digest) -> None:
+        super().__init__(model, digest)
+        self.design: Design = model.design
+        self.coords = model.coords(self.statistics)
+        self.prior_root, prior_mean = model.penalty_rows()
+        rows = LeastSquares.of(self.statistics, self.design.has_intercept)
+        self.solution = rows.plus_penalty(self.prior_root, prior_mean)
+
+    @abstractmethod
+    def predictive(self, location: Any, variance_ratio: Any) -> Family:
+        """The distribution of a value that, given σ², is N(location, σ² variance_ratio)."""
+
+    @abstractmethod
+    def left_out(self, errors: Array, slack: Array) -> tuple[Array, Array]:
+        """From fitted errors and 1 - leverage: the scores, and the share of information left."""
+
+    @abstractmethod
+    def noise_sd_at(self, points: Mapping[str, Array]) -> Any: ...
+
+    @cached_property
+    def plain_fit(self) -> PlainFit:
+        return plain_fit(self.statistics, self.design.has_intercept)
+
+    def maximum_likelihood(self) -> dict[str, Any]:
+        return {"w": np.where(self.plain_fit.undetermined, np.nan, self.plain_fit.weights)}
+
+    def predict_rows(self, chunk: Chunk, level: float, kind: str = "observation") -> pd.DataFrame:
+        require_choice("kind of prediction", kind, ("observation", "mean"))
+        complete = ~chunk.incomplete(self.design.given_columns)
+        location, ratio = np.full((2, len(chunk)), np.nan)
+        rows = chunk if complete.all() else chunk.take(complete)
+        errors, leverages = self._errors_and_leverages(rows, response=False)
+        # At a leverage of 0 the mean is known, but SciPy wants a positive scale.
+        location[complete] = -errors
+        ratio[complete] = 1 + leverages if kind == "observation" else np.maximum(leverages, 1e-300)
+        family, arguments = self.predictive(location, ratio)
+        return numeric_predictions(family, level, **arguments)
+
+    def score(self, chunk: Chunk, target: str | None) -> Array:
+        return self._score(*self._errors_and_leverages(chunk))
+
+    def score_left_out(self, chunk: Chunk, target: str | None) -> Array:
+        errors, leverages = self._errors_and_leverages(chunk)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores, left = self.left_out(errors, 1 - leverages)
+        fragile = ~(left > _FRAGILE)
+        work = fragile.sum() * len(self.design.labels) ** 3
+        if 0 < work < _MOST_REFIT_WORK and len(chunk) == self.rows:
+            scores[fragile] = self._scores_by_refitting(chunk, fragile)
+        else:
+            scores[~(left > 1e-13)] = -np.inf
+        if np.isinf(scores).any():
+            warn(
+                f"Without {chunk.place(int(np.isinf(scores).argmax()))}, the other rows and this "
+                "prior cannot predict it, so its score is -inf. A firmer prior gives a finite one."
+            )
+        return scores
+
+    def generate(
+        self, points: Mapping[str, Array], design: Chunk, rng: np.random.Generator
+    ) -> pd.DataFrame:
+        X = self.design.matrix(design, response=False)[:, :-1]
+        values = rng.normal(np.einsum("ij,ij->i", X, points["w"]), self.noise_sd_at(points))
+        rows = design.to_frame(self.design.given_columns)
+        match self.design.response.node:
+            case Column(name):
+                rows[name] = values
+            case Apply(function, (Column(name),)) if function in _INVERSES:
+                rows[name] = _INVERSES[function](values)
+            case _:
+                rows[self.design.response.label] = values
+        return rows
+
+    def require_determined(self, spare_rows: int) -> None:
+        """A flat prior leaves it to the rows to determine every weight."""
+        weights = len(self.design.labels)
+        remedy = "or use a proper prior, such as the default"
+        if self.rows < weights + spare_rows:
+            raise InputError(
+                f"The reference prior needs at least {weights + spare_rows} rows for {weights} "
+                f"weights, and there are {self.rows}. Remove terms, {remedy}."
+            )
+        names = [self.design.labels[at] for at in np.flatnonzero(self.plain_fit.undetermined)]
+        if names:
+            fault = "are collinear" if len(names) > 1 else "is all zeros, and so collinear"
+            raise InputError(
+                f"The design's column{'s' * (len(names) > 1)} {listing(names, 30)} {fault}: the "
+                f"reference prior cannot determine their weights. Remove one, {remedy}."
+            )
+
+    def _errors_and_leverages(self, chunk: Chunk, response: bool = True) -> tuple[Array, Array]:
+        solution, blocks = self.solution, self.design.blocks(chunk, response)
+        both = np.hstack([(solution.errors(each), solution.leverages(each)) for each in blocks])
+        return both[0], both[1]
+
+    def _score(self, errors: Array, leverages: Array) -> Array:
+        family, arguments = self.predictive(0.0, 1 + leverages)
+        return np.asarray(family.logpdf(errors, **arguments))
+
+    def _scores_by_refitting(self, chunk: Chunk, fragile: Array) -> list[float]:
+        sturdy = self.model.statistics(chunk.take(~fragile))
+        block = self.design.matrix(chunk.take(fragile))
+        scores = []
+        for at, row in enumerate(block[:, np.newaxis]):
+            others = RegressionFactor.of(np.delete(block, at, 0), self.design.has_intercept)
+            try:
+                rest = type(self)(self.model, Digest(sturdy.merge(others), self.rows - 1))
+                score = rest._score(rest.solution.errors(row), rest.solution.leverages(row)).item()
+            except (InputError, np.linalg.LinAlgError):
+                score = np.nan
+            scores.append(-np.inf if np.isnan(score) else score)
+        return scores

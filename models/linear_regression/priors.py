@@ -1,0 +1,140 @@
+"""The priors that a user may give, as values that can be saved."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from scipy.linalg import solve_triangular
+
+from ...core.distributions.normal_inverse_gamma import (
+    NormalInverseGamma,
+    cholesky_root,
+    finite_numbers,
+)
+from ...core.errors import InputError
+from ...core.storable import storable
+from ...core.types import Array
+
+_FORMS = (
+    '--prior is reference, or JSON: {"mean": 0, "precision": 1, "shape": 1, "scale": 1} or, '
+    'with --noise-sd, {"mean": 0, "covariance": 1}. Each mean may be a list, and each precision '
+    "or covariance a list (the diagonal) or a list of rows."
+)
+
+
+@storable("gaussian-weights")
+@dataclass(frozen=True, eq=False)
+class GaussianWeights:
+    """w ~ N(mean, (RᵀR)⁻¹) for the upper-triangular `root` R. Numbers apply to every weight."""
+
+    mean: Any
+    root: Any
+
+    @classmethod
+    def from_covariance(cls, mean: Any, covariance: Any) -> "GaussianWeights":
+        covariance = finite_numbers("The prior's covariance", covariance, 2)
+        matrix = covariance if np.ndim(covariance) == 2 else np.diag(np.atleast_1d(covariance))
+        if matrix.shape[0] != matrix.shape[1]:
+            raise InputError(f"The prior's covariance must be square, not {matrix.shape}.")
+        # Factoring in reverse order gives the covariance as UUᵀ, so that R is the inverse of U.
+        upper = cholesky_root("The prior's covariance", matrix[::-1, ::-1]).T[::-1, ::-1]
+        root = solve_triangular(upper, np.eye(len(upper)))
+        return cls(mean, root if np.ndim(covariance) else root.item())
+
+    def __post_init__(self) -> None:
+        mean = finite_numbers("The prior's mean", self.mean, 1)
+        root = finite_numbers("The root of the prior's precision", self.root, 2)
+        if len({*np.shape(mean), *np.shape(root)}) > 1:
+            raise InputError("The prior's mean and covariance differ in their number of weights.")
+        matrix = np.atleast_2d(root)
+        if np.ndim(root) == 1 or np.diag(matrix).min() <= 0 or np.tril(matrix, -1).any():
+            raise InputError("The prior's covariance is not positive definite.")
+        object.__setattr__(self, "mean", mean)
+        object.__setattr__(self, "root", root)
+
+    @property
+    def weight_shape(self) -> tuple[int, ...]:
+        return np.shape(self.mean) or np.shape(self.root)[:1]
+
+    @property
+    def cov(self) -> Array:
+        inverse = solve_triangular(np.atleast_2d(self.root), np.eye(len(np.atleast_2d(self.root))))
+        return np.asarray(inverse @ inverse.T)
+
+    def of_size(self, weights: int) -> "GaussianWeights":
+        root = self.root if np.ndim(self.root) else self.root * np.eye(weights)
+        return GaussianWeights(np.broadcast_to(self.mean, weights), root)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, GaussianWeights)
+            and np.array_equal(self.mean, other.mean)
+            and np.array_equal(self.root, other.root)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.weight_shape)
+
+
+def checked_prior(prior: Any, known_noise: bool) -> Any:
+    """None, "reference", a NormalInverseGamma or, if the noise is known, GaussianWeights."""
+    if prior is None or (isinstance(prior, str) and prior == "reference"):
+        return prior
+    if isinstance(prior, type(stats.multivariate_normal())):
+        prior = GaussianWeights.from_covariance(prior.mean, prior.cov)
+    elif isinstance(getattr(prior, "dist", None), type(stats.norm)):
+        prior = GaussianWeights.from_covariance(prior.mean(), prior.var())
+    if not isinstance(prior, NormalInverseGamma | GaussianWeights):
+        raise InputError(
+            'The prior is "reference", a NormalInverseGamma or, with noise_sd, a SciPy '
+            f"multivariate_normal, not {prior!r:.60}."
+        )
+    if known_noise and isinstance(prior, NormalInverseGamma):
+        raise InputError(
+            "A normal-inverse-gamma prior is for unknown noise. Leave out noise_sd (--noise-sd), "
+            "or give a normal prior with a mean and a covariance."
+        )
+    if not known_noise and isinstance(prior, GaussianWeights):
+        raise InputError(
+            "A normal prior on the weights needs noise_sd (--noise-sd). For unknown noise, give "
+            "a normal-inverse-gamma prior."
+        )
+    return prior
+
+
+def parse_prior(text: str) -> Any:
+    if text == "reference":
+        return text
+    try:
+        arguments = json.loads(text)
+    except (ValueError, RecursionError):
+        raise InputError(_FORMS) from None
+    keys = set(arguments) if isinstance(arguments, dict) else set()
+    if keys == {"mean", "precision", "shape", "scale"}:
+        return NormalInverseGamma(**arguments)
+    if keys == {"mean", "covariance"}:
+        return GaussianWeights.from_covariance(**arguments)
+    raise InputError(_FORMS)
+
+
+def describe(prior: NormalInverseGamma | GaussianWeights) -> str:
+    if isinstance(prior, GaussianWeights):
+        return f"w ~ Normal(mean {_brief(prior.mean)}, covariance {_brief(prior.cov)})"
+    return (
+        f"sigma2 ~ InverseGamma(shape {prior.shape:.4g}, scale {prior.scale:.4g}); w | sigma2 ~ "
+        f"Normal(mean {_brief(prior.mean)}, precision {_brief(prior.precision)} / sigma2)"
+    )
+
+
+def _brief(value: Any) -> str:
+    value = np.asarray(value)
+    if value.ndim == 2:
+        diagonal = np.diag(value)
+        if np.array_equal(value, np.diag(diagonal)):
+            return _brief(diagonal) + " on the diagonal" * (len(diagonal) > 1)
+        return f"a full matrix with diagonal {_brief(diagonal)}"
+    if np.ptp(value) == 0:
+        return f"{value.flat[0]:.4g}"
+    return f"[{', '.join([f'{each:.4g}' for each in value[:6]] + ['...'] * (len(value) > 6))}]"
