@@ -2,94 +2,146 @@
 
 import textwrap
 from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import networkx as nx
 import numpy as np
+from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
+from scipy.optimize import isotonic_regression
 
-from ...core.plotting import BLACK, BLUE, RED, literal
+from ...core.plotting import BLACK, BLUE, RED, literal, subplots
 from .graph import Edge, Graph
 
 MOST_NODES_DRAWN = 60
-_MOST_IN_A_LAYER = 7
+_LETTERS_A_LAYER, _ROOM, _SWEEPS = 80, 100, 24
+
+type Point = tuple[float, float]
 
 
-def layers_of(graph: Graph) -> list[list[str]]:
-    """Each node below its parents, and as near its neighbours as a few sweeps can bring it."""
-    directed = nx.DiGraph(graph.children)
-    depth = {n: at for at, nodes in enumerate(nx.topological_generations(directed)) for n in nodes}
-    for node in reversed(graph.nodes):
-        if graph.children[node] and not graph.parents[node]:
-            depth[node] = min(depth[child] for child in graph.children[node]) - 1
-    layers = [[n for n in graph.nodes if depth[n] == at] for at in sorted(set(depth.values()))]
-    for _ in range(4):
-        for layer in layers:
-            x = {node: place[0] for node, place in _places(layers).items()}
-            near = {node: [node, *nx.all_neighbors(directed, node)] for node in layer}
-            pull = {node: float(np.mean([x[each] for each in near[node]])) for node in layer}
-            layer.sort(key=pull.__getitem__)
-    return [
-        part.tolist()
-        for layer in layers
-        for part in np.array_split(np.array(layer), -(-len(layer) // _MOST_IN_A_LAYER))
-    ]
+@dataclass(frozen=True)
+class Placement:
+    """Where the nodes stand, and the points at which long edges cross the layers between."""
+
+    places: dict[str, Point]
+    routes: dict[Edge, list[Point]]
+    depth: int
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Placement":
+        depth: dict[Any, int] = {**_depths(graph)}
+        chains = {
+            edge: [(edge, at) for at in range(depth[edge[0]] + 1, depth[edge[1]])]
+            for edge in graph.edges
+        }
+        links = nx.empty_graph(graph.nodes)
+        for (parent, child), stops in chains.items():
+            depth |= {stop: stop[1] for stop in stops}
+            nx.add_path(links, [parent, *stops, child])
+        layers = [[n for n in depth if depth[n] == at] for at in range(max(depth.values()) + 1)]
+        x = _untangled(layers, links)
+        routes = {edge: [(x[n], -depth[n]) for n in stops] for edge, stops in chains.items()}
+        return cls({n: (x[n], -depth[n]) for n in graph.nodes}, routes, len(layers))
+
+    @classmethod
+    def ring(cls, graph: Graph) -> "Placement":
+        """For a few nodes, between any two of which an edge may run."""
+        angles = np.linspace(0, 2 * np.pi, len(graph.nodes), endpoint=False)
+        places = zip(0.5 + 0.36 * np.sin(angles), np.cos(angles) - 1, strict=True)
+        return cls(dict(zip(graph.nodes, places, strict=True)), {}, 3)
+
+
+def graph_figure(graph: Graph, undirected: Collection[Edge] = ()) -> Figure:
+    placement = Placement.of(graph)
+    figure, axes = subplots(height=0.3 + 0.7 * min(placement.depth, 20))
+    draw_graph(axes, graph, placement, undirected)
+    return figure  # type: ignore[no-any-return]
 
 
 def draw_graph(
     axes: Any,
     graph: Graph,
-    layers: list[list[str]],
+    placement: Placement,
     undirected: Collection[Edge] = (),
     marked: Collection[Edge] = (),
 ) -> None:
     """`undirected` edges get no head, and `marked` ones are dashed."""
-    places = _places(layers)
-    box = {"boxstyle": "round,pad=0.35", "facecolor": "white", "edgecolor": BLUE}
-    boxes = {}
-    for layer in layers:
-        for node in layer:
-            lines = textwrap.wrap(node, 76 // max(len(layer), 3), max_lines=3, placeholder="…")
-            label = literal("\n".join(lines))
-            text = axes.text(*places[node], label, ha="center", va="center", bbox=box, size=8.5)
-            boxes[node] = text.get_bbox_patch()
+    box = {"boxstyle": "round,pad=0.3", "facecolor": "white", "edgecolor": BLUE}
+    places, boxes = placement.places, {}
+    for node, place in places.items():
+        label = literal("\n".join(_lines(node)))
+        boxes[node] = axes.text(*place, label, ha="center", va="center", bbox=box, size=8)
     for edge in graph.edges:
-        bend = _bend(*edge, places)
-        arrow = FancyArrowPatch(
-            *(places[node] for node in edge),
+        look = {"color": RED, "linestyle": "--"} if edge in marked else {"color": BLACK}
+        route = [places[edge[0]], *placement.routes.get(edge, ())]
+        axes.plot(*np.transpose(route), linewidth=0.8, **look)
+        last_leg = FancyArrowPatch(
+            route[-1],
+            places[edge[1]],
             arrowstyle="-" if edge in undirected else "-|>",
-            connectionstyle=f"arc3,rad={bend}",
-            patchA=boxes[edge[0]],
-            patchB=boxes[edge[1]],
-            mutation_scale=11,
-            linewidth=0.9,
-            color=RED if edge in marked else BLACK,
-            linestyle="--" if edge in marked else "-",
+            patchA=boxes[edge[0]].get_bbox_patch(),
+            patchB=boxes[edge[1]].get_bbox_patch(),
+            shrinkA=0,
+            mutation_scale=10,
+            linewidth=0.8,
+            # After the boxes, whose sizes are known only once they have been drawn.
             zorder=4,
+            **look,
         )
-        # After the boxes, whose sizes are known only once they have been drawn.
-        axes.add_patch(arrow).set_in_layout(False)
-    axes.set(xlim=(0, 1), ylim=(0.6 - len(layers), 0.4))
+        axes.add_patch(last_leg).set_in_layout(False)
+    axes.set(xlim=(-0.02, 1.02), ylim=(0.6 - placement.depth, 0.4))
     axes.set_axis_off()
 
 
-def _places(layers: list[list[str]]) -> dict[str, tuple[float, float]]:
-    return {
-        node: ((at + 0.5) / len(layer), -depth)
-        for depth, layer in enumerate(layers)
-        for at, node in enumerate(layer)
-    }
+def _lines(node: str) -> list[str]:
+    return textwrap.wrap(node, 18, max_lines=3, placeholder="…")
 
 
-def _bend(parent: str, child: str, places: dict[str, tuple[float, float]]) -> float:
-    """Curve an edge only if a straight one would run through another node."""
-    (x0, y0), (x1, y1) = places[parent], places[child]
-    for node, (x, y) in places.items():
-        if y0 == y1:
-            blocked = y == y0 and min(x0, x1) < x < max(x0, x1)
-        else:
-            between = min(y0, y1) < y < max(y0, y1)
-            blocked = between and abs(x0 + (x1 - x0) * (y - y0) / (y1 - y0) - x) < 0.06
-        if blocked and node not in (parent, child):
-            return 0.9 / max(abs(y1 - y0), 2)
-    return 0.0
+def _width(item: Any) -> float:
+    """In letters. What is not a node is an edge passing by."""
+    return max(map(len, _lines(item))) + 4 if isinstance(item, str) else 2
+
+
+def _depths(graph: Graph) -> dict[str, int]:
+    """Each node in the first layer below its parents that has room; roots just above a child."""
+    depth: dict[str, int] = {}
+    room = np.full(len(graph.nodes), float(_LETTERS_A_LAYER))
+    for node in graph.nodes:
+        first = max((depth[parent] + 1 for parent in graph.parents[node]), default=0)
+        depth[node] = first + int((room[first:] >= _width(node)).argmax())
+        room[depth[node]] -= _width(node)
+    for node in reversed(graph.nodes):
+        if len(graph.children[node]) > len(graph.parents[node]):
+            room[depth[node]] += _width(node)
+            last = min(depth[child] for child in graph.children[node])
+            depth[node] = int(np.flatnonzero(room[:last] >= _width(node))[-1])
+            room[depth[node]] -= _width(node)
+    used = sorted(set(depth.values()))
+    return {node: used.index(at) for node, at in depth.items()}
+
+
+def _untangled(layers: list[list[Any]], links: Any) -> dict[Any, float]:
+    """Sweep down and up, putting each item at the mean of its neighbours as room allows."""
+    x: dict[Any, float] = {}
+    for layer in layers:
+        x |= _spread({item: (at + 0.5) / len(layer) for at, item in enumerate(layer)})
+    for sweep in range(_SWEEPS):
+        for before, layer in pairwise(layers[:: -1 if sweep % 2 else 1]):
+            # Looking one way undoes crossings; looking both ways then straightens the edges.
+            pulls = set(before) if sweep < _SWEEPS - 4 else x
+            near = {item: [x[n] for n in links[item] if n in pulls] for item in layer}
+            x |= _spread({item: float(np.mean(near[item] or x[item])) for item in layer})
+    edges = [at + side * _width(item) / _ROOM for item, at in x.items() for side in (-0.5, 0.5)]
+    return {item: at + (1 - min(edges) - max(edges)) / 2 for item, at in x.items()}
+
+
+def _spread(wanted: dict[Any, float]) -> dict[Any, float]:
+    """The nearest places from 0 to 1 that keep this order and do not overlap."""
+    items = sorted(wanted, key=wanted.__getitem__)
+    widths = np.array([_width(item) for item in items], dtype=float)
+    widths /= max(widths.sum(), min(2 * widths.sum(), _ROOM))
+    packed = widths.cumsum() - widths / 2
+    gaps = isotonic_regression([wanted[item] for item in items] - packed, weights=widths).x
+    return dict(zip(items, packed + gaps.clip(0, 1 - widths.sum()), strict=True))

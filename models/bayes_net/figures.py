@@ -9,7 +9,7 @@ from scipy import stats
 
 from ...core.exhibits import Exhibit
 from ...core.plotting import BLUE, GREY, literal, subplots
-from .drawing import MOST_NODES_DRAWN, draw_graph, layers_of
+from .drawing import MOST_NODES_DRAWN, graph_figure
 from .exact import BayesNetPosterior
 
 _MOST_DENSITIES, _MOST_INTERVALS, _DRAWS = 6, 40, 1_000
@@ -119,8 +119,5 @@ def _part(shown: list[_Entry], entries: list[_Entry]) -> str:
 
 def _graph(posterior: BayesNetPosterior) -> Exhibit:
     graph = posterior.model.graph
-    layers = layers_of(graph)
-    figure, axes = subplots(height=0.3 + min(0.7 * len(layers), 11))
-    draw_graph(axes, graph, layers)
     caption = f"An arrow runs from each parent to its child: {textwrap.shorten(str(graph), 400)}."
-    return Exhibit("The network", caption, figure)
+    return Exhibit("The network", caption, graph_figure(graph))

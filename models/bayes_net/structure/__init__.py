@@ -32,7 +32,7 @@ _SETTINGS = {
     "exact": (),
 }
 METHODS = tuple(_SETTINGS)
-_TABU, _RESTARTS = 10, 50
+_TABU, _RESTARTS = 10, 100
 
 type States = Mapping[str, Sequence[Any]] | None
 
@@ -130,7 +130,7 @@ def check_independences(
 def given_structure(
     table: Source, edges: Any, columns: Any, states: States
 ) -> tuple[Observations, Array]:
-    """The rows and the graph. A graph that lists its nodes, as a learned one does, keeps to them."""
+    """The rows and the graph. One that lists its nodes, as a learned one does, keeps to them."""
     table = open_table(table)
     own = getattr(edges, "nodes", None)
     nodes = _nodes(table.header, own if columns is None else columns, MAX_NODES)

@@ -14,7 +14,7 @@ _LAST_TEMPERATURE = 0.5
 
 
 def default_steps(nodes: int) -> int:
-    return min(max(200 * nodes**2, 20_000), 2_000_000)
+    return min(max(200 * nodes**2, 60_000), 2_000_000)
 
 
 def anneal(

@@ -91,12 +91,17 @@ def _climb(walk: _Walk, tabu: int) -> _Walk:
 
 
 def _shaken(walk: _Walk, rng: np.random.Generator) -> _Walk:
-    """Reverse or remove some edges around one node, where a wrong early choice may be stuck."""
-    walk = walk.copy()
-    linked = walk.graph | walk.graph.T
-    near = linked[rng.integers(len(linked))]
-    for _ in range(2 * int(linked[near].sum())):
-        open_moves = np.isfinite(walk.gains()) & walk.graph & (near | near[:, np.newaxis])
-        if open_moves.any():
-            walk.move(*rng.choice(np.argwhere(open_moves)).tolist())
+    """Turn the edges around one node to agree with a random order, or failing that remove them.
+
+    Climbing is mostly trapped by directions chosen early, which no single reversal mends.
+    """
+    walk, count = walk.copy(), len(walk.graph)
+    centre, rank = rng.integers(count), rng.permutation(count)
+    near = walk.graph[centre] | walk.graph[:, centre] | (np.arange(count) == centre)
+    around = (np.logical_and if rng.random() < 0.5 else np.logical_or).outer(near, near)
+    backwards = walk.graph & around & np.greater.outer(rank, rank)
+    for parent, child in rng.permutation(np.argwhere(backwards)).tolist():
+        is_open = np.isfinite(walk.gains()[:, parent, child])
+        if is_open.any():
+            walk.move(_REVERSE if is_open[_REVERSE] else _TOGGLE, parent, child)
     return walk

@@ -8,7 +8,7 @@ import pandas as pd
 from ....core.exhibits import Exhibit
 from ....core.levels import Levels
 from ....core.plotting import subplots
-from ..drawing import MOST_NODES_DRAWN, draw_graph, layers_of
+from ..drawing import MOST_NODES_DRAWN, Placement, draw_graph, graph_figure
 from ..graph import Graph
 from ..network import Network
 from . import Structure, learn_structure
@@ -33,11 +33,7 @@ def exhibits(truth: Network) -> list[Exhibit]:
 
 def learned_graph(result: Structure) -> list[Exhibit]:
     graph, undirected = Graph.of(result), set(result.undirected)
-    figure = None
-    if len(graph.nodes) <= MOST_NODES_DRAWN:
-        layers = layers_of(graph)
-        figure, axes = subplots(height=0.3 + min(0.7 * len(layers), 11))
-        draw_graph(axes, graph, layers, undirected)
+    figure = graph_figure(graph, undirected) if len(graph.nodes) <= MOST_NODES_DRAWN else None
     lines = [(*edge, "no" if edge in undirected else "yes") for edge in result.edges]
     table = pd.DataFrame(lines, columns=["parent", "child", "direction determined"])
     caption = (
@@ -71,15 +67,15 @@ def _extra(result: Structure, truth: Network) -> list[tuple[str, str]]:
 
 
 def _fit_alone(truth: Network, best: dict[str, Structure]) -> Exhibit:
-    figure, (first, *others) = subplots(1, 3, height=3)
-    layers = layers_of(truth.graph)
-    draw_graph(first, truth.graph, layers)
+    figure, (first, *others) = subplots(1, 3, height=2.7)
+    placement = Placement.ring(truth.graph)
+    draw_graph(first, truth.graph, placement)
     first.set_title(f"the truth: {len(truth.edges)} edges")
     for axes, score, title in zip(
         others, ("bic", "loglik"), ("BIC", "log-likelihood"), strict=True
     ):
         found = best[score]
-        draw_graph(axes, Graph.of(found), layers, found.undirected, _extra(found, truth))
+        draw_graph(axes, Graph.of(found), placement, found.undirected, _extra(found, truth))
         axes.set_title(f"{title}: {len(found.edges)} edges")
     pairs = len(truth.nodes) * (len(truth.nodes) - 1) // 2
     caption = (

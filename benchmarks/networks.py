@@ -1,0 +1,125 @@
+"""Structure learning and queries on the alarm network, beside pgmpy and pyAgrum.
+
+    python benchmarks/networks.py [ALARM.bif]
+
+The network is that of Beinlich et al. (1989), as bnlearn's repository distributes it.
+"""
+
+import logging
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import pyagrum
+from measure import best_seconds, duration, print_speeds, print_table, run_process, speed_row
+from pgmpy.causal_discovery import HillClimbSearch
+from pgmpy.inference import VariableElimination
+from pgmpy.readwrite import BIFReader
+from threadpoolctl import threadpool_limits
+
+import bayeszoo as bz
+from bayeszoo.models.bayes_net.structure import score_structure
+
+ALARM = Path(__file__).resolve().parents[2] / "shared" / "data" / "bn" / "alarm.bif"
+ROWS = 20_000
+QUERIES = [
+    ("HYPOVOLEMIA", {"BP": "LOW", "CVP": "HIGH"}),
+    ("BP", {}),
+    ("INTUBATION", {"SAO2": "LOW", "PRESS": "HIGH", "EXPCO2": "LOW", "HRBP": "HIGH"}),
+]
+
+
+def timed(work):
+    start = time.perf_counter()
+    result = work()
+    return result, time.perf_counter() - start
+
+
+def by_pgmpy(rows):
+    search = HillClimbSearch(scoring_method="bic-d", return_type="dag", show_progress=False)
+    return list(search.fit(rows).causal_graph_.edges())
+
+
+def by_pyagrum(rows):
+    learner = pyagrum.BNLearner(rows).useScoreBIC().useNoPrior().useGreedyHillClimbing()
+    learner.setNumberOfThreads(1)
+    return [tuple(map(learner.nameFromId, arc)) for arc in learner.learnDAG().arcs()]
+
+
+def searches(rows):
+    """Each search's edges and seconds."""
+    return {
+        "bayeszoo": timed(lambda: bz.learn_structure(rows).edges),
+        "bayeszoo, no tabu list or restarts": timed(
+            lambda: bz.learn_structure(rows, tabu=0, restarts=0).edges
+        ),
+        "pgmpy": timed(lambda: by_pgmpy(rows)),
+        "pyAgrum": timed(lambda: by_pyagrum(rows)),
+    }
+
+
+def query_speeds(network, posterior, path):
+    pgmpy = VariableElimination(BIFReader(path).get_model())
+    agrum = pyagrum.loadBN(str(path))
+    speeds, costs = [], []
+    for node, given in QUERIES:
+        work = {
+            "ours": lambda n=node, e=given: network.query(n, e),
+            "plain": lambda n=node, e=given: posterior.query(n, e, draws=0),
+            "interval": lambda n=node, e=given: posterior.query(n, e, draws=1000),
+            "pgmpy": lambda n=node, e=given: pgmpy.query([n], e, show_progress=False),
+            "pyAgrum": lambda n=node, e=given: pyagrum.getPosterior(agrum, target=n, evs=e),
+        }
+        assert abs(work["ours"]()["probability"] - work["pgmpy"]().values).max() < 1e-6
+        seconds = {name: best_seconds(each, 30) for name, each in work.items()}
+        title = f"{node} given {len(given)} nodes"
+        for peer, target in (("pgmpy", 1), ("pyAgrum", None)):
+            speeds.append(
+                speed_row(f"Query: {title}", seconds["ours"], peer, seconds[peer], target)
+            )
+        cost = seconds["interval"] / seconds["plain"]
+        times = duration(seconds["plain"]), duration(seconds["interval"])
+        costs.append((title, *times, f"{cost:.0f}", f"50: {'met' if cost <= 50 else 'missed'}"))
+    return speeds, costs
+
+
+def peak_megabytes(rows):
+    with tempfile.TemporaryDirectory() as folder:
+        rows.to_csv(path := Path(folder) / "alarm.csv", index=False)
+        learn = "import sys, bayeszoo; bayeszoo.learn_structure(sys.argv[1])"
+        return run_process([sys.executable, "-c", learn, path])[1]
+
+
+def main(path):
+    network = bz.read_bif(path)
+    rows = network.simulate(ROWS, random_seed=0)
+    found = searches(rows)
+    posterior = bz.BayesNet(network, network.states).fit(rows)
+    speeds, costs = query_speeds(network, posterior, path)
+    work, ours = f"Hill climbing, {ROWS:,} rows of alarm", found["bayeszoo"][1]
+    peers = (("pgmpy", 10), ("pyAgrum", None))
+    print_speeds([speed_row(work, ours, p, found[p][1], target) for p, target in peers] + speeds)
+    print()
+    scores = {name: score_structure(rows, edges) for name, (edges, _) in found.items()}
+    lines = [
+        (name, duration(seconds), len(edges), f"{scores[name]:,.0f}")
+        for name, (edges, seconds) in found.items()
+    ]
+    truth = ("the true graph", "", len(network.edges), f"{score_structure(rows, network):,.0f}")
+    print_table(["Hill climbing", "Time", "Edges", "BIC (higher is better)"], [*lines, truth])
+    megabytes = peak_megabytes(rows)
+    print(
+        f"\nA score at least as good as pgmpy's: "
+        f"{'met' if scores['bayeszoo'] >= scores['pgmpy'] else 'missed'}. Peak memory of the whole "
+        f"process, {megabytes:.0f} MB, within 1 GB: {'met' if megabytes <= 1000 else 'missed'}.\n"
+    )
+    print_table(["Query", "Plain", "With 1,000 draws", "Cost in plain queries", "At most"], costs)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    with threadpool_limits(1):
+        main(Path(sys.argv[1]) if len(sys.argv) > 1 else ALARM)
