@@ -53,7 +53,7 @@ class Normal(Model):
         label_features: Sequence[str],
         target_is_numeric: bool,
     ) -> dict[str, Self]:
-        return {"normal, no features": cls(target)} if target_is_numeric else {}
+        return {cls.name: cls(target)} if target_is_numeric else {}
 
     @property
     def columns(self) -> list[str]:

@@ -46,7 +46,7 @@ class Update:
     def maximum_likelihood(self) -> tuple[Array, Array]:
         return self.data.determined_mean, self.data.scatter / self.data.count
 
-    def log_predictive(self, values: Array, group: Array | int) -> Array:
+    def log_predictive(self, values: Array, group: Any) -> Array:
         """The Student-t log density of each cell, in its row's group."""
         mean, kappa, shape, scale = self.posterior
         weight = kappa / (kappa + 1) / (2 * scale)
@@ -54,7 +54,7 @@ class Update:
         growth = weight[group] * (values - mean[group]) ** 2
         return np.asarray(constant[group] - (shape + 0.5)[group] * np.log1p(growth))
 
-    def log_left_out(self, values: Array, group: Array | int) -> tuple[Array, Array]:
+    def log_left_out(self, values: Array, group: Any) -> tuple[Array, Array]:
         """The same for fitted cells, each left out; and the share of `scale` that stays."""
         data, (_, kappa, shape, scale) = self.data, self.posterior
         others = self.prior.kappa + np.maximum(data.count - 1, 0)

@@ -1,0 +1,117 @@
+"""Dirichlet class weights times independent posteriors of the features."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..distributions.dirichlet_rows import DirichletRows, pick
+from ..downdating import mend_outliers
+from ..errors import InputError, listing, require_choice, warn
+from ..levels import Levels
+from ..parameters import Parameter
+from ..posterior import Posterior
+from ..predictions import class_predictions
+from ..tables.chunk import Chunk
+from ..types import Array
+from .features import PLUG_INS, Features
+
+
+class ClassifierPosterior(Posterior):
+    """A subclass sets these three when it is made."""
+
+    classes: Levels
+    class_weights: DirichletRows
+    parts: Sequence[Features]
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        pi = self.class_weights.parameter("pi", {"class": self.classes.names})
+        return [pi, *(parameter for part in self.parts for parameter in part.parameters)]
+
+    @property
+    def log_evidence(self) -> float:
+        return self.class_weights.log_evidence + sum(part.log_evidence for part in self.parts)
+
+    def log_density(self, point: Mapping[str, Array]) -> float:
+        of_features = sum(part.log_density(point) for part in self.parts)
+        return self.class_weights.logpdf(point["pi"]) + of_features
+
+    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
+        draws = {"pi": self.class_weights.rvs(count, rng)}
+        for part in self.parts:
+            draws |= part.draw(count, rng)
+        return draws
+
+    def mode(self) -> dict[str, Array]:
+        return self._estimate("map")
+
+    def maximum_likelihood(self) -> dict[str, Array]:
+        return self._estimate("ml")
+
+    def predict_rows(self, chunk: Chunk, level: float, plug_in: str | None = None) -> pd.DataFrame:
+        self._notice_absent_features(chunk)
+        # A plug-in estimate may rule a row out in every class, which leaves it no prediction.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            joint = self.log_joint(chunk) if plug_in is None else self._plugged_in(chunk, plug_in)
+            return class_predictions(self.classes, joint.T)
+
+    def log_joint(self, chunk: Chunk) -> Array:
+        """The predictive log density of each class together with each row's features."""
+        of_features = sum(part.log_predictive(chunk) for part in self.parts)
+        return np.asarray(np.log(self.class_weights.mean)[:, None] + of_features)
+
+    def score(self, chunk: Chunk, target: str | None) -> Array:
+        self._notice_absent_features(chunk)
+        return _of_own_class(self.log_joint(chunk), chunk.codes(self.classes), target)
+
+    def score_left_out(self, chunk: Chunk, target: str | None) -> Array:
+        own, weights = chunk.codes(self.classes), self.class_weights
+        total = self.rows - 1 + len(self.classes) * weights.alpha
+        joint = np.repeat(np.log(weights.concentration / total)[:, None], len(own), axis=1)
+        joint[own, np.arange(len(own))] = np.log(weights.mean_without_one)[own]
+        kept = np.ones(len(own))
+        for part in self.parts:
+            densities, kept_here = part.log_left_out(chunk, own)
+            joint += densities
+            kept = np.minimum(kept, kept_here)
+        return mend_outliers(self, chunk, target, _of_own_class(joint, own, target), kept)
+
+    def generate(
+        self, points: Mapping[str, Array], design: Chunk, rng: np.random.Generator
+    ) -> pd.DataFrame:
+        classes = pick(points["pi"], rng)
+        columns = {self.model.target: self.classes.take(classes)}
+        for part in self.parts:
+            columns |= part.generate(points, classes, rng)
+        return pd.DataFrame({name: columns[name] for name in self.model.columns})
+
+    def _estimate(self, kind: str) -> dict[str, Array]:
+        point = {"pi": self.class_weights.estimate(kind)}
+        for part in self.parts:
+            point |= part.estimate(kind)
+        return point
+
+    def _plugged_in(self, chunk: Chunk, kind: str) -> Array:
+        require_choice("plug_in", kind, PLUG_INS)
+        pi = self.class_weights.estimate(kind)[:, None]
+        of_features = sum(part.log_plug_in(chunk, kind) for part in self.parts)
+        return np.where(pi > 0, np.log(pi) + of_features, -np.inf)
+
+    def _notice_absent_features(self, chunk: Chunk) -> None:
+        absent = [name for name in self.model.features if name not in chunk]
+        lack = f"There is no column {listing(absent)} in {chunk.header.source}"
+        if len(absent) == len(self.model.features):
+            raise InputError(f"{lack}, and a prediction needs at least one feature.")
+        if absent:
+            warn(f"{lack}, so predictions use the other features alone.")
+
+
+def _of_own_class(joint: Array, own: Array, target: str | None) -> Array:
+    """Each row's joint log density or, with a target, its label's log probability."""
+    rows = np.arange(len(own))
+    if target is None:
+        return np.asarray(joint[own, rows])
+    shifted = joint - joint.max(axis=0)
+    return np.asarray(shifted[own, rows] - np.log(np.exp(shifted).sum(axis=0)))

@@ -1,0 +1,104 @@
+"""Features that are independent within a class: the normal model for each class and feature."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy import stats
+
+from ...core.classifiers.features import undetermined
+from ...core.distributions.normal_inverse_gamma import NormalInverseGamma
+from ...core.distributions.normal_inverse_gamma_array import NormalInverseGammaArray
+from ...core.moments import Moments
+from ...core.parameters import Parameter
+from ...core.tables.chunk import Chunk
+from ...core.types import Array, Label
+from ..normal.exact import Update
+from .priors import FeaturePriors
+
+
+class IndependentGaussians:
+    """`variance` is the name of the parameter that holds the variances."""
+
+    def __init__(self, names: Sequence[str], priors: FeaturePriors, data: Moments, variance: str):
+        self.names, self.data, self.variance = names, data, variance
+        self.update = Update(NormalInverseGammaArray.of(*priors), data)
+        self.posterior = self.update.posterior
+
+    @property
+    def distribution(self) -> dict[Label, dict[str, NormalInverseGamma]]:
+        return {
+            label: {name: self.posterior.entry(k, j) for j, name in enumerate(self.names)}
+            for k, label in enumerate(self.data.groups.labels)
+        }
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        coords = {"class": self.data.groups.names, "feature": list(self.names)}
+        return [
+            Parameter("mu", stats.t, self.posterior.mean_marginal, coords),
+            Parameter(self.variance, stats.invgamma, self.posterior.variance_marginal, coords),
+        ]
+
+    @property
+    def log_evidence(self) -> float:
+        return self.update.log_evidence
+
+    def log_density(self, point: Mapping[str, Array]) -> float:
+        return self.posterior.logpdf(point["mu"], point[self.variance])
+
+    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
+        return dict(zip(("mu", self.variance), self.posterior.rvs(count, rng), strict=True))
+
+    def estimate(self, kind: str) -> dict[str, Array]:
+        mu, variance = self.posterior.mode if kind == "map" else self.update.maximum_likelihood
+        if kind == "unbiased":
+            variance = variance * self.data.count / (self.data.count - 1)
+        return {"mu": mu, self.variance: variance}
+
+    def log_plug_in(self, chunk: Chunk, kind: str) -> Array:
+        means, variances = self.estimate(kind).values()
+        lacking = ~(variances > 0) & self.data.count.any(axis=1, keepdims=True)
+        for k, j in np.argwhere(lacking):
+            where = f"{self.names[j]!r} does not vary in class {self.data.groups.names[k]!r}"
+            raise undetermined(kind, where)
+        values, columns = self._present(chunk)
+        present = ~np.isnan(values)
+        return np.stack(
+            [
+                stats.norm.logpdf(values, mean, np.sqrt(variance)).sum(axis=1, where=present)
+                for mean, variance in zip(means[:, columns], variances[:, columns], strict=True)
+            ]
+        )
+
+    def log_predictive(self, chunk: Chunk) -> Array:
+        values, columns = self._present(chunk)
+        classes = range(len(self.data.groups))
+        return np.stack([_total(self.update.log_predictive(values, (k, columns))) for k in classes])
+
+    def log_left_out(self, chunk: Chunk, classes: Array) -> tuple[Array, Array]:
+        densities, kept = self.log_predictive(chunk), np.ones(len(classes))
+        values = chunk.matrix(self.names)
+        for k in range(len(densities)):
+            own = np.flatnonzero(classes == k)
+            cells, kept_of_cells = self.update.log_left_out(values.T.take(own, axis=1).T, k)
+            densities[k, own] = _total(cells)
+            kept[own] = np.fmin.reduce(kept_of_cells, axis=1, initial=1)
+        return densities, kept
+
+    def generate(
+        self, points: Mapping[str, Array], classes: Array, rng: np.random.Generator
+    ) -> dict[str, Array]:
+        own = np.arange(len(classes)), classes
+        values = rng.normal(points["mu"][own], np.sqrt(points[self.variance][own]))
+        return dict(zip(self.names, values.T, strict=True))
+
+    def _present(self, chunk: Chunk) -> tuple[Array, Array]:
+        """The values of the features that have a column here, and the positions of those."""
+        columns = np.flatnonzero([name in chunk for name in self.names])
+        return chunk.matrix([self.names[j] for j in columns]), columns
+
+
+def _total(cells: Array) -> Array:
+    """Each row's sum. A missing cell's density integrates to 1, so it adds nothing."""
+    np.copyto(cells, 0, where=np.isnan(cells))
+    return np.asarray(cells.sum(axis=1))

@@ -1,0 +1,60 @@
+"""What naive Bayes keeps of its rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...core.errors import InputError, listing, warn
+from ...core.levels import Levels
+from ...core.moments import Moments
+from ...core.storable import storable
+from ...core.tally import Tally
+
+
+@storable("class-summaries")
+@dataclass(frozen=True, eq=False)
+class ClassSummaries:
+    """Rows by class; cells by class and state, a table a categorical feature; and moments.
+
+    `undeclared` counts, by feature, the cells that held none of its declared states.
+    """
+
+    labels: Tally
+    tables: tuple[Tally, ...]
+    moments: Moments
+    undeclared: Mapping[str, int]
+
+    def __post_init__(self) -> None:
+        tallies = (self.labels, *self.tables)
+        if self.moments.groups != self.classes or any(
+            tally.axes[0] != self.classes or (tally.sums < 0).any() for tally in tallies
+        ):
+            raise InputError("The features' counts do not match the classes.")
+
+    @property
+    def classes(self) -> Levels:
+        return self.labels.axes[0]
+
+    def merge(self, other: "ClassSummaries") -> "ClassSummaries":
+        tables = zip(self.tables, other.tables, strict=True)
+        return ClassSummaries(
+            self.labels.merge(other.labels),
+            tuple(ours.merge(theirs) for ours, theirs in tables),
+            self.moments.merge(other.moments),
+            {
+                name: self.undeclared.get(name, 0) + other.undeclared.get(name, 0)
+                for name in (*self.undeclared, *other.undeclared)
+            },
+        )
+
+    def emptied(self) -> "ClassSummaries":
+        tables = tuple(table.emptied() for table in self.tables)
+        return ClassSummaries(self.labels.emptied(), tables, self.moments.emptied(), {})
+
+    def warn_of_undeclared(self, since: "ClassSummaries | None" = None) -> None:
+        known = {} if since is None else since.undeclared
+        new = {name: count - known.get(name, 0) for name, count in self.undeclared.items()}
+        if any(new.values()):
+            warn(
+                f"Treated {sum(new.values()):,} cells as missing, because they hold a state that "
+                f"was not declared for {listing(name for name in new if new[name])}."
+            )
