@@ -71,6 +71,13 @@ class Bridge:
         return {rv.name: self._describe(rv, start[rv.name].shape) for rv in self._values}
 
     @cached_property
+    def deterministics(self) -> dict[str, Variable]:
+        named = self.program.deterministics
+        outputs = replace_rvs_by_values(named, rvs_to_values=self._values)
+        values = _function(list(self._values.values()), outputs)(*self._start())
+        return {x.name: self._describe(x, v.shape) for x, v in zip(named, values, strict=True)}
+
+    @cached_property
     def rows(self) -> int:
         """The length of the longest array of data."""
         return max(self._rows, longest_data(self._terms))
@@ -184,7 +191,7 @@ class Bridge:
             name = unnamed_axis(rv.name, axis) if dim is None or dim in coords else dim
             labelled = labels is not None and len(labels) == length
             coords[name] = list(map(str, labels)) if labelled else positions(length)
-        transform = self.program.rvs_to_transforms[rv]
+        transform = self.program.rvs_to_transforms.get(rv)
         support = "real" if transform is None else _SUPPORTS.get(transform.name, "other")
         return Variable(rv.name, coords, support if rv.dtype.startswith("float") else "discrete")
 

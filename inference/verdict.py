@@ -53,6 +53,12 @@ class Verdict:
             return "fail"
         return "pass" if statuses == {"pass"} else "inconclusive"
 
+    @property
+    def detectable_shift(self) -> float | None:
+        """The smallest shift of a mean, in posterior sds, that the draws would have shown."""
+        shifts = (check.details.get("detectable_shift") for check in self.checks)
+        return next((shift for shift in shifts if shift is not None), None)
+
     def raise_for_status(self) -> None:
         """Raise AssertionError, with the explanation, unless the claim passed."""
         __tracebackhide__ = True

@@ -78,7 +78,9 @@ class DensityClaim(Claim):
     def marginals_of(self, name: str) -> list[Frozen | None]:
         parameter = self._parameters[name]
         known = enumerate(parameter.has_marginal)
-        return [parameter.marginal(entry) if exists else None for entry, exists in known]
+        marginals = [parameter.marginal(entry) if exists else None for entry, exists in known]
+        # An entry that is certain, like Beta(a, 0), is outside its SciPy family.
+        return [m if m is not None and not np.isnan(m.support()[0]) else None for m in marginals]
 
     def state_names(self, name: str) -> tuple[str, ...]:
         return self._parameters[name].states
