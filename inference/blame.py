@@ -39,7 +39,11 @@ def headline(identity: Check | None, mcmc: Check | None) -> str:
 
 
 def marginals_agree_note(identity: Check | None, mcmc: Check | None, claim: Claim) -> list[str]:
-    if identity is None or mcmc is None or identity.details.get("fault") not in ("density", "support"):
+    if (
+        identity is None
+        or mcmc is None
+        or identity.details.get("fault") not in ("density", "support")
+    ):
         return []
     if mcmc.status != "pass" and mcmc.details["fault"] != "dependence":
         return []

@@ -127,16 +127,24 @@ def _from_arrays(arrays: Mapping[Any, Any]) -> xr.Dataset:
 
 
 def _labels(array: xr.DataArray, dim: Any) -> list[str]:
-    return list(map(str, array[dim].to_numpy())) if dim in array.coords else positions(array.sizes[dim])
+    return (
+        list(map(str, array[dim].to_numpy()))
+        if dim in array.coords
+        else positions(array.sizes[dim])
+    )
 
 
 def _aligned(posterior: xr.Dataset, variable: Variable) -> xr.Dataset:
     """Names and labels decide where both sides have the same ones; otherwise positions do."""
     name = variable.name
     if set(posterior[name].dims) == {"chain", "draw", *variable.coords}:
-        posterior = posterior.assign({name: posterior[name].transpose("chain", "draw", *variable.coords)})
+        posterior = posterior.assign(
+            {name: posterior[name].transpose("chain", "draw", *variable.coords)}
+        )
     array = posterior[name]
-    for axis, (dim, wanted) in enumerate(zip(array.dims[2:], variable.coords.values(), strict=False)):
+    for axis, (dim, wanted) in enumerate(
+        zip(array.dims[2:], variable.coords.values(), strict=False)
+    ):
         found = _labels(array, dim)
         merely_positions = dim == unnamed_axis(name, axis) and found == positions(len(found))
         if found != wanted and sorted(found) == sorted(wanted) and not merely_positions:

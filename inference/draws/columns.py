@@ -61,7 +61,9 @@ def _rows_by_chain(chunk: Chunk) -> Array:
     return order.reshape(len(lengths), -1)
 
 
-def _layout(name: str, entries: dict[str, str], expected: Variable | None) -> tuple[Coords, list[str]]:
+def _layout(
+    name: str, entries: dict[str, str], expected: Variable | None
+) -> tuple[Coords, list[str]]:
     """A variable's axes, and its columns in C order."""
     if list(entries) == [""]:
         return {}, [entries[""]]

@@ -43,7 +43,9 @@ def check_draws(
 
     found = [finding for scalar in scalars for finding in marginal_findings(scalar)]
     for names in claim.dependent_sets():
-        together = [each for name in names for each in by_variable[name] if each.fixed_value is None]
+        together = [
+            each for name in names for each in by_variable[name] if each.fixed_value is None
+        ]
         found += dependence_findings(together, rng)
     findings = Findings(found, false_alarm_rate)
     diagnostics = Diagnostics.of(scalars, divergences)
@@ -85,7 +87,14 @@ def _scalars(
     values = np.moveaxis(draws[name].reshape(*draws[name].shape[:2], len(labels)), -1, 0)
     exact = reference[name].reshape(len(reference[name]), len(labels)).T
     return [
-        Scalar(label, own.astype(float), claim.marginals[label], ours.copy(), rng, claim.state_names(name))
+        Scalar(
+            label,
+            own.astype(float),
+            claim.marginals[label],
+            ours.copy(),
+            rng,
+            claim.state_names(name),
+        )
         for label, own, ours in zip(labels, values, exact, strict=True)
     ]
 

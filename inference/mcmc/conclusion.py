@@ -49,7 +49,12 @@ def _telling(findings: Sequence[Finding]) -> list[str]:
         by_labels.setdefault(finding.labels, []).append(finding)
     preference = {"location": 0, "spread": 1}
     chosen = [
-        min(group, key=lambda each: -1 if "frequency" in each.statistic else preference.get(each.family, 2))
+        min(
+            group,
+            key=lambda each: (
+                -1 if "frequency" in each.statistic else preference.get(each.family, 2)
+            ),
+        )
         for group in by_labels.values()
     ]
     lines = [f"{each.description} (z = {each.z:.1f})" for each in chosen[:3]]
@@ -61,7 +66,9 @@ def sentence(clauses: Sequence[str]) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def table_of(scalars: Sequence[Scalar], findings: Findings, diagnostics: Diagnostics) -> pd.DataFrame:
+def table_of(
+    scalars: Sequence[Scalar], findings: Findings, diagnostics: Diagnostics
+) -> pd.DataFrame:
     worst: dict[str, Finding] = {}
     for finding in findings.all:
         for label in finding.labels:

@@ -74,7 +74,9 @@ def _pairs(scalars: Sequence[Scalar]) -> Iterator[Finding]:
 def _level_and_size(scalar: Scalar) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
     """Nearly a normal score and its absolute value, of the draws and of the reference alike."""
     ordered = np.sort(scalar.reference).astype(float)
-    knots, which = np.unique(ordered[(ndtr(_KNOTS) * len(ordered)).astype(int)], return_inverse=True)
+    knots, which = np.unique(
+        ordered[(ndtr(_KNOTS) * len(ordered)).astype(int)], return_inverse=True
+    )
     heights = np.bincount(which, _KNOTS) / np.bincount(which)
     drawn, exact = (
         np.clip(np.nan_to_num(np.interp(values, knots, heights)), -3, 3)

@@ -44,10 +44,15 @@ def outside_support(scalar: Scalar) -> str | None:
 
 
 def outside_joint_support(
-    claim: Claim, draws: Mapping[str, Array], reference: Mapping[str, Array], scalars: Sequence[Scalar]
+    claim: Claim,
+    draws: Mapping[str, Array],
+    reference: Mapping[str, Array],
+    scalars: Sequence[Scalar],
 ) -> str | None:
     """For scalars with no marginal to ask: the joint density at their most extreme draws."""
-    lacking = [each.values for each in scalars if each.marginal is None and each.fixed_value is None]
+    lacking = [
+        each.values for each in scalars if each.marginal is None and each.fixed_value is None
+    ]
     if not lacking:
         return None
     extremes = [int(pick(values)) for values in lacking for pick in (np.argmin, np.argmax)]
@@ -74,7 +79,9 @@ def outside_joint_support(
 def _unrounded(value: Array, reference: Array) -> Array:
     """A stored simplex sums to one only as far as its digits go."""
     value = np.asarray(value).astype(reference.dtype)
-    simplex = value.ndim and value.dtype.kind == "f" and np.allclose(reference[:20].sum(-1), 1, 0, 1e-12)
+    simplex = (
+        value.ndim and value.dtype.kind == "f" and np.allclose(reference[:20].sum(-1), 1, 0, 1e-12)
+    )
     if simplex and np.allclose(value.sum(-1), 1, 0, 1e-2):
         return np.asarray(value / value.sum(-1, keepdims=True))
     return value

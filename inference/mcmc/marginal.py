@@ -42,7 +42,9 @@ def location_and_spread(scalar: Scalar) -> tuple[Finding, Finding]:
     if abs(surely) > 6:
         z, df = surely if abs(z) < abs(surely) else z, np.inf
     digits = _digits_to_tell_apart(mean, exact_mean)
-    where = f"the mean of {label} is {mean:.{digits}g} in the draws and {exact_mean:.{digits}g} claimed"
+    where = (
+        f"the mean of {label} is {mean:.{digits}g} in the draws and {exact_mean:.{digits}g} claimed"
+    )
     if not math.isfinite(exact_mean):
         where = f"the draws of {label} lie too {'high' if shift > 0 else 'low'}"
 

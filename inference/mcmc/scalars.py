@@ -132,7 +132,9 @@ def _pooled_at_edges(marginal: Frozen, values: Array) -> tuple[Array, Array]:
         least, most = 1e-14 * scale + 1e-300, 1e-6 * scale + 1e-37
         if (on_edge := distance <= least).any():
             # Draws kept to fewer digits, as in a CSV file, round from further away.
-            margin = least if (distance[on_edge] > 0).any() else distance[~on_edge].min(initial=most)
+            margin = (
+                least if (distance[on_edge] > 0).any() else distance[~on_edge].min(initial=most)
+            )
             step = sorted(marginal.cdf([edge, edge + inward * min(margin, most)]))
             below[on_edge], upto[on_edge] = step
     return below, upto
