@@ -1,5 +1,6 @@
 """The classical methods, as scikit-learn estimators, and the zoo's models as such estimators."""
 
+from .adapter import ZooEstimator
 from .bias_and_variance import bias_variance
 from .density import KernelDensity, KNNDensity
 from .descent import GradientDescentRegressor
@@ -11,5 +12,6 @@ __all__ = [
     "KNNDensity",
     "KNNRegressor",
     "KernelDensity",
+    "ZooEstimator",
     "bias_variance",
 ]

@@ -1,6 +1,6 @@
 """A user's table as the complete rows and the numbers that scikit-learn's estimators take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -14,6 +14,7 @@ from ..core.levels import Levels
 from ..core.limits import MAX_DESIGN_COLUMNS
 from ..core.tables.chunk import Chunk
 from ..core.tables.sources import open_table
+from ..core.tables.table import Table
 from ..core.types import Array, Source
 from .checks import require_folds
 
@@ -29,6 +30,8 @@ class Dataset:
     features: Sequence[str]
     target: str | None = None
     has_classes: bool = False
+    observed: Array | None = None
+    """The values of a target that is not a column, such as log(y)."""
 
     @classmethod
     def read(
@@ -59,7 +62,7 @@ class Dataset:
     @cached_property
     def y(self) -> Array:
         """The target's numbers, or the positions of its labels among `classes`."""
-        return self.encode_target(self.rows)
+        return self.encode_target(self.rows) if self.observed is None else self.observed
 
     @property
     def classes(self) -> Levels:
@@ -101,6 +104,19 @@ class Dataset:
 
     def encode_target(self, rows: Chunk) -> Array:
         return rows.codes(self.classes) if self.has_classes else rows.numbers(str(self.target))
+
+
+class ChunkTable(Table):
+    """Rows already read and chosen, which keep their spelling and their places in the file."""
+
+    def __init__(self, rows: Chunk) -> None:
+        self.header, self._rows = rows.header, rows
+
+    def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Chunk]:
+        yield self._rows
+
+    def whole(self) -> Chunk:
+        return self._rows
 
 
 def features_of(rows: Chunk, target: str, features: Sequence[str] | None) -> list[str]:

@@ -160,6 +160,12 @@ class KNNRegressor(RegressorMixin, _KNN):
         return np.asarray((averages[..., 0] - y) ** 2)
 
 
+def default_ks(training_rows: int) -> list[int]:
+    """Every small k, then ever wider steps up to 200."""
+    ks = np.unique([*range(1, 11), *np.geomspace(10, 200, 17).round().astype(int)])
+    return [int(k) for k in ks if k <= training_rows]
+
+
 def _with_exact_ties(shares: Array) -> Array:
     """Shares within rounding of the largest become equal to it, so that the tie rule decides."""
     largest = shares.max(axis=-1, keepdims=True)

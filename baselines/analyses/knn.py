@@ -13,7 +13,7 @@ from ...core.plotting import GREY, subplots
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Seed
 from ..dataset import Dataset, complete_rows
-from ..knn import KNNClassifier, KNNRegressor
+from ..knn import KNNClassifier, KNNRegressor, default_ks
 from . import Analysis
 
 _ADDED_COLUMNS = (0, 1, 2, 5, 10, 20, 50, 100, 200)
@@ -62,12 +62,6 @@ def analyse(
         ],
         {"knn": model},
     )
-
-
-def default_ks(training_rows: int) -> list[int]:
-    """Every small k, then ever wider steps up to 200."""
-    ks = np.unique([*range(1, 11), *np.geomspace(10, 200, 17).round().astype(int)])
-    return [int(k) for k in ks if k <= training_rows]
 
 
 def _error_by_k(table: pd.DataFrame, chosen: int, measure: str, conclusion: str) -> Exhibit:

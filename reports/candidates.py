@@ -1,0 +1,49 @@
+"""The zoo's own entries for a comparison, and the comparison that `bayeszoo run` shows."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ..core.datasets import PENGUINS_CREDIT, penguins
+from ..core.exhibits import Exhibit, Study
+from ..core.model import Model
+from ..core.tables.chunk import Chunk
+from ..models import find_model, model_names
+
+
+def candidates(
+    rows: Chunk, target: str, features: Sequence[str], has_classes: bool
+) -> dict[str, Model]:
+    """What each model of the zoo puts forward for these columns."""
+    numeric = [name for name in features if rows.is_numeric(name)]
+    labelled = [name for name in features if name not in numeric]
+    return {
+        title: model
+        for name in model_names()
+        for title, model in find_model(name)
+        .candidates(target, numeric, labelled, not has_classes)
+        .items()
+    }
+
+
+def sexes() -> pd.DataFrame:
+    return penguins("sex", "bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g")
+
+
+def _exhibits() -> Sequence[Exhibit]:
+    from ..baselines.comparison import compare
+
+    table = sexes()
+    models = candidates(Chunk(table), "sex", list(table.columns[1:]), has_classes=True)
+    return compare(models, table).study().exhibits()
+
+
+STUDIES = (
+    Study(
+        "comparison",
+        "Comparing models",
+        "Does a Bayesian model tell a penguin's sex any better than the classical methods?",
+        _exhibits,
+        PENGUINS_CREDIT,
+    ),
+)
