@@ -1,6 +1,7 @@
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
+import bayeszoo as bz
 from bayeszoo import baselines
 
 ESTIMATORS = [
@@ -11,6 +12,10 @@ ESTIMATORS = [
     baselines.KNNDensity(),
     baselines.GradientDescentRegressor(),
     baselines.GradientDescentRegressor(method="stochastic", schedule="decaying", max_iter=5),
+    baselines.ZooEstimator(bz.LinearRegression("y ~ .")),
+    baselines.ZooEstimator(bz.Ridge("y ~ .", 1)),
+    baselines.ZooEstimator(bz.GaussianClassifier("y")),
+    baselines.ZooEstimator(bz.NaiveBayes("y")),
 ]
 
 
