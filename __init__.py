@@ -26,6 +26,7 @@ _HOMES = {
     "learn_structure": "models.bayes_net.structure",
     "load": "models",
     "read_bif": "models.bayes_net.bif",
+    "score_structure": "models.bayes_net.structure",
     "Marginals": "inference.claims",
     "NotConjugate": "inference.derive",
     "Verdict": "inference.verdict",
@@ -37,6 +38,7 @@ _HOMES = {
     "verify_draws": "inference.verify_draws",
     "compare": "baselines.comparison",
     "report": "reports",
+    "run": "reports.running",
 }
 
 __all__ = list(_HOMES)

@@ -15,7 +15,7 @@ from .reduction import Digest, reduce_table
 from .tables.chunk import Chunk
 from .tables.sources import open_table
 from .tables.table import Table
-from .types import Coords, Rows, Source
+from .types import Array, Coords, Rows, Source
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -106,6 +106,10 @@ class Model(ABC):
     @abstractmethod
     def with_prior_strength(self, factor: float) -> Self | None:
         """A resolved model whose prior is worth `factor` times the rows, if that has a meaning."""
+
+    def observed(self, chunk: Chunk) -> Array:
+        """The values of a numeric response, on the scale on which it is predicted."""
+        return chunk.numbers(str(self.response))
 
     def prepare(self, table: Table) -> Self:
         """Settle which columns are read and how. A prepared model returns itself."""
