@@ -73,8 +73,10 @@ class TextFile:
         return content.count(b"\n"), content.count(b'"')
 
     def _raw(self) -> Any:
-        file = pa.OSFile(str(self.path))
-        return file.get_stream(self.span[0], self.span[1] - self.span[0]) if self.span else file
+        if self.span is None:
+            return pa.OSFile(str(self.path))
+        with pa.OSFile(str(self.path)) as file:
+            return pa.BufferReader(file.read_at(self.span[1] - self.span[0], self.span[0]))
 
     def _blocks(self, size: int) -> Iterator[bytes]:
         try:
