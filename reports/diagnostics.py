@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from ..core.exhibits import Exhibit
-from ..core.plotting import BLACK
+from ..core.plotting import GREY
 from .arviz_axes import collection
 from .panels import Health, Panel, panel
 from .scalars import Scalar, varied
@@ -20,6 +20,7 @@ from .tables import MOST_ROWS
 _HIGHEST_RHAT, _LOWEST_ESS, _LOWEST_BFMI = 1.01, 400, 0.3
 _MOST_PLOTTED, _MOST_TRACED_DRAWS, _MOST_PLOTTED_CHAINS = 4, 1_000, 8
 _FEWEST_DRAWS, _MOST_RANKED_DRAWS = 20, 500
+_BAND_SDS = 3.5
 _SUMMARY_COLUMNS = ["mean", "sd", "mcse_mean", "mcse_sd", "ess_bulk", "ess_tail", "r_hat"]
 
 
@@ -77,16 +78,20 @@ class Diagnostics:
             plot_collection=collection(data, axes, color=["chain"], overlay=["chain"]),
             visuals={"ecdf_lines": {"width": 1}} | dict.fromkeys(hidden, False),
         )
+        ranks = np.linspace(0, 1, 101)
+        variance = ranks * (1 - ranks) * (1 - 1 / data.sizes["chain"]) / data.sizes["draw"]
+        band = _BAND_SDS * np.sqrt(variance)
         for each in axes:
             # ArviZ's test of uniformity raises false alarms on autocorrelated chains.
             for mark in (*each.texts, *each.collections):
                 mark.remove()
-            each.axhline(0, color=BLACK, linewidth=0.6)
+            each.fill_between(ranks, -band, band, color=GREY, alpha=0.2, linewidth=0)
+            each.set_ylim(np.array([-1.1, 1.1]) * max(band.max(), each.get_ylim()[1]))
         figure.supxlabel("fractional rank", size="medium")
         caption = (
             "All draws are ranked together, and each line shows how far one chain's ranks stray "
-            "from uniform. Chains that explore the same distribution wander about zero; one that "
-            "keeps to a region of its own arches to the edge of the plot."
+            "from uniform. Chains that explore the same distribution seldom leave the grey band; "
+            "one that keeps to a region of its own arches far out of it."
         )
         return panel(Exhibit("Rank", caption + self._choice(shown), figure), self._mixing())
 
@@ -156,7 +161,8 @@ class Diagnostics:
         if stuck:
             return Health(False, f"A chain of {stuck[0]} stays at one value.")
         lowest = self._moving["ess_bulk"].min()
-        reason = f"The {moving[0].chains.size:,} draws are worth at least {lowest:,.0f} independent ones."
+        total = moving[0].chains.size
+        reason = f"The {total:,} draws are worth at least {lowest:,.0f} independent ones."
         if "diverging" not in self._statistics:
             return Health(lowest > _LOWEST_ESS, reason)
         count = int(self._statistics["diverging"].sum())

@@ -13,6 +13,7 @@ from ..core.origin import Origin, origin_of
 from ..core.posterior import Posterior
 from ..core.reduction import reduce_table
 from ..core.tables.chunk import Chunk
+from ..core.tables.table import Table
 from ..inference.verdict import Verdict
 
 PLAIN_PYTHON = Mode("py", None)
@@ -26,11 +27,12 @@ _MOST_ROWS, _MOST_CELLS, _MOST_FOREIGN_VALUES = 1_000, 10_000, 50_000
 
 @dataclass(frozen=True, eq=False)
 class FittedRows:
-    """`chunk` holds the program's rows, where a zoo model made it."""
+    """Of a zoo model's program, `chunk` holds its rows and `table` all that were fitted."""
 
     program: pm.Model
     draws: xr.Dataset
     chunk: Chunk | None = None
+    table: Table | None = None
     note: str = ""
 
     @property
@@ -62,7 +64,8 @@ def fitted_rows(verdict: Verdict) -> FittedRows | None:
         return FittedRows(program, draws) if is_bearable else None
     chunk, total = _spread_rows(origin)
     note = f" This uses {len(chunk):,} evenly spaced rows of the {total:,}." * (len(chunk) < total)
-    return FittedRows(origin.model.rowwise_program(chunk, origin.statistics), draws, chunk, note)
+    program = origin.model.rowwise_program(chunk, origin.statistics)
+    return FittedRows(program, draws, chunk, origin.table, note)
 
 
 def _spread_rows(origin: Origin) -> tuple[Chunk, int]:

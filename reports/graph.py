@@ -90,9 +90,25 @@ def _layered(graph: nx.DiGraph) -> tuple[list[list[Any]], list[list[Any]]]:
                 layers[slot[1]].append(slot)
         routes.append([parent, *slots, child])
     steps = nx.DiGraph(step for route in routes for step in pairwise(route))
-    for below, layer in pairwise(layers):
-        layer.sort(key=lambda name: np.mean([below.index(child) for child in steps[name]]))
+    steps.add_nodes_from(graph)
+    _untangle(layers, steps)
     return layers, routes
+
+
+def _untangle(layers: list[list[Any]], steps: nx.DiGraph) -> None:
+    """Sweep up and down, putting each node near the middle of its neighbours in the last layer."""
+    up, down = (layers, steps.succ), (layers[::-1], steps.pred)
+    for order, neighbours in (up, down, up, down, up):
+        for settled, layer in pairwise(order):
+            place = _fractions(settled) | _fractions(layer)
+            middle = {
+                name: np.mean([place[n] for n in neighbours[name] or [name]]) for name in layer
+            }
+            layer.sort(key=middle.__getitem__)
+
+
+def _fractions(layer: list[Any]) -> dict[Any, float]:
+    return {name: (at + 0.5) / len(layer) for at, name in enumerate(layer)}
 
 
 def _drawn(graph: nx.DiGraph, layers: list[list[Any]], routes: list[list[Any]]) -> Figure:

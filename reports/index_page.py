@@ -12,10 +12,7 @@ def index_page(jobs: Sequence[Job], outcomes: Mapping[Job, Outcome], seed: int) 
     """A job with no outcome yet is listed without a link, so the page is true at any moment."""
     groups: dict[str, list[Job]] = {"Verdicts": [], "Studies of the models": []}
     for job in jobs:
-        heading = (
-            "Verdicts" if job.is_example else COLLECTIONS.get(job.topic, "Studies of the models")
-        )
-        groups.setdefault(heading, []).append(job)
+        groups.setdefault(job.heading, []).append(job)
     status, headline = _overall(jobs, outcomes)
     return render(
         "index.html",

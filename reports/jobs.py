@@ -1,6 +1,5 @@
 """The work behind one page of `run`. A job is only names, so it can travel to any worker."""
 
-import inspect
 import threading
 import time
 import traceback
@@ -9,7 +8,6 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 
@@ -21,8 +19,11 @@ from .templating import render
 INDEX = "index.html"
 
 # The topics that are not models: their headings, and the modules that hold their studies.
-COLLECTIONS = {"baselines": "Baselines", "gallery": "Slips that the verifier catches"}
-_HOMES = {"baselines": "..baselines.studies", "gallery": "..inference.gallery"}
+COLLECTIONS = {
+    "baselines": ("Baselines", "..baselines.studies"),
+    "comparison": ("Baselines", ".candidates"),
+    "gallery": ("Slips that the verifier catches", "..inference.gallery"),
+}
 # matplotlib's settings, the warning filters and PyTensor's compiler belong to a whole process.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -35,6 +36,13 @@ class Job:
     question: str
     is_example: bool
     random_seed: int
+
+    @property
+    def heading(self) -> str:
+        """The part of the index in which the page is listed."""
+        if self.topic in COLLECTIONS:
+            return COLLECTIONS[self.topic][0]
+        return "Verdicts" if self.is_example else "Studies of the models"
 
 
 @dataclass(frozen=True)
@@ -66,16 +74,6 @@ def jobs_of(topic: str, seed: int) -> list[Job]:
     return jobs
 
 
-def batched(jobs: Sequence[Job]) -> list[list[Job]]:
-    """A model's examples stay together to share compiled code. Studies fill the gaps at the end."""
-    by_model: dict[str, list[Job]] = {}
-    for job in jobs:
-        if job.is_example:
-            by_model.setdefault(job.topic, []).append(job)
-    studies = sorted((job for job in jobs if not job.is_example), key=_is_of_model)
-    return sorted(by_model.values(), key=_effort, reverse=True) + [[job] for job in studies]
-
-
 def perform(job: Job) -> Outcome:
     """Whatever goes wrong becomes the outcome, so that it costs only this page."""
     with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
@@ -90,10 +88,6 @@ def perform(job: Job) -> Outcome:
             outcome = failure(job, f"{type(error).__name__}: {error}", traceback.format_exc())
         ours = (str(each.message) for each in caught if each.category is DataWarning)
         return replace(outcome, seconds=time.perf_counter() - start, warnings=tuple(ours))
-
-
-def perform_all(batch: Sequence[Job]) -> list[Outcome]:
-    return [perform(job) for job in batch]
 
 
 def failure(job: Job, message: str, details: str = "") -> Outcome:
@@ -121,16 +115,6 @@ def _study(job: Job, study: Study) -> Outcome:
 
 def _subjects(topic: str) -> Sequence[Example | Study]:
     if topic in COLLECTIONS:
-        return list(import_module(_HOMES[topic], __package__).STUDIES)
+        return list(import_module(COLLECTIONS[topic][1], __package__).STUDIES)
     model = find_model(topic)
     return [*model.examples(), *model.studies()]
-
-
-def _is_of_model(job: Job) -> bool:
-    return job.topic not in COLLECTIONS
-
-
-def _effort(batch: Sequence[Job]) -> int:
-    """Compiling takes most of the time, and a longer program makes a larger graph."""
-    folder = Path(inspect.getfile(find_model(batch[0].topic))).parent
-    return len(batch) * sum(path.stat().st_size for path in folder.glob("program.py"))

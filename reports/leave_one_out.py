@@ -11,6 +11,7 @@ import xarray as xr
 from pymc.model.transform.conditioning import remove_value_transforms
 from scipy.special import logsumexp
 
+from ..core.errors import InputError
 from ..core.exhibits import Exhibit
 from ..core.loo import LeaveOneOut
 from ..core.posterior import Posterior
@@ -25,6 +26,10 @@ _DRAWS = 2_000
 def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
     if rows.chunk is None or len(rows.chunk) < 2:
         return None
+    try:
+        whole = posterior.loo(rows.table)
+    except InputError:
+        return None  # The claim was fitted to other rows, or none of its rows can be spared.
     exact = LeaveOneOut(posterior.score_left_out(rows.chunk, None), None)
     log_likelihoods = _log_likelihoods(rows.program, rows.thinned(_DRAWS))
     try:
@@ -41,7 +46,7 @@ def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
     table = pd.DataFrame(
         {"elpd": [exact.elpd, estimate.elpd], "standard error": [exact.se, estimate.se]},
         index=["Exact", name],
-    )
+    ).round(2)
     generated = set(posterior.model.columns) - set(posterior.model.given_columns)
     what = "each whole row" if len(generated) > 1 else "each row's outcome"
     caption = (
@@ -49,7 +54,15 @@ def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
         "The closed form gives it with no refit. PSIS estimates the same sum from the draws and "
         "PyMC's likelihood, and can be trusted where a row's Pareto k is low."
     )
-    return panel(Exhibit("Leave-one-out", caption + rows.note, table=table), health)
+    caption += rows.note
+    is_conditional = len(generated) > 1 and whole.target is not None
+    if is_conditional or len(whole.elpd_i) > len(rows.chunk):
+        scope = f", for {whole.target} alone given the other columns" * is_conditional
+        caption += (
+            f" On all {len(whole.elpd_i):,} rows{scope}, the exact elpd is {whole.elpd:,.2f}, "
+            f"with a standard error of {whole.se:,.2f}."
+        )
+    return panel(Exhibit("Leave-one-out", caption, table=table), health)
 
 
 def _health(exact: LeaveOneOut, estimate: Any) -> Health:

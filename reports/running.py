@@ -3,20 +3,20 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from ..core.atomic import atomic_path, write_text
-from ..core.errors import InputError, require_choice, require_count, warn
+from ..core.errors import InputError, require_choice, warn
 from ..core.types import Seed
+from ..inference.seeds import recorded_seed
 from .index_page import index_page
-from .jobs import INDEX, Job, Outcome, batched, jobs_of, topics
+from .jobs import INDEX, Job, Outcome, jobs_of, topics
 from .workers import in_executor, in_own_processes
 
 
@@ -31,27 +31,30 @@ def run(
     """Sample, verify and report the examples of these models, and by default of all.
 
     The folder `out` gets index.html, a page for each example and study, and each example's draws
-    as netCDF. "baselines" and "gallery" count as models here. The work goes to `executor`, or
-    else to a process a core, and `progress` is called with a line of text as each page is written.
+    as netCDF. "baselines", "comparison" and "gallery" count as models here. The work goes to
+    `executor`, or else to a process a core. `progress` is called with a line of text for each page.
 
     The result has a row a page. Its `status` is a verdict's, "done" for a study, or "error".
     """
     names = [models] if isinstance(models, str) else list(models or topics())
     for name in names:
         require_choice("model", name, topics())
+    if executor is not None and not isinstance(executor, Executor):
+        raise InputError(
+            "executor must be a concurrent.futures.Executor. A Dask client gives one with "
+            "client.get_executor()."
+        )
+    seed = recorded_seed(random_seed)
     folder = _writable_folder(out)
-    seed = _whole_seed(random_seed)
     jobs = [job for name in dict.fromkeys(names) for job in jobs_of(name, seed)]
+    _require_own_slugs(jobs)
     say = progress or (lambda _: None)
-    say(f"Making {len(jobs)} pages in {folder}")
 
-    batches = batched(jobs)
-    arriving = in_own_processes(batches) if executor is None else in_executor(batches, executor)
+    arriving = in_own_processes(jobs) if executor is None else in_executor(jobs, executor)
     outcomes: dict[Job, Outcome] = {}
-    with closing(arriving), ExitStack() as stack:
+    with _turn_in(folder, say), closing(arriving):
+        say(f"Making {len(jobs)} page{'s' * (len(jobs) != 1)} in {folder}")
         for outcome in arriving:
-            if not outcomes:
-                stack.enter_context(_lock_of(folder))
             outcomes[outcome.job] = outcome
             _publish(outcome, folder)
             write_text(folder / INDEX, index_page(jobs, outcomes, seed))
@@ -60,6 +63,17 @@ def run(
             for message in outcome.warnings:
                 warn(f"{outcome.job.slug}: {message}")
     return _overview(jobs, outcomes)
+
+
+def _require_own_slugs(jobs: Sequence[Job]) -> None:
+    owners = {Path(INDEX).stem: "the index"}
+    for job in jobs:
+        if job.slug in owners:
+            raise InputError(
+                f"Both {owners[job.slug]} and {job.topic} name a page {job.slug!r}. "
+                "Give one of the examples another slug."
+            )
+        owners[job.slug] = job.topic
 
 
 def _writable_folder(out: str | os.PathLike[str]) -> Path:
@@ -74,18 +88,18 @@ def _writable_folder(out: str | os.PathLike[str]) -> Path:
     return folder
 
 
-def _whole_seed(random_seed: Seed) -> int:
-    """A number that the index can show, and that repeats the run."""
-    if isinstance(random_seed, int | np.integer):
-        require_count("random_seed", random_seed, least=0)
-        return int(random_seed)
-    return int(np.random.default_rng(random_seed).integers(2**31))
-
-
-def _lock_of(folder: Path) -> FileLock:
+@contextmanager
+def _turn_in(folder: Path, say: Callable[[str], object]) -> Iterator[None]:
     """A second run into one folder waits, or its pages would mix with the first one's draws."""
     name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
-    return FileLock(Path(tempfile.gettempdir()) / f"bayeszoo-{name}.lock")
+    lock = FileLock(Path(tempfile.gettempdir()) / f"bayeszoo-{name}.lock")
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        say(f"Waiting for another run that is writing in {folder}")
+        held = lock.acquire()
+    with held:
+        yield
 
 
 def _publish(outcome: Outcome, folder: Path) -> None:

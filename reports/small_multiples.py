@@ -1,6 +1,7 @@
 """A grid of small axes, one for each of several labelled quantities."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,9 +20,14 @@ def titled_axes(
     for spare in grid.flat[len(titles) :]:
         spare.remove()
     for axes, title in zip(grid.flat, titles, strict=False):
-        axes.set_title(literal(shortened(title, 84 // columns)))
+        axes.set_title(literal(_wrapped(title, 84 // columns)))
         axes.tick_params(labelsize=9)
     return figure, list(grid.flat[: len(titles)])
+
+
+def _wrapped(title: str, width: int) -> str:
+    text = shortened(title, 2 * width - 8)
+    return "\n".join(textwrap.wrap(text, width if text.isascii() else width * 2 // 3))
 
 
 def shortened(label: object, most: int) -> str:

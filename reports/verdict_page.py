@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -28,6 +29,9 @@ from .scalars import scalars_of
 from .templating import render
 from .typesetting import derivation
 
+if TYPE_CHECKING:
+    from .fitted_rows import FittedRows
+
 MISSING_PART = "This part could not be made"
 
 type _Part = Panel | Exhibit | Sequence[Exhibit] | None
@@ -38,11 +42,10 @@ def verdict_page(
 ) -> str:
     page = _Page(verdict, example.credit if example else "")
     with style(), _quietly():
-        sections = [page.posterior(), page.model(), page.code()]
+        account = [page.posterior(), page.model(), page.code()]
+        proof = [page.evidence(), page.sampler()]
         # Whoever opens a page that did not pass wants first to see what went wrong.
-        sections.insert(3 if verdict.status == "pass" else 0, page.evidence())
-        sections.insert(4 if verdict.status == "pass" else 1, page.sampler())
-        sections.append(page.fit())
+        sections = [*(account + proof if verdict.status == "pass" else proof + account), page.fit()]
     for problem in page.problems:
         warn(f"A part of the report is missing. {problem}")
     title, question = (example.title, example.question) if example else page.heading()
@@ -106,12 +109,8 @@ class _Page:
         )
 
     def code(self) -> Section:
-        modules = {}
-        if self._origin is not None:
-            modules["In PyMC"] = self._origin.model.part("program")
-        if self._posterior is not None:
-            modules["In closed form"] = self._posterior.model.part("exact", optional=True)
-        return self._section("The code", lambda: sources(modules))
+        model = None if self._origin is None else self._origin.model
+        return self._section("The code", lambda: sources(model, self._posterior))
 
     def evidence(self) -> Section:
         verdict = self._verdict
@@ -135,18 +134,36 @@ class _Page:
 
     def fit(self) -> Section:
         exact = self._posterior
-        parts: list[Callable[[], _Part]] = []
-        if self._verdict.program is not None:
-            # Draws from any sampler can be reported without PyMC.
-            from .fitted_rows import fitted_rows
-            from .leave_one_out import leave_one_out
-            from .predictive import posterior_predictive
+        return self._section(
+            "The fit to the data",
+            self._predictive,
+            self._leave_one_out,
+            lambda: exact and prior_sensitivity(exact, self._summary),
+        )
 
-            if (rows := fitted_rows(self._verdict)) is not None:
-                parts.append(lambda: posterior_predictive(rows))
-                parts.append(lambda: exact and leave_one_out(exact, rows))
-        parts.append(lambda: exact and prior_sensitivity(exact, self._summary))
-        return self._section("The fit to the data", *parts)
+    # These import PyMC late, so that draws from any sampler can be reported without it.
+
+    def _predictive(self) -> Panel | None:
+        if self._rows is None:
+            return None
+        from .predictive import posterior_predictive
+
+        return posterior_predictive(self._rows)
+
+    def _leave_one_out(self) -> Panel | None:
+        if self._rows is None or self._posterior is None:
+            return None
+        from .leave_one_out import leave_one_out
+
+        return leave_one_out(self._posterior, self._rows)
+
+    @cached_property
+    def _rows(self) -> "FittedRows | None":
+        if self._verdict.program is None:
+            return None
+        from .fitted_rows import fitted_rows
+
+        return fitted_rows(self._verdict)
 
     def _graph(self) -> Exhibit | None:
         if self._verdict.program is None:

@@ -27,7 +27,8 @@ def command(
 ) -> None:
     """Sample, verify and report every example.
 
-    MODEL is a name from `bayeszoo list`, or baselines, or gallery. The seed is 0 unless given.
+    MODEL is a name from `bayeszoo list`, or baselines, comparison or gallery. The seed is 0 unless
+    given.
 
     \b
     Examples:
