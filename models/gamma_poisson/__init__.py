@@ -1,6 +1,6 @@
 """A rate of events, under a Gamma prior."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -35,7 +35,7 @@ class GammaPoisson(Model):
     rate: float | None = option(
         "The prior's rate, not its scale: exposure seen beforehand.", float, default=None
     )
-    scaled_to_data: bool = False
+    prior_from_data: bool = field(default=False, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         require_positive("The prior's shape", self.shape)
@@ -56,7 +56,7 @@ class GammaPoisson(Model):
 
     @property
     def prior_kind(self) -> PriorKind:
-        return "data-dependent" if self.scaled_to_data or self.rate is None else "fixed"
+        return "data-dependent" if self.prior_from_data or self.rate is None else "fixed"
 
     def describe_prior(self) -> str:
         rate = "from the data" if self.rate is None else f"{self.rate:g}"
@@ -79,7 +79,7 @@ class GammaPoisson(Model):
             raise InputError(f"Every exposure in {self.exposure!r} is 0: there is nothing to fit.")
         # With no event at all, centre the prior on one in the whole exposure.
         pooled = max(statistics.counts.sums.sum(), 1) / exposure
-        return replace(self, rate=float(self.shape / pooled), scaled_to_data=True)
+        return replace(self, rate=float(self.shape / pooled), prior_from_data=True)
 
     def coords(self, statistics: Events) -> Coords:
         return group_coords(statistics.groups)
