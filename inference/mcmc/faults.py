@@ -14,6 +14,7 @@ from scipy.special import betaln
 from ...core.types import Array
 from ..claims import Claim
 from ..variables import describe_point
+from .mixing import mixing_of
 from .scalars import Scalar
 
 _SHORTEST_STANDSTILL = 20
@@ -97,9 +98,13 @@ def standstill(scalar: Scalar, false_alarm_rate: float) -> str | None:
     lengths = np.diff(starts, append=scalar.values.size)
     values, long = scalar.values.ravel()[starts], lengths >= shortest
     below, upto = scalar.cdf_step
+    moving = np.setdiff1d(np.arange(chains), starts[long] // draws)
     for run in np.flatnonzero(long):
         mass = float((upto - below).flat[starts[run]])
-        if mass ** lengths[run] > false_alarm_rate:
+        # Visits to a state come in clusters, so a stay is worth only its effective draws.
+        visits = scalar.values[moving if len(moving) else slice(None)] == values[run]
+        time = mixing_of(visits[np.newaxis].astype(float))[0].time
+        if mass ** (lengths[run] / time) > false_alarm_rate:
             continue
         # The chance of so long a stay, at the rate at which the sampler leaves elsewhere.
         others = ~long & ((values == values[run]) | (not scalar.discrete))
