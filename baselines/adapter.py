@@ -16,6 +16,7 @@ from ..core.errors import InputError, require_choice
 from ..core.levels import Levels
 from ..core.model import Model
 from ..core.options import options_of
+from ..core.tables.frames import as_frame
 from ..core.tables.header import Header
 from ..core.types import Array
 from .checks import checked
@@ -108,7 +109,8 @@ class ZooEstimator(BaseEstimator):
         return predictions
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
-        if isinstance(X, pd.DataFrame):
+        if hasattr(X, "columns"):
+            X = as_frame(X)
             validate_data(self, X, reset=reset, skip_check_array=True)
         else:
             X = pd.DataFrame(checked(self, X, reset=reset))

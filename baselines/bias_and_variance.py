@@ -30,6 +30,8 @@ def bias_variance(
     default at `X`. The result has a row for each setting in `vary`, such as {"k": [1, 5, 25]},
     with noise, bias_squared, variance, their total, and Monte Carlo standard errors.
     """
+    if not callable(truth):
+        raise InputError("truth must be a function that gives the true mean of each row of X.")
     require_not_negative("noise_sd", noise_sd)
     require_count("simulations", simulations, least=3)
     X_test = X if X_test is None else X_test

@@ -5,37 +5,62 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 from sklearn.model_selection import check_cv
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ..core.errors import InputError, require_count
 from ..core.types import Array
 
 type Split = tuple[Array, Array]
 
+_LARGEST_VALUE = 1e150
+"""Distances and gradients square the values."""
 
-def checked(estimator: Any, X: Any, y: Any = "no_validation", **rules: Any) -> Any:
-    """scikit-learn's validation, raising InputError and naming the place of a missing value."""
+
+def checked(estimator: Any, X: Any, reset: bool = True) -> Array:
+    """scikit-learn's validation, raising InputError and naming the place of a bad value."""
+    return np.asarray(_validated(estimator, X, reset=reset))
+
+
+def checked_pair(estimator: Any, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:
+    missing = np.flatnonzero(pd.isna(y)) if y is not None else ()
+    if len(missing):
+        raise InputError(f"y has a missing value (NaN) at position {missing[0]}. Drop such rows.")
+    X, y = _validated(estimator, X, y=y, reset=reset)
+    if is_classifier(estimator):
+        return X, y
     try:
-        arrays = validate_data(estimator, X, y, dtype=np.float64, ensure_all_finite=False, **rules)
+        return X, check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
     except ValueError as error:
-        raise InputError(str(error)) from error
+        raise InputError(f"{type(estimator).__name__} needs numbers for y: {error}") from error
+
+
+def _validated(estimator: Any, X: Any, **more: Any) -> Any:
+    try:
+        arrays = validate_data(estimator, X, dtype=np.float64, ensure_all_finite=False, **more)
+    except ValueError as error:
+        advice = " Encode categories first, as with OneHotEncoder." * ("string" in str(error))
+        raise InputError(f"{str(error).rstrip('.')}.{advice}") from error
     features = arrays[0] if isinstance(arrays, tuple) else arrays
-    unusable = ~np.isfinite(features)
-    if unusable.any():
-        row, column = np.unravel_index(unusable.argmax(), unusable.shape)
-        what = "a missing value (NaN)" if np.isnan(features[row, column]) else "an infinite value"
-        name = getattr(estimator, "feature_names_in_", range(features.shape[1]))[column]
-        raise InputError(
-            f"Column {name!r} has {what} at position {row}, which {type(estimator).__name__} "
-            "cannot take. Drop such rows, or put an imputer before it in a Pipeline."
-        )
-    return arrays
+    usable = (features < _LARGEST_VALUE) & (features > -_LARGEST_VALUE)
+    if usable.all():
+        return arrays
+    row, column = np.unravel_index(usable.argmin(), usable.shape)
+    name = getattr(estimator, "feature_names_in_", range(features.shape[1]))[column]
+    what, remedy = f"the value {features[row, column]:g}", "Correct it, or rescale the column"
+    if np.isnan(features[row, column]):
+        what = "a missing value (NaN)"
+        remedy = "Drop such rows, or put an imputer before it in a Pipeline"
+    raise InputError(
+        f"Column {name!r} has {what} at position {row}, which {type(estimator).__name__} cannot "
+        f"take. {remedy}."
+    )
 
 
 def checked_new(estimator: Any, X: Any) -> Array:
     check_is_fitted(estimator)
-    return np.asarray(checked(estimator, X, reset=False))
+    return checked(estimator, X, reset=False)
 
 
 def require_not_negative(name: str, value: object) -> None:

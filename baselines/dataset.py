@@ -160,7 +160,7 @@ def holds_classes(rows: Chunk, target: str, task: str | None = None) -> bool:
     if not rows.is_numeric(target):
         return True
     values, counts = np.unique(rows.complete([target]).numbers(target), return_counts=True)
-    if not 2 <= len(values) <= _MOST_NUMBERED_CLASSES or (values % 1).any():
+    if not 2 <= len(values) <= _MOST_NUMBERED_CLASSES or (values % 1).any() or counts.max() == 1:
         return False
     classes = bool(len(values) == 2 or counts.min() >= _FEWEST_ROWS_A_CLASS)
     taken, other = ("classes", "regression") if classes else ("numbers", "classification")

@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
 from ..core.errors import InputError, require_choice, require_count, require_positive
 from ..core.limits import MAX_DESIGN_COLUMNS
 from ..core.types import Array, Seed
-from .checks import checked, checked_new, require_not_negative
+from .checks import checked_new, checked_pair, require_not_negative
 from .descent_state import Descent
 
 _MOST_BATCH_STEPS = 1_000_000
@@ -80,10 +81,12 @@ class GradientDescentRegressor(RegressorMixin, BaseEstimator):
 
     @property
     def path_(self) -> Array:
+        check_is_fitted(self)
         return self._descent.path()[1]
 
     @property
     def path_steps_(self) -> Array:
+        check_is_fitted(self)
         return self._descent.path()[0]
 
     def _descend_in_batch(self, descent: Descent, design: Array, response: Array) -> None:
@@ -152,8 +155,7 @@ class GradientDescentRegressor(RegressorMixin, BaseEstimator):
             require_positive("The rate", self.rate)
         if self.max_iter is not None:
             require_count("max_iter", self.max_iter)
-        X, y = checked(self, X, y, y_numeric=True, reset=reset)
-        return X, y.astype(float)
+        return checked_pair(self, X, y, reset)
 
 
 def _curvatures(hessian: Array) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core.errors import InputError, require_choice, require_count
 from ..core.types import Array
-from .checks import checked, checked_new, require_neighbours, require_not_negative, splits_of
+from .checks import checked_new, checked_pair, require_neighbours, splits_of
 from .neighbours import TIE
 from .votes import Voters
 
@@ -38,7 +38,7 @@ class _KNN(BaseEstimator, ABC):
     def fit(self, X: Any, y: Any) -> Self:
         """Keep the rows. Given several k, first choose `k_` by `cv`, with one search a fold."""
         ks = self._checked_ks()
-        X, y = checked(self, X, y, y_numeric=not is_classifier(self))
+        X, y = checked_pair(self, X, y, reset=True)
         require_neighbours(ks.max(), len(X))
         ballots = self._ballots(y)
         self.validation_error_ = None
@@ -60,7 +60,7 @@ class _KNN(BaseEstimator, ABC):
     def errors(self, X: Any, y: Any) -> pd.Series:
         """The error on these rows at each k: the share misclassified, or the mean square."""
         check_is_fitted(self)
-        X, y = checked(self, X, y, reset=False, y_numeric=not is_classifier(self))
+        X, y = checked_pair(self, X, y, reset=False)
         return _by_k(self._errors(self._voters, X, y, self._ks), self._ks)
 
     @abstractmethod
@@ -105,22 +105,8 @@ class KNNClassifier(ClassifierMixin, _KNN):
     the remaining votes equally, and a tied vote goes to the class that sorts first.
 
     Given several `k`, `cv` (a number of folds, a scikit-learn splitter or a list of splits)
-    chooses `k_`, the smallest with the least `validation_error_`. `smoothing` is a number of
-    further votes, spread evenly over the classes, that keep probabilities away from zero.
+    chooses `k_`, the smallest with the least `validation_error_`.
     """
-
-    def __init__(
-        self,
-        k: int | Iterable[int] = 5,
-        *,
-        p: float = 2,
-        weights: str = "uniform",
-        standardize: bool = True,
-        cv: Any = 5,
-        smoothing: float = 0,
-    ) -> None:
-        super().__init__(k, p=p, weights=weights, standardize=standardize, cv=cv)
-        self.smoothing = smoothing
 
     def predict(self, X: Any) -> Array:
         winners = self.predict_proba(X).argmax(axis=1)
@@ -128,14 +114,9 @@ class KNNClassifier(ClassifierMixin, _KNN):
 
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self)
-        shares = _with_exact_ties(self._averages(X, len(self.classes_)))
-        extra = self.smoothing / (self.k_ + self.smoothing)
-        return np.asarray((1 - extra) * shares + extra / len(self.classes_))
+        return _with_exact_ties(self._averages(X, len(self.classes_)))
 
     def _ballots(self, y: Array) -> csr_array:
-        require_not_negative("smoothing", self.smoothing)
-        if pd.isna(y).any():
-            raise InputError(f"y has a missing label at position {pd.isna(y).argmax()}. Drop it.")
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         return csr_array((np.ones(len(y)), (np.arange(len(y)), codes)))
@@ -154,7 +135,7 @@ class KNNRegressor(RegressorMixin, _KNN):
         return self._averages(X, 1)[:, 0]
 
     def _ballots(self, y: Array) -> csr_array:
-        return csr_array(y[:, None].astype(float))
+        return csr_array(y[:, None])
 
     def _losses(self, averages: Array, y: Array) -> Array:
         return np.asarray((averages[..., 0] - y) ** 2)

@@ -15,7 +15,10 @@ class Voters:
     def __init__(
         self, X: Array, ballots: csr_array, p: float, by_distance: bool, standardize: bool
     ) -> None:
-        self._scaling = Scaling.learn(X, standardize)
+        scaling = Scaling.learn(X, standardize)
+        # A column that never varied has no scale to measure a new value by, and gets no say.
+        ignored = (np.ptp(X, axis=0) == 0) & standardize
+        self._scaling = Scaling(scaling.centre, np.where(ignored, np.inf, scaling.scale))
         self._neighbours = Neighbours(self._scaling(X), p)
         self._totals = self._neighbours.totals(ballots)
         self._by_distance = by_distance

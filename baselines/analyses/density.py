@@ -98,7 +98,8 @@ def _likelihood_by_width(kernel: KernelDensity, conclusion: str) -> Exhibit:
     axes.plot(widths, kernel.loo_score(widths))
     axes.axvline(kernel.width_, color=GREY, linewidth=1)
     axes.set(xscale="log", xlabel="kernel width", ylabel="mean left-out log density")
-    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set_xticks(widths[::4], [f"{width:.3g}" for width in widths[::4]])
+    axes.minorticks_off()
     caption = (
         "Each row is scored by the kernels of the rows that differ from it. Narrow kernels miss "
         f"it, and wide ones spread too thin. {conclusion}"

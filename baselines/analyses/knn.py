@@ -99,7 +99,7 @@ def _curse(model: Any, X: Array, y: Array, measure: str, rng: np.random.Generato
     axes.axhline(blind, color=GREY, linestyle="--", label="ignoring every feature")
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     axes.set_xticks(_ADDED_COLUMNS, map(str, _ADDED_COLUMNS))
-    axes.set(xlabel="columns of pure noise added", ylabel=measure)
+    axes.set(xlim=(-0.2, 260), xlabel="columns of pure noise added", ylabel=measure)
     axes.legend()
     caption = (
         "Distance counts every column alike, so irrelevant ones drown those that matter, and the "

@@ -19,8 +19,9 @@ from ...core.types import Array
 from ..adapter import ZooEstimator
 from ..dataset import Dataset
 from ..descent import GradientDescentRegressor
-from ..knn import KNNClassifier, KNNRegressor, default_ks
+from ..knn import KNNRegressor, default_ks
 from . import outcomes
+from .hedged_knn import HedgedKNNClassifier
 
 _INNER_FOLDS, _ENOUGH_VALIDATION_ROWS = 5, 1_000
 _READ_LABELS = ColumnTransformer | OneHotEncoder | OrdinalEncoder | TargetEncoder | ZooEstimator
@@ -32,7 +33,7 @@ def default_baselines(data: Dataset, training_rows: int, seed: int) -> dict[str,
     if data.has_classes:
         blind = {"class shares, no features": DummyClassifier()}
         methods = {
-            "k nearest neighbours": [KNNClassifier(ks, cv=inner, smoothing=1)],
+            "k nearest neighbours": [HedgedKNNClassifier(ks, cv=inner)],
             "logistic regression": [StandardScaler(), LogisticRegression(max_iter=1_000)],
         }
     else:

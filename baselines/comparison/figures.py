@@ -74,11 +74,11 @@ def _coverage(held_out: Mapping[str, pd.DataFrame], rows: int, level: float) -> 
 
 def _reliability(held_out: Mapping[str, pd.DataFrame]) -> Exhibit:
     figure, axes = subplots(height=3.8)
-    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1)
     lines = []
     for outcomes, marker in zip(held_out.values(), cycle("os^vDPX*")):
         bins = reliability(outcomes).query(f"rows >= {_FEWEST_ROWS_A_BIN}")
         lines += axes.plot(bins["confidence"], bins["correct"], marker=marker, linewidth=1, ms=4)
+    axes.axline((1, 1), slope=1, color=GREY, linewidth=1, zorder=0)
     axes.set(xlabel="probability given to the predicted class", ylabel="share that was right")
     figure.legend(lines, list(map(_label, held_out)), loc="outside right upper", fontsize=9)
     caption = (

@@ -58,8 +58,8 @@ class Comparison:
         return Study("comparison", "Comparing models", self._question(), exhibits)
 
     def __repr__(self) -> str:
-        tables = [wording.as_text(each) for each in self._sections() if each.table is not None]
-        return "\n\n".join([self._question(), *tables, "\n".join(self.conclusions)])
+        tables = map(wording.as_text, self._sections())
+        return "\n\n".join([self._question(), *tables, "\n".join(self.conclusions)]).rstrip()
 
     def _repr_html_(self) -> str:
         sentences = "".join(f"<p>{escape(each)}</p>" for each in self.conclusions)

@@ -53,7 +53,9 @@ def sections(
 ) -> list[Exhibit]:
     def section(prefix: str, title: str, caption: str, *more: str) -> Exhibit:
         part = table.filter(regex=f"^{prefix}").join(table[list(more)]).dropna(how="all")
-        part = part.sort_values(part.columns[0], ascending=prefix == "rmse")
+        # "best" sorts before the other verdicts, so it heads those that tie with it.
+        order = [part.columns[0], f"{prefix}_verdict"]
+        part = part.sort_values(order, ascending=[prefix == "rmse", True])
         short = {name: name.removeprefix(f"{prefix}_") for name in part.columns[1:]}
         return Exhibit(title, caption, table=part.rename(columns=short))
 
@@ -97,7 +99,9 @@ def _evidence(bayesians: Mapping[str, ExactScores]) -> Exhibit:
 
 
 def as_text(section: Exhibit) -> str:
-    table = pd.DataFrame(section.table).rename_axis(None)
+    if section.table is None:
+        return f"{section.title}\n{section.caption}"
+    table = section.table.rename_axis(None)
     return f"{section.title}\n{table.to_string(na_rep='-', float_format=_rounded)}"
 
 

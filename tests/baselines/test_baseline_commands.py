@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from scipy.special import betaln, expit
 from sklearn.linear_model import Ridge
 
 import bayeszoo as bz
@@ -103,7 +104,10 @@ def test_compare_takes_models_as_fit_does(birds):
     shares = ["--model", "beta-binomial --target sex --success male"]
     words = ["compare", *birds[1], "--no-baselines", "--bayes-factors", "--json", *shares]
     result = run(*words, "--model", f"{shares[1]} --by species")
-    assert next(iter(json.loads(result.stdout)["bayes_factors"])) == shares[1]
+    factors = json.loads(result.stdout)["bayes_factors"]
+    counts = pd.crosstab(birds[0].species, birds[0].sex)
+    pooled, apart = betaln(*counts.sum() + 1), betaln(counts.male + 1, counts.female + 1).sum()
+    assert factors[shares[1]]["probability"] == pytest.approx(expit(pooled - apart))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_classification
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import accuracy_score, log_loss, root_mean_squared_error
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -13,6 +14,7 @@ from sklearn.svm import SVC
 
 import bayeszoo as bz
 from bayeszoo.baselines.comparison.differences import Difference, calibration_error
+from bayeszoo.baselines.comparison.hedged_knn import HedgedKNNClassifier
 from bayeszoo.core.datasets import iris
 
 FIXED = bz.NormalInverseGamma(0, 1, 2, 2)
@@ -83,6 +85,14 @@ def test_a_classifiers_scores_are_scikit_learns():
     labels = cross_val_predict(SVC(), X, table.species, cv=splits)
     assert result.table.accuracy["b"] == pytest.approx(accuracy_score(table.species, labels))
     assert np.isnan(result.table.log_score["b"])
+
+
+def test_neighbours_are_as_doubtful_as_their_validation_errors_warrant():
+    """One neighbour gives the truth a share of 0 or 1, so the best mixture is the hit rate."""
+    X, y = make_classification(300, random_state=0)
+    model = HedgedKNNClassifier([1], cv=5).fit(X, y)
+    hits = 300 * (1 - model.validation_error_[1])
+    assert model.predict_proba(X).max(axis=1) == pytest.approx(hits / 301, abs=1e-4)
 
 
 def test_no_fit_of_an_estimator_sees_a_row_that_it_predicts(line):

@@ -58,16 +58,13 @@ def test_a_tied_vote_goes_to_the_first_class_and_zero_distances_decide_alone():
     assert model.predict([[0]]) == [2]
 
 
-def test_smoothing_spreads_extra_votes():
-    model = KNNClassifier(1, smoothing=1).fit([[0], [1]], ["a", "b"])
-    assert model.predict_proba([[0]])[0] == pytest.approx([0.75, 0.25])
-
-
 def test_a_constant_column_changes_nothing():
     X, y = make_friedman1(60, random_state=0)
     padded = np.column_stack([X, np.full(60, 0.1)])
-    expected = KNNRegressor().fit(X[:40], y[:40]).predict(X[40:])
-    assert KNNRegressor().fit(padded[:40], y[:40]).predict(padded[40:]) == pytest.approx(expected)
+    padded[50:, -1] = 1e9
+    model = KNNRegressor(weights="distance")
+    expected = model.fit(X[:40], y[:40]).predict(X[40:])
+    assert model.fit(padded[:40], y[:40]).predict(padded[40:]) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("cv", [4, PredefinedSplit(np.arange(178) % 2 - 1)])
@@ -123,8 +120,18 @@ def test_bad_settings_are_named(settings, message):
         KNNClassifier(**settings).fit(np.arange(12.0)[:, None], ["rare"] * 3 + ["common"] * 9)
 
 
-def test_a_missing_value_is_placed():
-    with pytest.raises(InputError, match=r"'b' has a missing value \(NaN\) at position 1"):
-        KNNRegressor(1).fit(pd.DataFrame({"a": [1, 2], "b": [1, np.nan]}), [1, 2])
-    with pytest.raises(InputError, match="missing label at position 1"):
-        KNNClassifier(1).fit([[1], [2]], ["a", None])
+@pytest.mark.parametrize(
+    ("method", "column", "y", "message"),
+    [
+        (KNNRegressor, [1, np.nan], [1, 2], r"'b' has a missing value \(NaN\) at position 1"),
+        (KNNRegressor, [1, -np.inf], [1, 2], "'b' has the value -inf at position 1"),
+        (KNNRegressor, [1e200, 1], [1, 2], "'b' has the value 1e.200 at position 0"),
+        (KNNRegressor, ["red", "blue"], [1, 2], "'red'. Encode categories"),
+        (KNNRegressor, [1, 2], ["a", "b"], "needs numbers for y"),
+        (KNNRegressor, [1, 2], [1, np.nan], "y has a missing value .* position 1"),
+        (KNNClassifier, [1, 2], ["a", None], "y has a missing value .* position 1"),
+    ],
+)
+def test_a_bad_value_is_placed(method, column, y, message):
+    with pytest.raises(InputError, match=message):
+        method(1).fit(pd.DataFrame({"a": [1, 2], "b": column}), y)

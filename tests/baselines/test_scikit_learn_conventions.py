@@ -19,7 +19,8 @@ ESTIMATORS = [
 ]
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda each: " ".join(repr(each).split()))
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 def test_every_estimator_passes_scikit_learns_checks(estimator):
     results = check_estimator(estimator, on_skip=None, on_fail=None)
     assert len(results) > 30

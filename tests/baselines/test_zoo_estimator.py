@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Ridge
@@ -30,6 +31,14 @@ def test_a_frame_keeps_its_names_labels_and_missing_cells():
     assert fitted.predict_proba(X) == pytest.approx(direct[sorted(direct)[1:]].to_numpy())
     assert list(fitted.predict(X)) == list(direct.label)
     assert cross_val_score(fitted, X, y, scoring="neg_log_loss", cv=3).min() > -0.5
+
+
+def test_a_polars_frame_is_read_as_a_pandas_one():
+    table = penguins("body_mass_g", "species")
+    X, y = table[["species"]], table.body_mass_g
+    estimator = ZooEstimator(bz.LinearRegression("y ~ species", prior="reference"))
+    predicted = estimator.fit(pl.from_pandas(X), y).predict(pl.from_pandas(X))
+    assert predicted == pytest.approx(y.groupby(X.species).transform("mean").to_numpy())
 
 
 def test_what_has_no_plain_response_or_no_prediction_is_refused():
