@@ -23,6 +23,7 @@ _HOMES = {
     "Ridge": "models.ridge",
     "check_independences": "models.bayes_net.structure",
     "choose_penalty": "models.ridge.penalty",
+    "ridge_bias_variance": "models.ridge.bias_variance",
     "learn_structure": "models.bayes_net.structure",
     "load": "models",
     "read_bif": "models.bayes_net.bif",

@@ -1,12 +1,16 @@
 """Ridge on the diabetes data, and three studies of its penalty."""
 
+from collections.abc import Sequence
 
 import pandas as pd
 
-from ...core.exhibits import Example
+from ...core.exhibits import Example, Exhibit, Study
 from . import Ridge
+from .bias_variance import ridge_bias_variance
+from .penalty import choose_penalty
 
-_FORMULA = "progression ~ ."
+FORMULA = "progression ~ ."
+_MODEL = Ridge(FORMULA, penalty=20.0, noise_sd=54.0)
 _CREDIT = (
     "Diabetes progression in 442 patients: Efron, Hastie, Johnstone and Tibshirani (2004), from "
     "scikit-learn. The ten predictors are standardised."
@@ -21,13 +25,50 @@ def diabetes() -> pd.DataFrame:
     return standardised.assign(progression=bunch.target)
 
 
+def _four_ways() -> Sequence[Exhibit]:
+    from .four_ways import exhibits
+
+    return exhibits(_MODEL, diabetes(), penalties=(0.01, 1.0, 100.0, 10_000.0))
+
+
+def _bias_variance() -> Sequence[Exhibit]:
+    from .path_figures import bias_variance_exhibits
+
+    parts = ridge_bias_variance(FORMULA, diabetes().head(40), simulations=400, random_seed=0)
+    return bias_variance_exhibits(parts)
+
+
 EXAMPLES = (
     Example(
         "diabetes-ridge",
-        "MAP equals ridge",
+        "Ridge regression",
         "Which measurements predict how diabetes progresses, once the weights are held back?",
-        Ridge(_FORMULA, penalty=20.0, noise_sd=54.0),
+        _MODEL,
         diabetes,
         _CREDIT,
     ),
 )
+
+FOUR_WAYS = Study(
+    "map-equals-ridge",
+    "MAP equals ridge",
+    "Is the most probable set of weights really the ridge estimate?",
+    _four_ways,
+    _CREDIT,
+)
+PENALTY = Study(
+    "ridge-penalty",
+    "Choosing the ridge penalty",
+    "How hard should the weights be held back?",
+    lambda: choose_penalty(FORMULA, diabetes()).study().exhibits(),
+    _CREDIT,
+)
+BIAS_VARIANCE = Study(
+    "ridge-bias-variance",
+    "Bias and variance of ridge",
+    "What does a penalty buy, and what does it cost?",
+    _bias_variance,
+    f"{_CREDIT} Least squares on the first 40 patients stands in for the truth.",
+)
+
+STUDIES = (FOUR_WAYS, PENALTY, BIAS_VARIANCE)
