@@ -55,7 +55,10 @@ def poisson(z):
 # Each target: the runs for each sampler, the shape of a draw's normals, the claim, and the map.
 TARGETS = {
     "Normal": (100, *scalar(stats.norm(), lambda z: z)),
-    "Skewed: log-normal, sd of the log 2": (100, *scalar(stats.lognorm(2), lambda z: np.exp(2 * z))),
+    "Skewed: log-normal, sd of the log 2": (
+        100,
+        *scalar(stats.lognorm(2), lambda z: np.exp(2 * z)),
+    ),
     "Skewed: Gamma, shape 1/2": (100, *scalar(stats.gamma(0.5), lambda z: z**2 / 2)),
     "Heavy-tailed: Cauchy": (100, *scalar(stats.cauchy())),
     "Discrete: Poisson, mean 3": (100, *scalar(stats.poisson(3), poisson)),
