@@ -6,14 +6,16 @@ import numpy as np
 import pymc as pm
 
 from ..bridge import Bridge
+from ..variables import Values
 from .derived import Derived
 from .solve import solve
 from .supports import feasible_start, finite_ranges, probe_support, require_whole_support
 from .target import NotConjugate, Target, require_small
 
-__all__ = ["NotConjugate", "derive"]
+__all__ = ["NotConjugate", "derive", "derive_quickly"]
 
 _PRIOR_POINTS = 100
+_STRIDE = 7
 _NORMALISED = 1e-6
 
 
@@ -25,23 +27,33 @@ def derive(program: pm.Model) -> Derived:
     products of these. The answer is confirmed at fresh points, far into the tails.
     """
     bridge = Bridge(program)
-    require_small(bridge.variables.values())
-    prior_points = bridge.prior_points(_PRIOR_POINTS, np.random.default_rng(0))
-    ranges = finite_ranges(bridge, bridge.variables)
-    start = feasible_start(bridge, prior_points, ranges)
-    variables = [probe_support(each, bridge.log_density, start) for each in bridge.variables.values()]
-    require_whole_support(bridge, variables, start)
-
-    target = Target(variables, lambda point: bridge.evaluate(point)[:2], ranges)
+    target, start, prior_points = _survey(bridge, _PRIOR_POINTS)
     blocks, log_integral = solve(target, start, prior_points)
     is_proper = bool(prior_points) or _integrates_to_one(bridge, target, start)
     return Derived(target.layout, blocks, log_integral if is_proper else None)
 
 
-def _integrates_to_one(bridge: Bridge, target: Target, start: dict[str, np.ndarray]) -> bool:
+def derive_quickly(bridge: Bridge) -> Derived:
+    """As `derive`, for the message of a verdict: with no evidence, and fewer confirmations."""
+    target, start, prior_points = _survey(bridge, _PRIOR_POINTS // _STRIDE)
+    return Derived(target.layout, solve(target, start, prior_points, _STRIDE)[0], None)
+
+
+def _survey(bridge: Bridge, count: int) -> tuple[Target, Values, list[Values]]:
+    """The log density with its supports, a point inside them, and draws from the prior."""
+    require_small(bridge.variables.values())
+    prior_points = bridge.prior_points(count, np.random.default_rng(0))
+    ranges = finite_ranges(bridge)
+    start = feasible_start(bridge, prior_points, ranges)
+    variables = [probe_support(each, bridge.log_density, start) for each in bridge.variables.values()]
+    require_whole_support(bridge, variables, start)
+    return Target(variables, lambda point: bridge.evaluate(point)[:2], ranges), start, prior_points
+
+
+def _integrates_to_one(bridge: Bridge, target: Target, start: Values) -> bool:
     """Whether a prior that PyMC cannot draw from, such as a CustomDist, is proper even so."""
 
-    def log_prior(point: dict[str, np.ndarray]) -> tuple[float, float]:
+    def log_prior(point: Values) -> tuple[float, float]:
         value = bridge.evaluate(point).log_prior
         return value, target.assumed_magnitude(value)
 

@@ -42,8 +42,12 @@ class Block(Protocol):
         """One for each of `places`."""
         ...
 
-    def describe(self) -> Iterator[tuple[Array, Description]]:
-        """Each independent part's places, family and parameters."""
+    def parts(self) -> list[Array]:
+        """The places of each part that is independent of the rest."""
+        ...
+
+    def describe(self, part: Array) -> Description | None:
+        """The family and parameters of some of the entries, if they have a named one."""
         ...
 
 

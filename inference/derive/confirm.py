@@ -6,6 +6,7 @@ so most of the points lie far outside that, up to 1e45 sds away.
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -24,8 +25,11 @@ _NEAR_POINTS, _LARGEST_GAP_NEARBY = 10, 0.01
 _SAFE = 1e60
 
 
-def confirm(target: Target, blocks: Sequence[Block], more_points: Sequence[Array]) -> float:
-    """The constant by which the two log densities differ. NotConjugate if there is none."""
+def confirm(target: Target, blocks: Sequence[Block], more_points: Sequence[Array], stride: int) -> float:
+    """The constant by which the two log densities differ. NotConjugate if there is none.
+
+    Of the points away from the centre, one in every `stride` is tried.
+    """
     rng = np.random.default_rng(1)
     centre = _strayed(blocks, np.zeros(len(target.layout.labels)))
     constant, base_size = _difference(target, blocks, centre)
@@ -50,9 +54,9 @@ def confirm(target: Target, blocks: Sequence[Block], more_points: Sequence[Array
     for _ in range(_NEAR_POINTS):
         check(_strayed(blocks, rng.standard_normal(len(centre))), _LARGEST_GAP_NEARBY)
     fresh = [x for x in draws if _is_safe(target, x)]
-    for x in [*fresh, *(x for x in more_points if _is_safe(target, x))]:
+    for x in [*fresh[::stride], *(x for x in more_points if _is_safe(target, x))]:
         check(x)
-    for step in _steps(target, rng):
+    for step in islice(_steps(target, rng), 0, None, stride):
         check(_strayed(blocks, step))
     for x in _other_states(blocks, [*fresh, centre], rng):
         check(x)

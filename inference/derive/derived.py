@@ -13,7 +13,7 @@ from ...core.parameters import Parameter
 from ...core.types import Array
 from ..variables import Variable
 from .block import Block, Marginal
-from .descriptions import Description
+from .descriptions import Description, describe_claimed
 from .target import Layout, not_conjugate
 
 _LINES = 30
@@ -23,12 +23,12 @@ class Derived(Density):
     """An exact posterior. Printing it shows the families and their parameters."""
 
     def __init__(self, layout: Layout, blocks: Sequence[Block], log_evidence: float | None) -> None:
-        self._layout, self._blocks, self._log_evidence = layout, blocks, log_evidence
-        marginals: dict[int, Marginal] = {}
+        self.layout, self._blocks, self._log_evidence = layout, blocks, log_evidence
+        self.marginals: dict[int, Marginal] = {}
         for block in blocks:
-            marginals.update(zip(block.places.tolist(), block.marginals(), strict=True))
+            self.marginals.update(zip(block.places.tolist(), block.marginals(), strict=True))
         self._parameters = [
-            _parameter(variable, [marginals[at] for at in layout.places[variable.name].flat])
+            _parameter(variable, [self.marginals[at] for at in layout.places[variable.name].flat])
             for variable in layout.variables
         ]
 
@@ -43,22 +43,30 @@ class Derived(Density):
     @cached_property
     def factors(self) -> dict[str, Description]:
         """Each independent factor's `family` and `parameters`, by the entries that it covers."""
-        parts = [part for block in self._blocks for part in block.describe()]
+        parts = [(part, block.describe(part)) for block in self._blocks for part in block.parts()]
         parts.sort(key=lambda part: part[0].min())
-        return {self._layout.name(places): description for places, description in parts}
+        return {self.layout.name(at): description for at, description in parts if description}
+
+    def describe(self, places: Array) -> Description | None:
+        """The marginal of some entries of the flat vector, if it has a named family."""
+        places = np.ravel(places)
+        if len(places) == 1 and "values" not in (entry := self.marginals[places[0]]).arguments:
+            return None if entry.moments else describe_claimed(entry.family(**entry.arguments))
+        owners = [block for block in self._blocks if np.isin(places, block.places).all()]
+        return owners[0].describe(places) if owners else None
 
     def log_density(self, point: Mapping[str, Array]) -> float:
-        x = self._layout.flatten(point)
+        x = self.layout.flatten(point)
         if not np.isfinite(x).all():
             return -math.inf
         with np.errstate(all="ignore"):
             return float(sum(block.terms(x).sum() for block in self._blocks))
 
     def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
-        draws = np.empty((count, len(self._layout.labels)))
+        draws = np.empty((count, len(self.layout.labels)))
         for block in self._blocks:
             block.draw(draws, rng)
-        return self._layout.unflatten(draws)
+        return self.layout.unflatten(draws)
 
     def __repr__(self) -> str:
         lines = [f"{name} ~ {description}" for name, description in self.factors.items()]

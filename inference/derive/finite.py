@@ -50,9 +50,14 @@ class Finite:
             chances = np.bincount(which, np.exp(self.log_chances))
             yield Marginal(stats.rv_discrete, {"values": (values, chances / chances.sum())})
 
-    def describe(self) -> Iterator[tuple[Array, Description]]:
-        states = self.states[:, 0] if len(self.places) == 1 else self.states
-        yield self.places, finite_description(states, np.exp(self.log_chances))
+    def parts(self) -> list[Array]:
+        return [self.places]
+
+    def describe(self, part: Array) -> Description | None:
+        if len(part) < len(self.places):
+            return None
+        states = self.states[:, 0] if len(part) == 1 else self.states
+        return finite_description(states, np.exp(self.log_chances))
 
 
 def fit_finite(target: Target, x: Array) -> list[Finite]:

@@ -11,7 +11,7 @@ from scipy.linalg import solve_triangular
 
 from ...core.types import Array
 from .block import Marginal
-from .descriptions import Description, normal_description
+from .descriptions import Description, cleaned, normal_description
 from .target import MAX_CORRELATED, Target, improper, too_large
 
 _PASSES = 6
@@ -43,14 +43,13 @@ class Normals:
         for mean, sd in zip(self.mean, np.linalg.norm(self.spread, axis=1), strict=True):
             yield Marginal(stats.norm, {"loc": mean, "scale": sd})
 
-    def describe(self) -> Iterator[tuple[Array, Description]]:
-        alone = np.count_nonzero(self.spread @ self.spread.T, axis=1) == 1
-        for part in [np.flatnonzero(~alone), *np.flatnonzero(alone)[:, None]]:
-            if part.size:
-                yield self.places[part], self.describe_part(part)
+    def parts(self) -> list[Array]:
+        alone = np.count_nonzero(cleaned(self.spread @ self.spread.T), axis=1) == 1
+        return [part for part in [self.places[~alone], *self.places[alone, None]] if part.size]
 
-    def describe_part(self, part: Array) -> Description:
-        return normal_description(self.mean[part], self.spread[part] @ self.spread[part].T)
+    def describe(self, part: Array) -> Description:
+        rows = np.searchsorted(self.places, part)
+        return normal_description(self.mean[rows], self.spread[rows] @ self.spread[rows].T)
 
 
 def fit_normals(target: Target, x: Array, places: Array, basis: Array | None = None) -> Normals:

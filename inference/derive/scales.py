@@ -18,7 +18,7 @@ from scipy.special import multigammaln
 
 from ...core.types import Array
 from .block import OUTSIDE, Marginal, log_step
-from .descriptions import Description, cleaned
+from .descriptions import NEGLIGIBLE, Description, scale_description, student_description
 from .target import Target, improper
 
 _FAR = 1e50
@@ -122,25 +122,26 @@ class Scale:
                 moments = self._moments(matrix[i, j], matrix[i, i] * matrix[j, j])
                 yield Marginal(family, {"a": math.nan, "scale": math.nan}, moments)
 
-    def describe(self) -> Iterator[tuple[Array, Description]]:
-        parameters = {}
-        if len(self.mean):
-            sds = np.outer(np.linalg.norm(self.spread, axis=1), np.sqrt(np.diag(self.psi) / self.df))
-            mean = np.where(np.abs(self.mean) < 1e-10 * sds, 0, self.mean)
-            precision = cleaned(self._row_root.T @ self._row_root)
-            if np.count_nonzero(precision) == len(precision):
-                precision = np.diag(precision)
-            key = "precision" if self.size == 1 else "kappa"
-            parameters = {"mean": mean.squeeze(), key: precision.squeeze()}
-        if self.size == 1:
-            family, key = ("Gamma", "scale" if self.is_variance else "rate")
-            parameters |= {"shape": self.df / 2, key: self.psi.item() / 2}
-        else:
-            scale = self.psi if self.is_variance else self.inverse_root.T @ self.inverse_root
-            family = "Wishart"
-            parameters |= {"df": self.df, "scale": cleaned(scale)}
-        name = "Normal" * bool(len(self.mean)) + "Inverse" * self.is_variance + family
-        yield self.places, Description(name, parameters)
+    def parts(self) -> list[Array]:
+        return [self.places]
+
+    def describe(self, part: Array) -> Description | None:
+        scale = self.psi if self.is_variance else self.inverse_root.T @ self.inverse_root
+        rows = self.spread @ self.spread.T
+        if np.isin(part, self.mean_places).all():
+            row, column = np.transpose([np.argwhere(self.mean_places == at)[0] for at in part])
+            if len(set(row)) > 1 and len(set(column)) > 1:
+                return None  # A matrix t.
+            df, shape = self.df - self.size + 1, rows[np.ix_(row, row)] * self.psi[np.ix_(column, column)]
+            return student_description(df, self.mean[row, column], shape / df)
+        if set(part) == set(self.matrix_places.flat):
+            return scale_description(self.is_variance, self.df, scale, np.empty(0), rows)
+        if set(part) != set(self.places):
+            return None
+        sds = np.sqrt(np.outer(np.diag(rows), np.diag(self.psi) / self.df))
+        mean = np.where(np.abs(self.mean) < NEGLIGIBLE * sds, 0, self.mean)
+        precision = self._row_root.T @ self._row_root
+        return scale_description(self.is_variance, self.df, scale, mean, precision)
 
     def _moments(self, entry: float, diagonal_product: float) -> tuple[float, float]:
         """The mean and sd of an entry off the diagonal."""

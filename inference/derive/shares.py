@@ -50,11 +50,14 @@ class Shares:
             rest = np.delete(self.alpha, entry).sum()
             yield Marginal(stats.beta, {"a": self.alpha[entry], "b": rest})
 
-    def describe(self) -> Iterator[tuple[Array, Description]]:
+    def parts(self) -> list[Array]:
+        return [self.places]
+
+    def describe(self, part: Array) -> Description | None:
         if self.is_beta:
-            yield self.places, Description("Beta", {"a": self.alpha[0], "b": self.alpha[1]})
-        else:
-            yield self.places, Description("Dirichlet", {"alpha": self.alpha})
+            return Description("Beta", {"a": self.alpha[0], "b": self.alpha[1]})
+        is_whole = len(part) == len(self.places)
+        return Description("Dirichlet", {"alpha": self.alpha}) if is_whole else None
 
 
 def fit_shares(target: Target, x: Array, places: Array) -> Shares:

@@ -26,12 +26,12 @@ _NO_SCALE = -1
 
 
 def solve(
-    target: Target, start: Point, more_points: Sequence[Point] = ()
+    target: Target, start: Point, more_points: Sequence[Point] = (), stride: int = 1
 ) -> tuple[list[Block], float]:
     """The independent factors of the target, confirmed, and the logarithm of its integral."""
     with np.errstate(all="ignore"):
         blocks = _fit(target, target.layout.flatten(start))
-        return blocks, confirm(target, blocks, list(map(target.layout.flatten, more_points)))
+        return blocks, confirm(target, blocks, list(map(target.layout.flatten, more_points)), stride)
 
 
 def _fit(target: Target, x: Array) -> list[Block]:

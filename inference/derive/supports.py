@@ -14,6 +14,7 @@ from pytensor.graph.traversal import ancestors
 
 from ...core.types import Array, Point
 from ..bridge import Bridge
+from ..held import Held, place_of
 from ..variables import Support, Values, Variable
 from .target import MAX_STATES, NotConjugate, Ranges, not_conjugate, too_large
 
@@ -68,8 +69,21 @@ def require_whole_support(bridge: Bridge, variables: Iterable[Variable], start: 
                 raise not_conjugate(f"{name} is confined to the range from {low:g} to {high:g}")
 
 
-def finite_ranges(bridge: Bridge, names: Iterable[str]) -> Ranges:
-    """The bounds of the named variables that are discrete, over all states of their parents."""
+def finite_ranges(bridge: Bridge) -> Ranges:
+    """The bounds of the discrete variables, over all states of their parents."""
+    whole = bridge
+    while isinstance(whole, Held):
+        whole = whole.whole
+    places = {label: place_of(label, whole.variables) for label in bridge.variables}
+    ranges = _ranges(whole, [name for name, _ in places.values()])
+    return {
+        label: (np.asarray(ranges[name][0][at]), np.asarray(ranges[name][1][at]))
+        for label, (name, at) in places.items()
+        if name in ranges
+    }
+
+
+def _ranges(bridge: Bridge, names: Iterable[str]) -> Ranges:
     ranges: dict[str, tuple[Array, Array]] = {}
     for name in names:
         variable, rv = bridge.variables[name], bridge.program[name]
@@ -88,7 +102,7 @@ def finite_ranges(bridge: Bridge, names: Iterable[str]) -> Ranges:
         )
         found = [
             function(*[(start | state)[parent.name] for parent in parents])
-            for state in _all_states(finite_ranges(bridge, varied))
+            for state in _all_states(_ranges(bridge, varied))
         ]
         low, high = np.min([a for a, _ in found], axis=0), np.max([b for _, b in found], axis=0)
         if not np.isfinite(high).all():

@@ -1,0 +1,142 @@
+"""What a wrong claim should have said: "you claimed ...; the model implies ..."."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from ..core.errors import InputError
+from ..core.types import Array, Frozen
+from .bridge import Bridge
+from .claims import Claim, bind_claim
+from .claims.factorised import Factorised
+from .claims.factors import Factor
+from .derive import NotConjugate, derive_quickly
+from .derive.derived import Derived
+from .derive.descriptions import Description, arguments_of, describe_claimed
+from .held import Held
+from .identity import check_identity
+from .variables import Values, describe_point
+from .verdict import Check
+
+_MOST_SCALARS, _MOST_NUMBERS, _MOST_SHOWN = 60, 500_000, 3
+_QUANTILES = np.linspace(0.02, 0.98, 25)
+
+
+def corrected(check: Check, bridge: Bridge, claim: Claim) -> Check:
+    """A failed identity with the right distributions added, where they can be found quickly."""
+    if check.status != "fail" or check.details.get("fault") not in ("density", "support"):
+        return check
+    scalars = sum(variable.size for variable in bridge.variables.values())
+    if scalars > _MOST_SCALARS or scalars * bridge.rows > _MOST_NUMBERS:
+        return check
+    lines: list[str] = []
+    with suppress(InputError), np.errstate(all="ignore"):
+        lines += _corrections(bridge, claim)
+    return with_lines(check, lines)
+
+
+def with_lines(check: Check, lines: list[str]) -> Check:
+    shown = lines[:_MOST_SHOWN]
+    if more := len(lines) - len(shown):
+        shown.append(f"{more:,} more {'is' if more == 1 else 'are'} wrong.")
+    message = " ".join([check.message, *shown])
+    return replace(check, message=message, details={**check.details, "corrections": lines})
+
+
+def wrong_chance(label: str, state: int, claimed: float, implied: float) -> str:
+    digits = 7 if abs(claimed - implied) > 1e-6 * implied else 12
+    return (
+        f"For P({label} = {state}), you claimed {claimed:.{digits}g}; "
+        f"the model implies {implied:.{digits}g}."
+    )
+
+
+def _corrections(bridge: Bridge, claim: Claim) -> Iterator[str]:
+    drawn = {name: draws[0] for name, draws in claim.draw(1, np.random.default_rng(0)).items()}
+
+    @cache
+    def given(*parents: str) -> tuple[Bridge, Derived | None]:
+        rest = [name for name in bridge.variables if name not in parents]
+        point = bridge.initial_point() | {name: drawn[name] for name in parents}
+        held = Held(bridge, rest, point) if parents else bridge
+        try:
+            return held, derive_quickly(held)
+        except NotConjugate:
+            return held, None
+
+    if not isinstance(claim, Factorised):
+        if (derived := given()[1]) is not None:
+            for at, label in enumerate(derived.layout.labels):
+                yield from _contrasts(derived, np.array(at), claim.marginals[label])
+        return
+    for factor in claim.factors:
+        held, derived = given(*factor.parents)
+        parents: Values = {name: drawn[name] for name in factor.parents}
+        condition = f" given {describe_point(parents)}" if parents else ""
+        claimed = factor.claimed(drawn) if isinstance(factor, Factor) else factor.joint
+        if derived is not None:
+            places = [derived.layout.places[name] for name in factor.names]
+            at = places[0] if len(places) == 1 else np.concatenate(places, axis=None)
+            yield from _contrasts(derived, at, claimed, condition)
+        elif [each.shape for each in held.variables.values()] == [()]:
+            yield from _refitted(held, claimed, condition)
+
+
+def _contrasts(derived: Derived, places: Array, claimed: Any, condition: str = "") -> Iterator[str]:
+    """A sentence for each part of what was claimed for `places` that the model contradicts."""
+    if isinstance(claimed, list | tuple | np.ndarray):
+        for row, each in zip(places, claimed, strict=True):
+            yield from _contrasts(derived, row, each, condition)
+    elif hasattr(claimed, "dist") and places.size > 1:
+        arguments = arguments_of(claimed)
+        for at, values in zip(places.flat, np.broadcast(*arguments.values()), strict=True):
+            entry = claimed.dist(**dict(zip(arguments, values, strict=True)))
+            yield from _contrasts(derived, np.array(at), entry, condition)
+    elif hasattr(claimed, "pmf") and places.size == 1:
+        states, chances = derived.marginals[places.item()].arguments.get("values", ([], []))
+        gaps = np.abs(np.ravel(claimed.pmf(states)) - chances)
+        if gaps.max(initial=0) > 1e-9:
+            state, label = states[gaps.argmax()], derived.layout.name(places)
+            yield wrong_chance(label, state, claimed.pmf(state).item(), chances[gaps.argmax()])
+    else:
+        subject = derived.layout.name(places) + condition
+        yield from _sentence(subject, describe_claimed(claimed), derived.describe(places))
+
+
+def _refitted(bridge: Bridge, claimed: Frozen, condition: str) -> Iterator[str]:
+    """For a family that `derive` lacks: other values of the arguments given, if any are right."""
+    if not hasattr(claimed, "dist") or not (given := len(claimed.args) + len(claimed.kwds)):
+        return
+    (name,), points = bridge.variables, np.unique(claimed.ppf(_QUANTILES))
+    target = np.array([bridge.log_density({name: point}) for point in points])
+    points, target = points[np.isfinite(target)], target[np.isfinite(target)]
+    if len(points) <= given:
+        return
+
+    def frozen(values: Array) -> Frozen:
+        keywords = zip(claimed.kwds, values[len(claimed.args) :], strict=True)
+        return claimed.dist(*values[: len(claimed.args)], **dict(keywords))
+
+    def misfit(values: Array) -> Array:
+        trial = frozen(values)
+        gap = target - (trial.logpmf if hasattr(trial, "pmf") else trial.logpdf)(points)
+        return np.asarray(np.nan_to_num(gap - gap.mean(), nan=1e10, posinf=1e10, neginf=1e10))
+
+    start = np.concatenate([*claimed.args, *claimed.kwds.values()], axis=None, dtype=float)
+    fit = least_squares(misfit, start, x_scale="jac", xtol=1e-14, ftol=1e-14, gtol=None, max_nfev=60)
+    if fit.cost > 1e-14:
+        return
+    found = bind_claim({name: frozen(fit.x)}, bridge.variables, "the model")
+    if check_identity(bridge, found, None, np.random.default_rng(0)).status == "pass":
+        ours, theirs = describe_claimed(claimed), describe_claimed(frozen(fit.x))
+        yield from _sentence(name + condition, ours, theirs)
+
+
+def _sentence(subject: str, claimed: Description | None, implied: Description | None) -> Iterator[str]:
+    if claimed and implied and (texts := claimed.contrast(implied)):
+        yield "For {}, you claimed {}; the model implies {}.".format(subject, *texts)
