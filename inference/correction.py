@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from scipy.optimize import least_squares
 
-from ..core.errors import InputError
 from ..core.types import Array, Frozen
 from .bridge import Bridge
 from .claims import Claim, bind_claim
@@ -35,7 +34,8 @@ def corrected(check: Check, bridge: Bridge, claim: Claim) -> Check:
     if scalars > _MOST_SCALARS or scalars * bridge.rows > _MOST_NUMBERS:
         return check
     lines: list[str] = []
-    with suppress(InputError), np.errstate(all="ignore"):
+    # The verdict stands without a correction, so a claim that breaks down here gets none.
+    with suppress(ValueError), np.errstate(all="ignore"):
         lines += _corrections(bridge, claim)
     return with_lines(check, lines)
 
@@ -84,7 +84,8 @@ def _corrections(bridge: Bridge, claim: Claim) -> Iterator[str]:
             at = places[0] if len(places) == 1 else np.concatenate(places, axis=None)
             yield from _contrasts(derived, at, claimed, condition)
         elif [each.shape for each in held.variables.values()] == [()]:
-            yield from _refitted(held, claimed, condition)
+            implied = describe_claimed(_refitted(held, claimed))
+            yield from _sentence(factor.names[0] + condition, describe_claimed(claimed), implied)
 
 
 def _contrasts(derived: Derived, places: Array, claimed: Any, condition: str = "") -> Iterator[str]:
@@ -108,35 +109,36 @@ def _contrasts(derived: Derived, places: Array, claimed: Any, condition: str = "
         yield from _sentence(subject, describe_claimed(claimed), derived.describe(places))
 
 
-def _refitted(bridge: Bridge, claimed: Frozen, condition: str) -> Iterator[str]:
-    """For a family that `derive` lacks: other values of the arguments given, if any are right."""
-    if not hasattr(claimed, "dist") or not (given := len(claimed.args) + len(claimed.kwds)):
-        return
+def _refitted(bridge: Bridge, claimed: Frozen) -> Frozen | None:
+    """For a family that `derive` lacks: other values of its arguments, if any are right."""
+    if not hasattr(claimed, "dist"):
+        return None
     (name,), points = bridge.variables, np.unique(claimed.ppf(_QUANTILES))
+    arguments = {key: np.ravel(each)[0] for key, each in arguments_of(claimed).items()}
+    given = {*list(arguments)[: len(claimed.args)], *claimed.kwds}
+    free = [key for key in arguments if key in given and np.isfinite(arguments[key])]
     target = np.array([bridge.log_density({name: point}) for point in points])
     points, target = points[np.isfinite(target)], target[np.isfinite(target)]
-    if len(points) <= given:
-        return
-
-    def frozen(values: Array) -> Frozen:
-        keywords = zip(claimed.kwds, values[len(claimed.args) :], strict=True)
-        return claimed.dist(*values[: len(claimed.args)], **dict(keywords))
+    if not 0 < len(free) < len(points):
+        return None
 
     def misfit(values: Array) -> Array:
-        trial = frozen(values)
-        gap = target - (trial.logpmf if hasattr(trial, "pmf") else trial.logpdf)(points)
+        density = claimed.dist.logpmf if hasattr(claimed, "pmf") else claimed.dist.logpdf
+        gap = target - density(points, **arguments | dict(zip(free, values, strict=True)))
         return np.asarray(np.nan_to_num(gap - gap.mean(), nan=1e10, posinf=1e10, neginf=1e10))
 
-    start = np.concatenate([*claimed.args, *claimed.kwds.values()], axis=None, dtype=float)
-    fit = least_squares(misfit, start, x_scale="jac", xtol=1e-14, ftol=1e-14, gtol=None, max_nfev=60)
+    start = [float(arguments[key]) for key in free]
+    fit = least_squares(misfit, start, x_scale="jac", xtol=1e-14, gtol=None, max_nfev=60)
     if fit.cost > 1e-14:
-        return
-    found = bind_claim({name: frozen(fit.x)}, bridge.variables, "the model")
-    if check_identity(bridge, found, None, np.random.default_rng(0)).status == "pass":
-        ours, theirs = describe_claimed(claimed), describe_claimed(frozen(fit.x))
-        yield from _sentence(name + condition, ours, theirs)
+        return None
+    found = claimed.dist(**arguments | dict(zip(free, fit.x, strict=True)))
+    claim = bind_claim({name: found}, bridge.variables, "the model")
+    holds = check_identity(bridge, claim, None, np.random.default_rng(0)).status == "pass"
+    return found if holds else None
 
 
-def _sentence(subject: str, claimed: Description | None, implied: Description | None) -> Iterator[str]:
+def _sentence(
+    subject: str, claimed: Description | None, implied: Description | None
+) -> Iterator[str]:
     if claimed and implied and (texts := claimed.contrast(implied)):
         yield "For {}, you claimed {}; the model implies {}.".format(subject, *texts)

@@ -63,7 +63,9 @@ class _Step:
         if not callable(conditional) or hasattr(conditional, "rvs"):
             self.conditional = lambda point: conditional
 
-    def checks(self, settings: Iterable[Values], rng: np.random.Generator, may_underflow: bool) -> list[Check]:
+    def checks(
+        self, settings: Iterable[Values], rng: np.random.Generator, may_underflow: bool
+    ) -> list[Check]:
         """One for each setting of the other variables, up to the first that fails."""
         checks: list[Check] = []
         for setting in settings:

@@ -45,7 +45,9 @@ def _survey(bridge: Bridge, count: int) -> tuple[Target, Values, list[Values]]:
     prior_points = bridge.prior_points(count, np.random.default_rng(0))
     ranges = finite_ranges(bridge)
     start = feasible_start(bridge, prior_points, ranges)
-    variables = [probe_support(each, bridge.log_density, start) for each in bridge.variables.values()]
+    variables = [
+        probe_support(each, bridge.log_density, start) for each in bridge.variables.values()
+    ]
     require_whole_support(bridge, variables, start)
     return Target(variables, lambda point: bridge.evaluate(point)[:2], ranges), start, prior_points
 

@@ -25,7 +25,9 @@ _NEAR_POINTS, _LARGEST_GAP_NEARBY = 10, 0.01
 _SAFE = 1e60
 
 
-def confirm(target: Target, blocks: Sequence[Block], more_points: Sequence[Array], stride: int) -> float:
+def confirm(
+    target: Target, blocks: Sequence[Block], more_points: Sequence[Array], stride: int
+) -> float:
     """The constant by which the two log densities differ. NotConjugate if there is none.
 
     Of the points away from the centre, one in every `stride` is tried.

@@ -129,7 +129,9 @@ def _tabulated(tables: Sequence[tuple[Array, Array]]) -> Any:
             return chance(k, entry)
 
         def _munp(self, order: int, entry: Array) -> Array:
-            moments = np.array([chances @ values.astype(float) ** order for values, chances in tables])
+            moments = np.array(
+                [chances @ values.astype(float) ** order for values, chances in tables]
+            )
             return moments[np.asarray(entry, dtype=np.intp)]
 
     return Tabulated(name="finite")

@@ -88,7 +88,9 @@ def fit_finite(target: Target, x: Array) -> list[Finite]:
         free = [
             single
             for single in free
-            if np.allclose(table(context, [*single.places]).log_chances, single.log_chances, 0, noise)
+            if np.allclose(
+                table(context, [*single.places]).log_chances, single.log_chances, 0, noise
+            )
         ]
     linked = sorted(set(places) - {single.places[0] for single in free})
     if (joint := math.prod(len(choices[at]) for at in linked)) > MAX_STATES:
@@ -103,6 +105,8 @@ def _enumerate(target: Target, x: Array, places: Array, choices: Sequence[range]
         moved[places] = state
         values[row] = target.measure(moved)[0]
     if not (values < np.inf).all():
-        raise not_conjugate(f"its log density is not a number for some {target.layout.name(places)}")
+        raise not_conjugate(
+            f"its log density is not a number for some {target.layout.name(places)}"
+        )
     with np.errstate(invalid="ignore", divide="ignore"):
         return Finite(places, states, log_softmax(values))

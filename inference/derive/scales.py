@@ -132,7 +132,10 @@ class Scale:
             row, column = np.transpose([np.argwhere(self.mean_places == at)[0] for at in part])
             if len(set(row)) > 1 and len(set(column)) > 1:
                 return None  # A matrix t.
-            df, shape = self.df - self.size + 1, rows[np.ix_(row, row)] * self.psi[np.ix_(column, column)]
+            df, shape = (
+                self.df - self.size + 1,
+                rows[np.ix_(row, row)] * self.psi[np.ix_(column, column)],
+            )
             return student_description(df, self.mean[row, column], shape / df)
         if set(part) == set(self.matrix_places.flat):
             return scale_description(self.is_variance, self.df, scale, np.empty(0), rows)

@@ -31,7 +31,9 @@ def solve(
     """The independent factors of the target, confirmed, and the logarithm of its integral."""
     with np.errstate(all="ignore"):
         blocks = _fit(target, target.layout.flatten(start))
-        return blocks, confirm(target, blocks, list(map(target.layout.flatten, more_points)), stride)
+        return blocks, confirm(
+            target, blocks, list(map(target.layout.flatten, more_points)), stride
+        )
 
 
 def _fit(target: Target, x: Array) -> list[Block]:

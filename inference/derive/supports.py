@@ -63,7 +63,9 @@ def require_whole_support(bridge: Bridge, variables: Iterable[Variable], start: 
         name = variable.name
         if bridge.variables[name].support == "interval":
             free = bridge.unconstrain(start)
-            ends = [bridge.constrain(free | {name: free[name] * 0 + far})[name] for far in (-800, 800)]
+            ends = [
+                bridge.constrain(free | {name: free[name] * 0 + far})[name] for far in (-800, 800)
+            ]
             low, high = np.minimum(*ends).max(), np.maximum(*ends).min()
             if (low, high) != _ENDS.get(variable.support):
                 raise not_conjugate(f"{name} is confined to the range from {low:g} to {high:g}")
