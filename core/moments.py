@@ -1,6 +1,6 @@
 """Counts, means and centred sums of squares by group: the statistics of the Gaussian models."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -29,13 +29,11 @@ class Moments:
     scatter: Array
 
     @classmethod
-    def of(cls, groups: Levels, codes: Array, matrix: Array) -> Self:
-        count, centre, offset, scatter = np.zeros((4, len(groups), matrix.shape[1]))
+    def of(cls, groups: Levels, codes: Array, columns: Sequence[Array]) -> Self:
+        count, centre, offset, scatter = np.zeros((4, len(groups), len(columns)))
         with np.errstate(over="ignore", invalid="ignore"):
-            for group, block in _blocks(codes, matrix):
-                missing = np.isnan(block)
-                count[group] = block.shape[1] - np.count_nonzero(missing, axis=1)
-                centre[group], offset[group] = _centre(block, np.maximum(count[group], 1), missing)
+            for group, block in _blocks(codes, columns):
+                count[group], centre[group], offset[group] = _centre(block)
                 scatter[group] = np.square(block, out=block).sum(axis=1)
             scatter = np.maximum(scatter - count * offset**2, 0)
             return cls(groups, count, *_exact_sum(centre, offset), scatter)
@@ -97,15 +95,16 @@ class JointMoments(Moments):
     """Complete rows, with cross products: `scatter` is a matrix a group, or one pooled matrix."""
 
     @classmethod
-    def of(cls, groups: Levels, codes: Array, matrix: Array, pooled: bool = False) -> Self:
-        size = matrix.shape[1]
+    def of(
+        cls, groups: Levels, codes: Array, columns: Sequence[Array], pooled: bool = False
+    ) -> Self:
+        size = len(columns)
         count, centre, offset = np.zeros((3, len(groups), size))
         scatter = np.zeros((1 if pooled else len(groups), size, size))
         with np.errstate(over="ignore", invalid="ignore"):
-            for group, block in _blocks(codes, matrix):
-                count[group] = rows = block.shape[1]
-                centre[group], offset[group] = _centre(block, rows)
-                excess = rows * np.outer(offset[group], offset[group])
+            for group, block in _blocks(codes, columns):
+                count[group], centre[group], offset[group] = _centre(block)
+                excess = count[group] * np.outer(offset[group], offset[group])
                 scatter[0 if pooled else group] += block @ block.T - excess
             mean, remainder = _exact_sum(centre, offset)
         return cls(groups, count, mean, remainder, scatter[0] if pooled else scatter)
@@ -125,26 +124,34 @@ class JointMoments(Moments):
         return np.asarray(gaps.T @ gaps if self.pooled else gaps[:, :, None] * gaps[:, None, :])
 
 
-def _blocks(codes: Array, matrix: Array) -> Iterator[tuple[int, Array]]:
+def _blocks(codes: Array, columns: Sequence[Array]) -> Iterator[tuple[int, Array]]:
     """A copy of each group's rows, transposed so that sums run along memory."""
-    sizes = np.bincount(codes)
-    ends = sizes.cumsum()
     # Levels number at most a thousand, and NumPy sorts short integers in linear time.
     order = np.argsort(codes.astype(np.int16), kind="stable")
+    ordered = np.empty((len(columns), len(codes)))
+    for column, copy in zip(columns, ordered, strict=True):
+        column.take(order, out=copy, mode="clip")  # Any other mode writes through a buffer.
+    sizes = np.bincount(codes)
+    ends = sizes.cumsum()
     for group in np.flatnonzero(sizes):
-        yield int(group), matrix.T.take(order[ends[group] - sizes[group] : ends[group]], axis=1)
+        yield int(group), ordered[:, ends[group] - sizes[group] : ends[group]]
 
 
-def _centre(block: Array, count: Array | int, missing: Array | None = None) -> tuple[Array, Array]:
-    """Subtract the rounded means in place. Return them, and the mean of what is left."""
-    gaps = missing is not None and missing.any()
-    if gaps:
+def _centre(block: Array) -> tuple[Array, Array, Array]:
+    """Subtract the rounded means in place, and put 0 for a missing cell.
+
+    Return the counts, those means, and the means of what is left.
+    """
+    count, total, missing = np.full(len(block), block.shape[1]), block.sum(axis=1), None
+    if np.isnan(total).any():
+        missing = np.isnan(block)
         block[missing] = 0
-    centre = block.sum(axis=1) / count
+        count, total = count - missing.sum(axis=1), block.sum(axis=1)
+    centre = total / np.maximum(count, 1)
     block -= centre[:, None]
-    if gaps:
+    if missing is not None:
         block[missing] = 0
-    return centre, block.sum(axis=1) / count
+    return count, centre, block.sum(axis=1) / np.maximum(count, 1)
 
 
 def _exact_sum(first: Array, second: Array) -> tuple[Array, Array]:

@@ -2,19 +2,24 @@
 
 from abc import ABC
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 from ..errors import InputError, listing, require_positive, warn
 from ..levels import Levels
 from ..model import Model
 from ..options import comma_separated
+from ..tables.chunk import Chunk
 from ..tables.header import Header
+from ..types import Array
 
 
 class Classifier(Model, ABC):
     target: str
     features: Any
     alpha: float
+    first_levels: tuple[Levels, ...]
+    """The classes, and any features' states, at the first fit: part of the resolved prior."""
 
     prediction_options: ClassVar[Mapping[str, str]] = {
         "plug_in": "For a classifier, predict from a point estimate: map, ml or unbiased."
@@ -43,6 +48,16 @@ class Classifier(Model, ABC):
     @property
     def predicts_labels(self) -> bool:
         return True
+
+    def labels(self, chunk: Chunk, name: str) -> tuple[Levels, Array]:
+        """As `Chunk.labels`, but a refit on fewer rows keeps the levels of the first fit."""
+        found, codes = chunk.labels(name)
+        levels = self._first_levels.get(name, found).union(found)
+        return levels, codes if levels == found else chunk.codes(levels)
+
+    @cached_property
+    def _first_levels(self) -> dict[str, Levels]:
+        return {levels.column: levels for levels in self.first_levels}
 
     def features_in(self, header: Header) -> tuple[str, ...]:
         """The features that were named, or else every column but the target."""

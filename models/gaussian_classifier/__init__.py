@@ -48,8 +48,7 @@ class GaussianClassifier(Classifier):
     )
     alpha: float = option("Prior count of each class.", float, default=1.0)
     prior_from_data: bool = field(default=False, kw_only=True, repr=False)
-    prior_classes: Levels | None = field(default=None, kw_only=True, repr=False)
-    """The classes that the rows of the prior's mean stand for, fixed at the first fit."""
+    first_levels: tuple[Levels, ...] = field(default=(), kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -110,9 +109,10 @@ class GaussianClassifier(Classifier):
         return replace(self, features=features, prior=prior)
 
     def statistics(self, chunk: Chunk) -> Moments:
-        classes, codes = chunk.labels(self.target)
+        classes, codes = self.labels(chunk, self.target)
+        columns = [chunk.numbers(name) for name in self.features]
         if self.covariance == "diagonal":
-            return Moments.of(classes, codes, chunk.matrix(self.features))
+            return Moments.of(classes, codes, columns)
         pooled = self.covariance == "shared"
         entries = len(self.features) ** 2 * (1 if pooled else len(classes))
         if entries > MAX_TABLE_CELLS:
@@ -120,25 +120,27 @@ class GaussianClassifier(Classifier):
                 f"The covariances would have {entries:,} entries; the limit is "
                 f"{MAX_TABLE_CELLS:,}. Use fewer features, or a diagonal covariance."
             )
-        return JointMoments.of(classes, codes, chunk.matrix(self.features), pooled)
+        return JointMoments.of(classes, codes, columns, pooled)
 
     def resolve(self, statistics: Moments) -> Self:
-        warn_of_measured_classes(statistics.groups)
-        if self.prior is None:
-            diagonal = self.covariance == "diagonal"
-            default = priors.default_feature_priors if diagonal else priors.default_joint_prior
-            return replace(self, prior=default(statistics), prior_from_data=True)
-        if self.covariance == "diagonal" or self.prior.mean.ndim == 1 or self.prior_classes:
+        if self.first_levels and self.prior is not None:
             return self
-        return replace(self, prior_classes=statistics.groups)
+        warn_of_measured_classes(statistics.groups)
+        model = replace(self, first_levels=(statistics.groups,))
+        if self.prior is not None:
+            return model
+        diagonal = self.covariance == "diagonal"
+        default = priors.default_feature_priors if diagonal else priors.default_joint_prior
+        return replace(model, prior=default(statistics), prior_from_data=True)
 
     def prior_by_class(self, classes: Sequence[str]) -> NormalInverseWishart:
         """The joint prior, with a row of `mean` and an entry of `kappa` for each of these."""
         prior: NormalInverseWishart = self.prior
-        if prior.mean.ndim == 1 or self.prior_classes is None:
+        if prior.mean.ndim == 1:
             return replace(prior, kappa=[prior.kappa] * len(classes))
-        rows = [self.prior_classes.find(name) for name in classes]
-        if len(self.prior_classes) != len(prior.mean) or -1 in rows:
+        (described,) = self.first_levels
+        rows = [described.find(name) for name in classes]
+        if len(described) != len(prior.mean) or -1 in rows:
             raise InputError(
                 f"The prior has a mean for each of {len(prior.mean)} classes, but column "
                 f"{self.target!r} has the classes {listing(classes)}. Give one mean for all "

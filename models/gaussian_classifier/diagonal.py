@@ -1,6 +1,6 @@
 """Features that are independent within a class: the normal model for each class and feature."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from scipy import stats
@@ -61,28 +61,22 @@ class IndependentGaussians:
         for k, j in np.argwhere(lacking):
             where = f"{self.names[j]!r} does not vary in class {self.data.groups.names[k]!r}"
             raise undetermined(kind, where)
-        values, columns = self._present(chunk)
-        present = ~np.isnan(values)
-        return np.stack(
-            [
-                stats.norm.logpdf(values, mean, np.sqrt(variance)).sum(axis=1, where=present)
-                for mean, variance in zip(means[:, columns], variances[:, columns], strict=True)
-            ]
-        )
+        sd = np.sqrt(variances)
+        return self._total(chunk, lambda x, j: stats.norm.logpdf(x, means[:, [j]], sd[:, [j]]))
 
     def log_predictive(self, chunk: Chunk) -> Array:
-        values, columns = self._present(chunk)
-        classes = range(len(self.data.groups))
-        return np.stack([_total(self.update.log_predictive(values, (k, columns))) for k in classes])
+        classes = np.arange(len(self.data.groups))[:, None]
+        return self._total(chunk, lambda x, j: self.update.log_predictive(x, j, classes))
 
     def log_left_out(self, chunk: Chunk, classes: Array) -> tuple[Array, Array]:
-        densities, kept = self.log_predictive(chunk), np.ones(len(classes))
-        values = chunk.matrix(self.names)
-        for k in range(len(densities)):
-            own = np.flatnonzero(classes == k)
-            cells, kept_of_cells = self.update.log_left_out(values.T.take(own, axis=1).T, k)
-            densities[k, own] = _total(cells)
-            kept[own] = np.fmin.reduce(kept_of_cells, axis=1, initial=1)
+        own, kept = np.zeros(len(classes)), np.ones(len(classes))
+        for j, name in enumerate(self.names):
+            cells, kept_here = self.update.log_left_out(chunk.numbers(name), j, classes)
+            cells[chunk.missing(name)] = 0
+            own += cells
+            np.fmin(kept, kept_here, out=kept)
+        densities = self.log_predictive(chunk)
+        densities[classes, np.arange(len(classes))] = own
         return densities, kept
 
     def generate(
@@ -92,13 +86,12 @@ class IndependentGaussians:
         values = rng.normal(points["mu"][own], np.sqrt(points[self.variance][own]))
         return dict(zip(self.names, values.T, strict=True))
 
-    def _present(self, chunk: Chunk) -> tuple[Array, Array]:
-        """The values of the features that have a column here, and the positions of those."""
-        columns = np.flatnonzero([name in chunk for name in self.names])
-        return chunk.matrix([self.names[j] for j in columns]), columns
-
-
-def _total(cells: Array) -> Array:
-    """Each row's sum. A missing cell's density integrates to 1, so it adds nothing."""
-    np.copyto(cells, 0, where=np.isnan(cells))
-    return np.asarray(cells.sum(axis=1))
+    def _total(self, chunk: Chunk, of_feature: Callable[[Array, int], Array]) -> Array:
+        """The sum over features. A missing cell's density integrates to 1, so it adds nothing."""
+        total = np.zeros((len(self.data.groups), len(chunk)))
+        for j, name in enumerate(self.names):
+            if name in chunk:
+                cells = of_feature(chunk.numbers(name), j)
+                cells[:, np.flatnonzero(chunk.missing(name))] = 0
+                total += cells
+        return total

@@ -1,11 +1,12 @@
 """Normal-inverse-Wishart prior, Gaussian classes: pool the means and add the scatter."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ...core.classifiers.features import undetermined
 from ...core.distributions.normal_inverse_wishart import NormalInverseWishart
 from ...core.errors import InputError
 from ...core.moments import JointMoments
@@ -14,7 +15,6 @@ from ...core.tables.chunk import Chunk
 from ...core.types import Array
 from . import predictive
 from .marginals import joint_marginals
-from .plug_in import require_invertible
 
 
 def updated(
@@ -52,6 +52,11 @@ class JointGaussians:
             updated(before, self.count[block], self.gap[block], scatter)
             for before, block, scatter in zip(self.priors, self.blocks, self.scatters, strict=True)
         ]
+        self.kappa_without_one = prior.kappa + np.maximum(self.count - 1, 0)
+        # The posterior means less their block's first, with the digits that rounding would lose.
+        firsts = np.stack([each.mean[0] for each in self.posteriors])
+        pull = (prior.kappa / (prior.kappa + self.count))[:, None] * self.gap
+        self.offsets = data.gap_from(firsts) - pull
 
     @property
     def distribution(self) -> Any:
@@ -97,7 +102,7 @@ class JointGaussians:
         for block, (_, Sigma) in zip(self.blocks, pairs, strict=True):
             if kind != "map" and self.count[block].any():
                 label = None if self.data.pooled else self.data.groups.names[block.start]
-                require_invertible(Sigma, kind, label)
+                _require_invertible(Sigma, kind, label)
         return pairs
 
     def log_plug_in(self, chunk: Chunk, kind: str) -> Array:
@@ -105,26 +110,23 @@ class JointGaussians:
         return np.vstack([predictive.gaussian(rows, *pair) for pair in self.plug_in(kind)])
 
     def log_predictive(self, chunk: Chunk) -> Array:
-        rows = predictive.Rows(chunk, self.names)
-        return np.vstack([predictive.student(rows, each) for each in self.posteriors])
+        return np.vstack([predictive.student(each, far) for each, _, far in self._measured(chunk)])
 
     def log_left_out(self, chunk: Chunk, classes: Array) -> tuple[Array, Array]:
-        rows = predictive.Rows(chunk, self.names)
-        prior_kappa = np.concatenate([each.kappa for each in self.priors])
-        others = prior_kappa + np.maximum(self.count - 1, 0)
-        # Each row less the posterior mean that its class would have without it.
-        offsets = rows.columns - self.data.mean.T[:, classes] - self.data.remainder.T[:, classes]
-        offsets *= ((prior_kappa + self.count) / others)[classes]
-        offsets += (self.gap.T * prior_kappa / others)[:, classes]
-        if self.data.pooled:
-            return predictive.student_left_out(self.posteriors[0], others, offsets, classes)
-        densities, kept = np.empty((len(self.blocks), len(classes))), np.empty(len(classes))
-        for k, each in enumerate(self.posteriors):
-            own = np.flatnonzero(classes == k)
-            densities[k] = predictive.student(rows, each)
-            densities[k, own], kept[own] = predictive.student_left_out(
-                each, others[[k]], offsets[:, own], np.zeros_like(own)
-            )
+        densities, kept = np.empty((len(self.count), len(classes))), np.empty(len(classes))
+        for each, block, distances in self._measured(chunk):
+            members: Array | slice = slice(None)
+            if not self.data.pooled:
+                densities[block] = predictive.student(each, distances)
+                members = np.flatnonzero(classes == block.start)
+            if self.count[block].any():
+                densities[block, members], kept[members] = predictive.student_left_out(
+                    each,
+                    self.offsets[block],
+                    self.kappa_without_one[block],
+                    distances.squares[:, members],
+                    classes[members] - block.start,
+                )
         return densities, kept
 
     def generate(
@@ -135,6 +137,14 @@ class JointGaussians:
         values = points["mu"][own] + np.matvec(root, rng.standard_normal(root.shape[:2]))
         return dict(zip(self.names, values.T, strict=True))
 
+    def _measured(
+        self, chunk: Chunk
+    ) -> Iterator[tuple[NormalInverseWishart, slice, predictive.Distances]]:
+        """Each block's posterior and classes, and how far the rows lie from their means."""
+        rows = predictive.Rows(chunk, self.names)
+        for each, block in zip(self.posteriors, self.blocks, strict=True):
+            yield each, block, rows.distances(each.mean[0], self.offsets[block], each.scale)
+
     def _split(self, point: Mapping[str, Array]) -> list[tuple[Array, Array]]:
         covariances = point["Sigma"].reshape(self.scatters.shape)
         return [(point["mu"][b], Sigma) for b, Sigma in zip(self.blocks, covariances, strict=True)]
@@ -143,3 +153,12 @@ class JointGaussians:
         means, covariances = zip(*pairs, strict=True)
         Sigma = covariances[0] if self.data.pooled else np.stack(covariances, axis=-3)
         return {"mu": np.concatenate(means, axis=-2), "Sigma": Sigma}
+
+
+def _require_invertible(Sigma: Array, kind: str, label: str | None) -> None:
+    """Judged on correlations, so that units do not matter."""
+    sd = np.sqrt(np.diag(Sigma))
+    if not np.all((sd > 0) & np.isfinite(sd)) or np.linalg.cond(Sigma / np.outer(sd, sd)) > 1e13:
+        whose = "the shared covariance" if label is None else f"the covariance of {label!r}"
+        causes = "constant or collinear features, or too few rows"
+        raise undetermined(kind, f"{whose} is singular, from {causes}")

@@ -1,17 +1,27 @@
 """Log densities of rows under classes that share a covariance: a row a class, a column a row."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dtrtri
+from scipy.spatial.distance import cdist
 from scipy.special import gammaln
 
 from ...core.distributions.normal_inverse_wishart import NormalInverseWishart
 from ...core.downdating import LEAST_KEPT
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
+
+_CELLS_IN_CACHE = 32_768
+
+
+class Distances(NamedTuple):
+    """Squared Mahalanobis distances; and by row, half the log determinant and the dimension."""
+
+    squares: Array
+    half_log_det: Any
+    size: Any
 
 
 class Rows:
@@ -20,47 +30,40 @@ class Rows:
     def __init__(self, chunk: Chunk, names: Sequence[str]) -> None:
         absent = np.full(len(chunk), np.nan)
         self.columns = np.stack([chunk.numbers(n) if n in chunk else absent for n in names])
+        self.present = ~np.isnan(self.columns)
+        self.patterns = None if self.present.all() else list(_patterns(self.present))
 
-    @cached_property
-    def patterns(self) -> list[tuple[Any, Any]]:
-        """Each set of features that is present together, and the rows that have just those."""
-        present = ~np.isnan(self.columns)
-        if present.all():
-            return [(slice(None), slice(None))]
-        keys = np.packbits(present, axis=0)
-        order = np.lexsort(keys)
-        starts = np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1
-        return [(np.flatnonzero(present[:, rows[0]]), rows) for rows in np.split(order, starts)]
-
-    def distances(self, means: Array, matrix: Array) -> tuple[Array, Array, Array]:
-        """Squared Mahalanobis distances, half the log determinant and the dimension, by row.
+    def distances(self, origin: Array, offsets: Array, matrix: Array) -> Distances:
+        """From each of the means `origin + offsets`, a sum that would lose digits if taken.
 
         Dropping a feature from the means and the matrix is what integrates it out.
         """
-        squares = np.zeros((len(means), self.columns.shape[1]))
-        half_log_det, size = np.zeros(self.columns.shape[1]), np.zeros(self.columns.shape[1], int)
-        origin = np.nan_to_num(np.fmax.reduce(means))
-        for features, rows in self.patterns:
-            root = np.linalg.cholesky(matrix[features][:, features])
-            if len(root):
-                whiten = dtrtri(root, lower=True)[0]
-                white = whiten @ (self.columns[:, rows][features] - origin[features, None])
-                for k, centre in enumerate((means - origin)[:, features] @ whiten.T):
-                    squares[k, rows] = _squared_lengths(white - centre[:, None])
-                half_log_det[rows], size[rows] = np.log(root.diagonal()).sum(), len(root)
-        return squares, half_log_det, size
+        if self.patterns is None:
+            return _distances(self.columns, origin, offsets, matrix)
+        rows = self.columns.shape[1]
+        squares, half_log_det = np.zeros((len(offsets), rows)), np.zeros(rows)
+        for kept, alike in self.patterns:
+            squares[:, alike], half_log_det[alike], _ = _distances(
+                self.columns[np.ix_(kept, alike)],
+                origin[kept],
+                offsets[:, kept],
+                matrix[np.ix_(kept, kept)],
+            )
+        return Distances(squares, half_log_det, self.present.sum(axis=0))
 
 
 def gaussian(rows: Rows, means: Array, Sigma: Array) -> Array:
+    """NaN for a class that has no estimate."""
     if np.isnan(Sigma).any():
         return np.full((len(means), rows.columns.shape[1]), np.nan)
-    squares, half_log_det, size = rows.distances(means, Sigma)
+    origin = np.fmax.reduce(means)
+    squares, half_log_det, size = rows.distances(origin, means - origin, Sigma)
     return np.asarray(-(squares + size * np.log(2 * np.pi)) / 2 - half_log_det)
 
 
-def student(rows: Rows, posterior: NormalInverseWishart) -> Array:
+def student(posterior: NormalInverseWishart, distances: Distances) -> Array:
     """The posterior predictive: df - d + 1 degrees of freedom, whichever features are present."""
-    squares, half_log_det, size = rows.distances(posterior.mean, posterior.scale)
+    squares, half_log_det, size = distances
     weight = (posterior.kappa / (posterior.kappa + 1))[:, None]
     dof = posterior.df - posterior.dimension + 1
     ratio = gammaln((dof + np.arange(posterior.dimension + 1)) / 2) - gammaln(dof / 2)
@@ -69,33 +72,52 @@ def student(rows: Rows, posterior: NormalInverseWishart) -> Array:
 
 
 def student_left_out(
-    posterior: NormalInverseWishart, others: Array, offsets: Array, own: Array
+    posterior: NormalInverseWishart, offsets: Array, others: Array, squares: Array, own: Array
 ) -> tuple[Array, Array]:
-    """`student` without each row, and the share of the scale's determinant that stays.
+    """`student` with each row left out; and the share of the scale's determinant that stays.
 
-    `others` is each class's kappa without one row, and `offsets` is each row less the mean that
-    its class, `own`, would have without it. Taking the row out lowers the scale by rank one, so
-    Sherman and Morrison's formula gives every distance.
+    `others` is each class's kappa without one row, and `own` is each row's class. Taking a row out
+    lowers the scale by rank one, so Sherman and Morrison's formula corrects the `squares`.
     """
-    size, df, kappa = posterior.dimension, posterior.df - 1, posterior.kappa
-    whiten = dtrtri(posterior.scale_root, lower=True)[0]
-    white, shrink = whiten @ offsets, (others / kappa)[own]
-    lost = np.minimum(shrink * _squared_lengths(white), 1 - LEAST_KEPT)
-    kept = 1 - lost
-    centres = whiten @ (posterior.mean - posterior.mean[0]).T
-    pulled = np.sqrt(shrink) * white
-    places = shrink * white + centres[:, own]
+    size, df, kappa, root = posterior.dimension, posterior.df, posterior.kappa, posterior.scale_root
+    own_cells = own, np.arange(len(own))
+    own_squares, gain = squares[own_cells], (kappa / others)[own]
+    lost = np.minimum(gain * own_squares, 1 - LEAST_KEPT)
+    log_kept, amplified = np.log1p(-lost), gain / (1 - lost)
 
-    densities = np.empty((len(kappa), len(own)))
-    for k, weight in enumerate(kappa / (kappa + 1) if len(kappa) > 1 else ()):
-        apart = places - centres[:, [k]]
-        squares = _squared_lengths(apart) + np.einsum("ij,ij->j", apart, pulled) ** 2 / kept
-        densities[k] = size / 2 * np.log(weight) - (df + 1) / 2 * np.log1p(weight * squares)
-    log_kept = np.log1p(-lost)
-    densities[own, np.arange(len(own))] = size / 2 * np.log(shrink) + (df + 1) / 2 * log_kept
-    constant = gammaln((df + 1) / 2) - gammaln((df + 1 - size) / 2) - size / 2 * np.log(np.pi)
-    return densities + (constant + np.log(whiten.diagonal()).sum() - log_kept / 2), kept
+    densities = np.empty_like(squares)
+    if len(kappa) > 1:
+        centres = offsets @ dtrtri(root, lower=True)[0].T
+        between = cdist(centres, centres, "sqeuclidean")
+        for k, weight in enumerate(kappa / (kappa + 1)):
+            # The law of cosines: the inner product of a row's offsets from two means.
+            product = (own_squares + squares[k] - between[k][own]) / 2
+            growth = np.log1p(weight * (squares[k] + amplified * product**2))
+            densities[k] = size / 2 * np.log(weight) - df / 2 * growth
+    densities[own_cells] = df / 2 * log_kept - size / 2 * np.log(gain)
+    constant = gammaln(df / 2) - gammaln((df - size) / 2) - size / 2 * np.log(np.pi)
+    densities += constant - np.log(root.diagonal()).sum() - log_kept / 2
+    return densities, 1 - lost
 
 
-def _squared_lengths(columns: Array) -> Array:
-    return np.asarray(np.einsum("ij,ij->j", columns, columns))
+def _patterns(present: Array) -> Iterator[tuple[Array, Array]]:
+    """Each set of features that is present together, and the rows that have just those."""
+    keys = np.packbits(present, axis=0)
+    order = np.lexsort(keys)
+    for rows in np.split(order, np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1):
+        if present[:, rows[0]].any():
+            yield np.flatnonzero(present[:, rows[0]]), rows
+
+
+def _distances(columns: Array, origin: Array, offsets: Array, matrix: Array) -> Distances:
+    root = np.linalg.cholesky(matrix)
+    whiten = dtrtri(root, lower=True)[0]
+    centres = (offsets @ whiten.T)[:, :, None]
+    squares = np.empty((len(offsets), columns.shape[1]))
+    step = max(_CELLS_IN_CACHE // len(root), 256)
+    for start in range(0, columns.shape[1], step):
+        white = whiten @ (columns[:, start : start + step] - origin[:, None])
+        for of_class, centre in zip(squares[:, start : start + step], centres, strict=True):
+            apart = white - centre
+            np.einsum("ij,ij->j", apart, apart, out=of_class)
+    return Distances(squares, np.log(root.diagonal()).sum(), len(root))

@@ -53,6 +53,7 @@ class NaiveBayes(Classifier):
         default=None,
     )
     prior_from_data: bool = field(default=False, kw_only=True, repr=False)
+    first_levels: tuple[Levels, ...] = field(default=(), kw_only=True, repr=False)
     numeric_features: tuple[str, ...] | None = field(default=None, kw_only=True, repr=False)
     """Settled at the first fit, so that a column never changes its kind."""
 
@@ -127,27 +128,34 @@ class NaiveBayes(Classifier):
 
     def statistics(self, chunk: Chunk) -> ClassSummaries:
         declared = self._declared.get(self.target)
-        classes, own = (declared, chunk.codes(declared)) if declared else chunk.labels(self.target)
+        classes, own = (
+            (declared, chunk.codes(declared)) if declared else self.labels(chunk, self.target)
+        )
         tables, undeclared = [], {}
         for name in self.tables:
-            states, codes = chunk.labels(name)
             if name in self._declared:
-                states, found = self._declared[name], codes >= 0
+                states = self._declared[name]
                 codes = chunk.codes(states, unknown_as_missing=True)
-                if strays := int(np.count_nonzero(found & (codes < 0))):
+                if strays := int(np.count_nonzero((codes < 0) & ~chunk.missing(name))):
                     undeclared[name] = strays
+            else:
+                states, codes = self.labels(chunk, name)
             present: Array | slice = codes >= 0 if codes.min(initial=0) < 0 else slice(None)
             tables.append(Tally.of([(classes, own[present]), (states, codes[present])]))
-        moments = Moments.of(classes, own, chunk.matrix(self.numeric_features or ()))
+        moments = Moments.of(classes, own, [chunk.numbers(n) for n in self.numeric_features or ()])
         return ClassSummaries(Tally.of([(classes, own)]), tuple(tables), moments, undeclared)
 
     def resolve(self, statistics: ClassSummaries) -> Self:
-        warn_of_measured_classes(statistics.classes)
         statistics.warn_of_undeclared()
+        model = self
+        if not self.first_levels:
+            warn_of_measured_classes(statistics.classes)
+            states = (table.axes[1] for table in statistics.tables)
+            model = replace(self, first_levels=(statistics.classes, *states))
         if self.prior is not None or not self.numeric_features:
-            return self
+            return model
         prior = priors.default_feature_priors(statistics.moments)
-        return replace(self, prior=prior, prior_from_data=True)
+        return replace(model, prior=prior, prior_from_data=True)
 
     def coords(self, statistics: ClassSummaries) -> Coords:
         coords = {"class": statistics.classes.names}

@@ -95,7 +95,7 @@ class Normal(Model):
         return replace(self, prior=strengthened(self.prior, factor))
 
     def statistics(self, chunk: Chunk) -> Moments:
-        return Moments.of(*group_labels(chunk, self.by), chunk.numbers(self.target)[:, None])
+        return Moments.of(*group_labels(chunk, self.by), [chunk.numbers(self.target)])
 
     def resolve(self, statistics: Moments) -> Self:
         if self.prior is not None:

@@ -36,6 +36,8 @@ class Update:
             shape=prior.shape + data.count / 2,
             scale=prior.scale + (data.scatter + prior.kappa * data.count / kappa * gap**2) / 2,
         )
+        # What rounding took from the posterior mean.
+        self._remainder = data.gap_from(self.posterior.mean) - prior.kappa / kappa * gap
 
     @property
     def log_evidence(self) -> float:
@@ -46,25 +48,36 @@ class Update:
     def maximum_likelihood(self) -> tuple[Array, Array]:
         return self.data.determined_mean, self.data.scatter / self.data.count
 
-    def log_predictive(self, values: Array, group: Any) -> Array:
-        """The Student-t log density of each cell, in its row's group."""
-        mean, kappa, shape, scale = self.posterior
+    def log_predictive(self, values: Array, column: int, groups: Array) -> Array:
+        """The Student-t log density of values of one column, which broadcast with their groups."""
+        _, kappa, shape, scale = (each[:, column] for each in self.posterior)
         weight = kappa / (kappa + 1) / (2 * scale)
-        constant = np.log(poch(shape, 0.5) * np.sqrt(weight / np.pi))
-        growth = weight[group] * (values - mean[group]) ** 2
-        return np.asarray(constant[group] - (shape + 0.5)[group] * np.log1p(growth))
+        growth = self._weighted_squares(values, column, groups, weight)
+        return _log_student(np.log1p(growth, out=growth), shape, weight, -shape - 0.5, groups)
 
-    def log_left_out(self, values: Array, group: Any) -> tuple[Array, Array]:
-        """The same for fitted cells, each left out; and the share of `scale` that stays."""
-        data, (_, kappa, shape, scale) = self.data, self.posterior
-        others = self.prior.kappa + np.maximum(data.count - 1, 0)
+    def log_left_out(self, values: Array, column: int, groups: Array) -> tuple[Array, Array]:
+        """The same for fitted values, each left out; and the share of `scale` that stays."""
+        _, kappa, shape, scale = (each[:, column] for each in self.posterior)
+        others = self.prior.kappa[column] + np.maximum(self.data.count[:, column] - 1, 0)
+        lost = self._weighted_squares(values, column, groups, kappa / others / (2 * scale))
+        lost = np.minimum(lost, 1 - LEAST_KEPT, out=lost)
+        shape = np.maximum(shape - 0.5, LEAST_KEPT)
         weight = others / kappa / (2 * scale)
-        constant = np.log(poch(np.maximum(shape - 0.5, LEAST_KEPT), 0.5) * np.sqrt(weight / np.pi))
-        pull = self.prior.kappa / others * data.gap_from(self.prior.mean)
-        deviation = values - data.mean[group] - data.remainder[group]
-        from_others = (kappa / others)[group] * deviation + pull[group]
-        lost = np.minimum(weight[group] * from_others**2, 1 - LEAST_KEPT)
-        return constant[group] + (shape - 0.5)[group] * np.log1p(-lost), 1 - lost
+        return _log_student(np.log1p(-lost), shape, weight, shape, groups), 1 - lost
+
+    def _weighted_squares(self, values: Array, column: int, groups: Array, weight: Array) -> Array:
+        squares: Array = values - self.posterior.mean[:, column][groups]
+        squares -= self._remainder[:, column][groups]
+        squares *= squares
+        squares *= weight[groups]
+        return squares
+
+
+def _log_student(logs: Array, shape: Array, weight: Array, power: Array, groups: Array) -> Array:
+    """Raise the kernel to its power and normalise it, in place: new arrays cost more than sums."""
+    logs *= power[groups]
+    logs += np.log(poch(shape, 0.5) * np.sqrt(weight / np.pi))[groups]
+    return logs
 
 
 class NormalPosterior(GroupedMeasurements):
@@ -111,12 +124,13 @@ class NormalPosterior(GroupedMeasurements):
         return self.predictions(chunk, level, stats.t, df=2 * shape, loc=mean, scale=spread)
 
     def score(self, chunk: Chunk, target: str | None) -> Array:
-        return self._update.log_predictive(*self.rows_of(chunk))[:, 0]
+        values, groups = self.rows_of(chunk)
+        return self._update.log_predictive(values, 0, groups)
 
     def score_left_out(self, chunk: Chunk, target: str | None) -> Array:
         self.require_of_each_group(self.statistics.count > 2, "leave-one-out needs three values")
-        scores, kept = self._update.log_left_out(*self.rows_of(chunk))
-        return mend_outliers(self, chunk, target, scores[:, 0], kept[:, 0])
+        values, groups = self.rows_of(chunk)
+        return mend_outliers(self, chunk, target, *self._update.log_left_out(values, 0, groups))
 
     def _named(self, mu: Array, sigma2: Array) -> dict[str, Array]:
         return self.flat({"mu": mu, "sigma2": sigma2})

@@ -50,7 +50,7 @@ def _predictive(posterior: GroupedMeasurements) -> Exhibit:
         curves += axes.plot(grid, np.exp(posterior.log_predictive(rows)), color=colour)
         if preview is not None:
             values, codes = posterior.rows_of(preview)
-            own = values[codes == group, 0]
+            own = values[codes == group]
             if len(np.unique(own)) > 2:
                 axes.hist(own, "sturges", density=True, color=colour, alpha=0.2)
     axes.set(xlabel=literal(model.target), ylabel="density", ylim=(0, None))

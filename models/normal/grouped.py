@@ -25,8 +25,8 @@ class GroupedMeasurements(GroupedPosterior, ABC):
         return dict(zip(self.groups.labels, values, strict=True)) if self.model.by else values[0]
 
     def rows_of(self, chunk: Chunk) -> tuple[Array, Array]:
-        """Each row's value, as a column, and its group."""
-        return chunk.numbers(self.model.target)[:, None], group_codes(chunk, self.groups)
+        """Each row's value and its group."""
+        return chunk.numbers(self.model.target), group_codes(chunk, self.groups)
 
     def predictions(
         self, chunk: Chunk, level: float, family: Any, **arguments: Array

@@ -63,20 +63,19 @@ class KnownNoisePosterior(GroupedMeasurements):
         return self.predictions(chunk, level, stats.norm, loc=self._mean, scale=self._new_sd)
 
     def score(self, chunk: Chunk, target: str | None) -> Array:
-        values, group = self.rows_of(chunk)
-        return _log_normal(values - self._mean[group], self._new_sd, group)
+        return self._log_normal(chunk, self._new_sd, self._new_sd)
 
     def score_left_out(self, chunk: Chunk, target: str | None) -> Array:
         data = self.statistics
         self.require_of_each_group(data.count > 1, "leave-one-out needs two values")
-        values, group = self.rows_of(chunk)
         others = self._prior_rows + np.maximum(data.count - 1, 0)
-        deviation = values - data.mean[group] - data.remainder[group]
-        pull = self._prior_rows / others * self._gap
-        from_others = (self._rows / others)[group] * deviation + pull[group]
-        return _log_normal(from_others, self.model.noise_sd * np.sqrt(1 + 1 / others), group)
+        sd = self.model.noise_sd * np.sqrt(1 + 1 / others)
+        # A value lies rows / others times as far from the mean of the others as from that of all.
+        return self._log_normal(chunk, sd, sd * others / self._rows)
 
-
-def _log_normal(deviation: Array, sd: Array, group: Array) -> Array:
-    terms = np.log(2 * np.pi * sd**2)[group] + (deviation / sd[group]) ** 2
-    return np.asarray(-terms[:, 0] / 2)
+    def _log_normal(self, chunk: Chunk, sd: Array, unit: Array) -> Array:
+        """With each value's distance from its group's posterior mean measured in `unit`."""
+        data, (values, groups) = self.statistics, self.rows_of(chunk)
+        pull = self._prior_rows / self._rows * self._gap - data.remainder
+        scores = (values - data.mean[groups, 0] + pull[groups, 0]) / unit[groups, 0]
+        return np.asarray(-(np.log(2 * np.pi * sd**2)[groups, 0] + scores**2) / 2)

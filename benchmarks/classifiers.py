@@ -1,0 +1,76 @@
+"""Fitting the classifiers to a million rows, beside scikit-learn; and leave-one-out, in fits."""
+
+import numpy as np
+import pandas as pd
+from measure import best_seconds, duration, print_speeds, print_table, speed_row
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.naive_bayes import CategoricalNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder
+
+import bayeszoo as bz
+
+ROWS, COLUMNS, CLASSES, STATES = 1_000_000, 50, 3, 5
+
+
+def measurements(rows, columns):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(CLASSES, size=rows)
+    features = {f"x{j}": rng.normal(labels * rng.normal(), 1) for j in range(columns)}
+    return pd.DataFrame(features), labels
+
+
+def categories(rows, columns):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(CLASSES, size=rows)
+    features = {f"x{j}": rng.binomial(STATES - 1, (labels + 2) / 6) for j in range(columns)}
+    return pd.DataFrame(features), labels
+
+
+def gaussian_fits():
+    features, labels = measurements(ROWS, COLUMNS)
+    table = features.assign(y=labels)
+    peer = best_seconds(lambda: QuadraticDiscriminantAnalysis().fit(features, labels), 2)
+    for covariance in ("full", "shared", "diagonal"):
+        model = bz.GaussianClassifier("y", covariance=covariance)
+        ours = best_seconds(lambda model=model: model.fit(table))
+        work = f"Gaussian classifier, {covariance} covariance, {ROWS:,} × {COLUMNS}"
+        yield speed_row(work, ours, "QDA", peer, 8)
+
+
+def naive_bayes_fit(kind):
+    features, labels = categories(ROWS, COLUMNS)
+    if kind == "text":
+        words = pd.array([f"state {s}" for s in range(STATES)], dtype="str")
+        features = pd.DataFrame({name: words.take(codes) for name, codes in features.items()})
+    table = features.assign(y=labels)
+    ours = best_seconds(lambda: bz.NaiveBayes("y", states=list(features)).fit(table), 2)
+    pipeline = make_pipeline(OrdinalEncoder(), CategoricalNB())
+    peer = best_seconds(lambda: pipeline.fit(features, labels), 1)
+    work = f"Naive Bayes, {ROWS:,} × {COLUMNS} categories as {kind}"
+    return speed_row(work, ours, "OrdinalEncoder and CategoricalNB", peer, 1)
+
+
+def leave_one_out(rows=100_000, columns=10):
+    numbers, words = (
+        features.assign(y=labels)
+        for features, labels in (measurements(rows, columns), categories(rows, columns))
+    )
+    jobs = {
+        f"Gaussian classifier, {kind}": (bz.GaussianClassifier("y", covariance=kind), numbers)
+        for kind in ("shared", "full", "diagonal")
+    }
+    jobs["Naive Bayes"] = (bz.NaiveBayes("y", states=list(words)), words)
+    jobs["Normal by group, one column"] = (bz.Normal("x0", by="y"), numbers)
+    for work, (model, table) in jobs.items():
+        posterior = model.fit(table)
+        fit = best_seconds(lambda model=model, table=table: model.fit(table), 10)
+        loo = best_seconds(lambda posterior=posterior, table=table: posterior.loo(table), 10)
+        goal = f"5: {'met' if loo <= 5 * fit else 'missed'}"
+        yield work, duration(fit), duration(loo), f"{loo / fit:.1f}", goal
+
+
+if __name__ == "__main__":
+    print_speeds([*gaussian_fits(), naive_bayes_fit("integers"), naive_bayes_fit("text")])
+    print()
+    print_table(["100,000 × 10", "Fit", "Leave-one-out", "In fits", "Target"], leave_one_out())
