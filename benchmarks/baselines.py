@@ -1,4 +1,4 @@
-"""Choosing k against GridSearchCV, and memory on 100,000 rows. Takes about five minutes.
+"""Choosing k against GridSearchCV, and memory on 100,000 rows. Takes two minutes.
 
 python benchmarks/baselines.py [speed | memory]
 """
@@ -40,7 +40,7 @@ def speed():
 
 WORK = {
     "KNNClassifier(50), 4 columns": "KNNClassifier(50).fit(X, X[:, 0] > 0).predict_proba(new)",
-    "KNNDensity(), 4 columns": "KNNDensity().fit(X).score_samples(new)",
+    "KNNDensity(50), 4 columns": "KNNDensity(50).fit(X).score_samples(new)",
     "KernelDensity(), 4 columns": "KernelDensity().fit(X).score_samples(new)",
 }
 SETUP = """
