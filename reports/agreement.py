@@ -34,12 +34,12 @@ class Agreement:
         caption = "Lower and upper bound the 95% equal-tailed interval."
         if all(law.states for law in self._laws):
             caption = "A state's mean is its probability."
-        if self._draws:
+        elif self._draws:
             caption += (
                 " The gap is the largest difference between the two cumulative probabilities."
             )
             caption += " The widest comes first." * self._is_sorted
-        else:
+        if not self._draws:
             table = table.filter(like="exact")
         if any(law.marginal is None for law in self._laws):
             caption += (

@@ -14,7 +14,9 @@ from ..core.exhibits import Exhibit
 from ..core.plotting import BLUE, GREY, literal, subplots
 from .small_multiples import shortened
 
-_WIDEST_LAYER, _MOST_LAYERS = 7, 9
+# Widths are in characters.
+_PAGE, _LINE, _SPACING = 100, 24, 6
+_SMALLEST_TYPE, _MOST_LAYERS = 0.75, 9
 _BOXES: dict[str, dict[str, Any]] = {
     "unknown": {"boxstyle": "round,pad=0.55,rounding_size=1", "fc": "white", "ec": BLUE, "lw": 1.5},
     "observed": {"boxstyle": "round,pad=0.55,rounding_size=1", "fc": "#dde1e7", "ec": "#525c6b"},
@@ -33,7 +35,7 @@ def model_graph(program: pm.Model) -> Exhibit:
     variables = graph.subgraph(name for name, kind in graph.nodes(data="kind") if kind != "given")
     for shown in (graph, variables):
         layers, routes = _layered(shown)
-        if 0 < len(layers) <= _MOST_LAYERS and max(map(len, layers)) <= _WIDEST_LAYER:
+        if 0 < len(layers) <= _MOST_LAYERS and _type_size(shown, layers) >= _SMALLEST_TYPE:
             has_inputs = len(shown) > len(variables)
             caption += ", and bare names are fixed inputs." if has_inputs else "."
             return Exhibit("Graph", caption, _drawn(shown, layers, routes))
@@ -70,10 +72,9 @@ def _dependencies(program: pm.Model) -> nx.DiGraph:
 
 def _size(program: pm.Model, name: str) -> str:
     dims = [dim for dim in program.named_vars_to_dims.get(name, ()) if dim is not None]
-    return " × ".join(
-        shortened(dim, 14) + (f" ({len(program.coords[dim]):,})" if program.coords[dim] else "")
-        for dim in dims
-    )
+    lengths = [f"{len(program.coords[dim]):,}" if program.coords[dim] else "n" for dim in dims]
+    named = " × ".join(f"{dim} ({length})" for dim, length in zip(dims, lengths, strict=True))
+    return named if len(named) <= _LINE else " × ".join(lengths)
 
 
 def _layered(graph: nx.DiGraph) -> tuple[list[list[Any]], list[list[Any]]]:
@@ -115,11 +116,10 @@ def _drawn(graph: nx.DiGraph, layers: list[list[Any]], routes: list[list[Any]]) 
     figure, axes = subplots(height=1.05 * len(layers) - 0.15)
     axes.set(xlim=(-0.5, 0.5), ylim=(-0.45, len(layers) - 0.6))
     axes.set_axis_off()
-    places, boxes = {}, {}
+    places, boxes, shrink = {}, {}, _type_size(graph, layers)
     for level, layer in enumerate(layers):
-        widths = np.array([_width(graph, name) for name in layer]) + 6
-        shrink = min(1.0, 100 / widths.sum())
-        centres = (widths.cumsum() - widths / 2 - widths.sum() / 2) * shrink / 100
+        widths = _widths(graph, layer)
+        centres = (widths.cumsum() - widths / 2 - widths.sum() / 2) * shrink / _PAGE
         for name, x in zip(layer, centres, strict=True):
             places[name] = x, level
             if name in graph:
@@ -144,11 +144,19 @@ def _drawn(graph: nx.DiGraph, layers: list[list[Any]], routes: list[list[Any]]) 
 
 def _label(graph: nx.DiGraph, name: str) -> str:
     node = graph.nodes[name]
-    title = shortened(name, 24)
+    title = shortened(name, _LINE)
     if node["kind"] == "given":
         return title
-    return f"{title} ~ {node['law']}".removesuffix(" ~ ") + f"\n{node['size']}".rstrip()
+    law = f"~ {node['law']}" if node["law"] else ""
+    first = [f"{title} {law}".strip()] if len(title + law) < _LINE - 4 else [title, law]
+    return "\n".join(filter(None, [*first, node["size"]]))
 
 
-def _width(graph: nx.DiGraph, name: Any) -> int:
-    return max(map(len, _label(graph, name).split("\n"))) if name in graph else 0
+def _widths(graph: nx.DiGraph, layer: list[Any]) -> np.ndarray:
+    labels = [_label(graph, name) if name in graph else "" for name in layer]
+    return np.array([max(map(len, label.split("\n"))) + _SPACING for label in labels])
+
+
+def _type_size(graph: nx.DiGraph, layers: list[list[Any]]) -> float:
+    """The share of full size at which the widest layer fits the page."""
+    return min(1.0, *(_PAGE / float(_widths(graph, layer).sum()) for layer in layers))

@@ -21,7 +21,7 @@ from .small_multiples import shortened, titled_axes
 
 _REPLICATES, _DRAWN_REPLICATES, _MOST_PANELS = 200, 20, 6
 _FEWEST_FOR_A_DENSITY, _MOST_COUNTED_VALUES = 15, 15
-_SURPRISING = 0.01
+_SURPRISING = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,11 @@ class _Column:
     observed: np.ndarray
     replicated: np.ndarray
     names: Mapping[float, object]
+
+    def name_of(self, value: float) -> str:
+        if all(code == name for code, name in self.names.items()):
+            return f"{value:g}"
+        return str(self.names.get(value, "(unseen)"))
 
 
 @without_compiler
@@ -72,21 +77,24 @@ def _columns(simulated: xr.DataTree, rows: FittedRows) -> Iterator[_Column]:
             if twin is None:
                 yield _Column(label, observed[:, at], replicated[:, :, at], {})
             else:
-                names = dict(zip(observed[:, at], twin, strict=True))
-                yield _Column(str(twin.name), observed[:, at], replicated[:, :, at], names)
+                # A program holds a placeholder for a missing cell, which is no observation.
+                present = twin.notna().to_numpy()
+                names = dict(zip(observed[present, at], twin[present], strict=True))
+                yield _Column(
+                    str(twin.name), observed[present, at], replicated[:, present, at], names
+                )
 
 
 def _draw(column: _Column, axes: Any) -> None:
     observed, replicated = column.observed, column.replicated
     values = np.union1d(observed, replicated)
-    if len(observed) < _FEWEST_FOR_A_DENSITY:
+    if len(values) <= min(_MOST_COUNTED_VALUES, len(observed)):
+        counts = [(each[..., np.newaxis] == values).sum(axis=-2) for each in (observed, replicated)]
+        _intervals(counts[0], counts[1], axes, [column.name_of(each) for each in values])
+        axes.set(ylabel="rows", ylim=(0, None))
+    elif len(observed) < _FEWEST_FOR_A_DENSITY:
         _intervals(observed, replicated, axes, [str(row + 1) for row in range(len(observed))])
         axes.set(xlabel="row")
-    elif len(values) <= _MOST_COUNTED_VALUES:
-        counts = [(each[..., np.newaxis] == values).sum(axis=-2) for each in (observed, replicated)]
-        names = [str(column.names.get(each, each)).removesuffix(".0") for each in values]
-        _intervals(counts[0], counts[1], axes, names)
-        axes.set(ylabel="rows", ylim=(0, None))
     else:
         tree = _tree(observed, replicated[:: math.ceil(len(replicated) / _DRAWN_REPLICATES)])
         az.plot_ppc_dist(
@@ -133,10 +141,16 @@ def _tree(observed: np.ndarray, replicated: np.ndarray) -> xr.DataTree:
 
 def _twin(observed: np.ndarray, frame: pd.DataFrame) -> pd.Series | None:
     """The column of the table that these values copy or encode, if that is beyond doubt."""
-    columns = [each for _, each in frame.items()]
-    pattern = pd.factorize(observed)[0]
-    copies = [each for each in columns if np.array_equal(each, observed)]
-    encoded = [each for each in columns if np.array_equal(each.factorize()[0], pattern)]
+    copies, encoded = [], []
+    for _, column in frame.items():
+        present = column.notna().to_numpy()
+        if len(column) != len(observed) or not present.any():
+            continue
+        ours, theirs = observed[present], column[present]
+        if np.array_equal(theirs, ours):
+            copies.append(column)
+        elif np.array_equal(theirs.factorize()[0], pd.factorize(ours)[0]):
+            encoded.append(column)
     twins = copies or (encoded if np.array_equal(observed, observed.round()) else [])
     return twins[0] if len(twins) == 1 else None
 

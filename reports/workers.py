@@ -16,6 +16,8 @@ from joblib import cpu_count
 from ..core.errors import warn
 from .jobs import Job, Outcome, failure, perform
 
+PROGRAM = f"{__package__}.worker"
+
 # Each worker holds most of a gigabyte, and past this many the longest job sets the pace.
 _MOST_WORKERS = 4
 _ONE_THREAD = {f"{each}_NUM_THREADS": "1" for each in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")}
@@ -87,7 +89,7 @@ class _Worker:
 
     def _start(self) -> None:
         self._process = psutil.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.worker"],
+            [sys.executable, "-P", "-m", PROGRAM],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
