@@ -133,7 +133,9 @@ class JointGaussians:
         self, points: Mapping[str, Array], classes: Array, rng: np.random.Generator
     ) -> dict[str, Array]:
         own = np.arange(len(classes)), classes
-        root = np.linalg.cholesky(points["Sigma"] if self.data.pooled else points["Sigma"][own])
+        Sigma = points["Sigma"] if self.data.pooled else points["Sigma"][own]
+        # A draw from a vague prior can be so nearly singular that rounding makes it indefinite.
+        root = np.linalg.cholesky(Sigma * (1 + 1e-12 * np.eye(len(self.names))))
         values = points["mu"][own] + np.matvec(root, rng.standard_normal(root.shape[:2]))
         return dict(zip(self.names, values.T, strict=True))
 

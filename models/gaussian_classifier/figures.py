@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from scipy import stats
 
 from ...core.classifiers.posterior import ClassifierPosterior
+from ...core.data_scale import DataScale
 from ...core.exhibits import Exhibit
 from ...core.moments import Moments
 from ...core.plotting import PALETTE, literal, subplots
@@ -28,14 +29,13 @@ def gaussian_exhibits(
     posterior: ClassifierPosterior, names: Sequence[str], moments: Moments
 ) -> list[Exhibit]:
     """Pictures of the two numeric features whose class means lie farthest apart, or of the one."""
-    rows = np.maximum(moments.count.sum(axis=0), 1)
-    gaps = moments.gap_from((moments.count * moments.mean).sum(axis=0) / rows)
-    between, within = (moments.count * gaps**2).sum(axis=0), moments.squares.sum(axis=0)
-    varying = np.flatnonzero(within > 0)
-    shown = np.sort(varying[np.argsort(-between[varying] / within[varying], kind="stable")[:2]])
+    scale = DataScale.of(moments)
+    between = (moments.count * moments.gap_from(scale.centre) ** 2).sum(axis=0)
+    varying = np.flatnonzero(between + moments.squares.sum(axis=0) > 0)
+    shown = np.sort(varying[np.argsort(-(between / scale.variance)[varying], kind="stable")[:2]])
     if not len(shown):
         return []
-    sd = np.sqrt(within / rows)[shown]
+    sd = np.sqrt(scale.variance[shown])
     means = moments.determined_mean[:, shown]
     low, high = np.nanmin(means, axis=0) - 3.5 * sd, np.nanmax(means, axis=0) + 3.5 * sd
     pair = [names[j] for j in shown]
@@ -99,7 +99,7 @@ def _generated(posterior: ClassifierPosterior, pair: list[str], grids: Array) ->
 def _densities(posterior: ClassifierPosterior, name: str, grid: Array) -> Exhibit:
     figure, axes = subplots()
     for k, joint in enumerate(np.exp(posterior.log_joint(Chunk(pd.DataFrame({name: grid}))))):
-        axes.plot(grid, joint, markevery=20, **class_look(k))
+        axes.plot(grid, joint, markevery=[int(joint.argmax())], **class_look(k))
     axes.set(xlabel=literal(name), ylabel="density", ylim=(0, None))
     class_legend(figure, posterior)
     caption = (

@@ -20,7 +20,7 @@ EXAMPLES = (
         "A First Course in Bayesian Statistical Methods (2009).",
     ),
     Example(
-        "penguin-mass",
+        "penguin-groups",
         "Penguin body mass by species",
         "Which species of penguin is heaviest, and are the other two any different?",
         Normal("body_mass_g", by="species"),

@@ -15,11 +15,15 @@ def exhibits(posterior: GroupedMeasurements) -> list[Exhibit]:
 
 
 def _joint(posterior: GroupedMeasurements) -> Exhibit:
+    joint, peak = posterior.distribution, posterior.estimate("map")
+    # Far enough for the density to fall to 1% of its peak, however heavy its tails.
+    fall = np.log(100) / (joint.shape + 1.5)
+    reach = np.sqrt(2 * joint.scale / joint.precision * np.expm1(fall))
     mu, sigma2 = np.meshgrid(
-        np.linspace(*posterior.marginal("mu").ppf([0.002, 0.998]), 120),
-        np.geomspace(*posterior.marginal("sigma2").ppf([1e-5, 0.99]), 120),
+        peak["mu"] + np.linspace(-reach, reach, 120),
+        peak["sigma2"] * np.exp(np.linspace(-np.sqrt(2 * fall), np.sqrt(2 * fall) + fall / 2, 120)),
     )
-    height = posterior.distribution.logpdf(mu, sigma2)
+    height = joint.logpdf(mu, sigma2)
     figure, axes = subplots()
     axes.contourf(
         mu, sigma2, np.exp(height - height.max()), [0.02, 0.1, 0.3, 0.6, 1], cmap="Blues", vmax=1.5
@@ -44,7 +48,7 @@ def _predictive(posterior: GroupedMeasurements) -> Exhibit:
     curves = []
     for group, colour in zip(shown, PALETTE, strict=False):
         design = {model.by: [groups.labels[group]]} if model.by else {model.target: [0.0]}
-        ends = posterior.predict(design, 0.995).loc[0, ["lower", "upper"]]
+        ends = posterior.predict(design, 0.99).loc[0, ["lower", "upper"]]
         grid = np.linspace(*ends, 200)
         rows = pd.DataFrame(design).loc[[0] * len(grid)].assign(**{model.target: grid})
         curves += axes.plot(grid, np.exp(posterior.log_predictive(rows)), color=colour)

@@ -117,11 +117,12 @@ def test_an_undeclared_state_is_missing_with_a_warning():
         posterior.update(TABLE)
 
 
-def test_thousands_of_features_do_not_underflow():
-    names = [f"x{j}" for j in range(2_001)]
-    table = pd.DataFrame([["on"] * 2_001, ["off"] * 2_001], columns=names)
+def test_many_features_do_not_underflow():
+    """Each class's product of probabilities is near 1e-392."""
+    names = [f"x{j}" for j in range(1_201)]
+    table = pd.DataFrame([["on"] * 1_201, ["off"] * 1_201], columns=names)
     posterior = bz.NaiveBayes("y").fit(pd.concat([table, pd.Series(["a", "b"], name="y")], axis=1))
-    new = pd.DataFrame([["on"] * 1_001 + ["off"] * 1_000], columns=names)
+    new = pd.DataFrame([["on"] * 601 + ["off"] * 600], columns=names)
     assert chances(posterior, new)[0] == pytest.approx([2 / 3, 1 / 3])
 
 
