@@ -11,6 +11,7 @@ import numpy as np
 from ...core.errors import InputError, require_count
 from ...core.model import Model
 from ...core.types import Seed
+from ..seeds import recorded_seed
 from ..verdict import Verdict
 from .experiment import Experiment
 from .uniformity import judge
@@ -53,14 +54,13 @@ def calibrate(
             "client.get_executor()."
         )
     experiment = _experiment(simulate, table, sampler, log_likelihood)
-    if not isinstance(random_seed, numbers.Integral):
-        random_seed = int(np.random.default_rng(random_seed).integers(2**31))
-    seeds = np.random.SeedSequence(random_seed).spawn(simulations)
+    seed = recorded_seed(random_seed)
+    seeds = np.random.SeedSequence(seed).spawn(simulations)
     tasks = list(batched(seeds, _SIMULATIONS_A_TASK))
     results = (executor.map if executor else map)(experiment.run, tasks)
     outcomes = [outcome for result in results for outcome in result]
     sees_data = experiment.log_likelihood is not None
-    return judge(outcomes, float(false_alarm_rate), sees_data, int(random_seed))
+    return judge(outcomes, float(false_alarm_rate), sees_data, seed)
 
 
 def _experiment(simulate: Any, table: Any, sampler: Any, log_likelihood: Any) -> Experiment:

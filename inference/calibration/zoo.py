@@ -67,13 +67,13 @@ class _Simulator:
     def sample(self, data: pd.DataFrame, rng: np.random.Generator) -> dict[str, Array]:
         import pymc as pm
 
-        from ..sampling import LARGE_ROWS
         from ..sampling.chains import Settings
         from ..sampling.dispatch import run_chains
+        from ..sampling.large_data import is_large
         from ..sampling.target import Target
 
         with _PYTENSOR:
-            if len(data) > LARGE_ROWS:
+            if is_large(self.model, len(data)):
                 target = Target(self.model.collapsed_program(self._posterior(data).statistics))
             else:
                 target = self._rowwise

@@ -10,6 +10,7 @@ from xarray import DataTree
 from ...core.atomic import atomic_path
 from ...core.errors import InputError, require_count
 from ...core.types import Seed
+from ..seeds import recorded_seed
 from .chains import Settings, to_datatree
 from .dispatch import run_chains
 from .large_data import LARGE_ROWS, collapsed_form, row_count, same_density
@@ -46,7 +47,7 @@ def sample(
     if not isinstance(target_accept, numbers.Real) or not 0 < target_accept < 1:
         raise InputError(f"target_accept must lie between 0 and 1, not {target_accept!r}.")
     settings = Settings(int(draws), int(tune), int(chains), float(target_accept))
-    rng = np.random.default_rng(random_seed)
+    rng = np.random.default_rng(recorded_seed(random_seed))
     target = Target(program)
     if collapsed := collapsed_form(program):
         results, library = run_chains(collapsed, settings, rng)

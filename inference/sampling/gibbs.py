@@ -1,12 +1,12 @@
 """Models that NUTS cannot sample alone, by PyMC's step methods, in this process."""
 
 from contextlib import nullcontext
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor
+from pymc.blocking import RaveledVars
 from pymc.initial_point import make_initial_point_fn
 from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
 from pymc.step_methods.compound import CompoundStep
@@ -25,31 +25,37 @@ class Gibbs(pm.CategoricalGibbsMetropolis):
 
     PyMC's own proposals never offer the present state. With two equally likely states that gives
     a chain that alternates, and among many states one that is slow to find the likely ones.
+    `remember` keeps each conditional, which is right only if the model has no other variables.
     """
 
-    def __init__(self, variables: list[Any], target: Target, start: dict[str, Array]) -> None:
-        super().__init__(
-            variables, proposal="proportional", model=target.program, initial_point=start
-        )
-        (logp,) = self.fs
+    def __init__(self, variables: list[Any], start: dict[str, Array], remember: bool) -> None:
+        super().__init__(variables, proposal="proportional", initial_point=start)
+        self._remember = remember
+        self._conditionals: dict[bytes, Array] = {}
 
-        @lru_cache(maxsize=2**16)
-        def remembered(key: bytes) -> float:
-            return float(logp(target.unflatten(np.frombuffer(key))))
+    def astep_prop(self, apoint: Any, logp: Any) -> tuple[Any, list[dict[str, Any]]]:
+        point = RaveledVars(apoint.data.copy(), apoint.point_map_info)
+        for entry, states in self.dimcats:
+            point.data[entry] = -1
+            given = point.data.tobytes()
+            heights = self._conditionals.get(given)
+            if heights is None:
+                heights = _conditional(logp, point, entry, states)
+            if self._remember:
+                self._conditionals[given] = heights
+            point.data[entry] = np.argmax(heights + self.rng.gumbel(size=states))
+        return point, [{}]
 
-        if len(variables) == len(target.variables) and len(self.dimcats) <= _FEW_ENTRIES:
-            self.fs = [lambda point: remembered(target.flatten(point).tobytes())]
 
-    def metropolis_proportional(self, q: Any, logp: Any, logp_curr: float, dim: int, k: int) -> Any:
-        heights = np.empty(k)
-        for state in range(k):
-            q.data[dim] = state
-            heights[state] = logp(q)
-        # Where no state is possible all are equal, so that an impossible start wanders out.
-        heights = np.nan_to_num(heights, nan=-np.inf, neginf=-np.inf)
-        odds = heights - heights.max() if heights.max() > -np.inf else 0
-        q.data[dim] = state = np.argmax(odds + self.rng.gumbel(size=k))
-        return heights[state]
+def _conditional(logp: Any, point: Any, entry: int, states: int) -> Array:
+    """The log probability of each state of one entry, up to a constant."""
+    heights = np.empty(states)
+    for state in range(states):
+        point.data[entry] = state
+        heights[state] = logp(point)
+    heights[np.isnan(heights)] = -np.inf
+    # Where no state is possible all are equal, so that an impossible start wanders out.
+    return heights - heights.max() if heights.max() > -np.inf else np.zeros(states)
 
 
 def run_steps(target: Target, settings: Settings, rng: np.random.Generator) -> list[Chain]:
@@ -64,7 +70,7 @@ def run_steps(target: Target, settings: Settings, rng: np.random.Generator) -> l
         interpreted if few else nullcontext(),
         np.errstate(all="ignore"),
     ):
-        given = [Gibbs(finite, target, target.unflatten(centre))] if finite else []
+        given = [Gibbs(finite, target.unflatten(centre), remember=few)] if finite else []
         starts = _starts(target, given, settings.chains, rng)
         given, chosen = assign_step_methods(program, given)
         options = {"nuts": {"target_accept": settings.target_accept}} if pm.NUTS in chosen else {}

@@ -4,18 +4,24 @@ from typing import Any
 
 import pymc as pm
 
+from ...core.model import Model
 from ...core.origin import origin_of
 from ...core.types import Array
 from .target import Target
 
 LARGE_ROWS = 5_000
-"""Above this many rows, a zoo model is sampled in its collapsed form."""
+_LARGE_CELLS = 10_000
+
+
+def is_large(model: Model, rows: int) -> bool:
+    """Whether a zoo model on so many rows is sampled in its collapsed form."""
+    return rows > LARGE_ROWS or rows * len(model.columns) > _LARGE_CELLS
 
 
 def collapsed_form(program: pm.Model) -> Target | None:
     """The other form of a large row-wise zoo program, unless terms were added to it since."""
     origin = origin_of(program)
-    if origin is None or origin.collapsed or row_count(program) <= LARGE_ROWS:
+    if origin is None or origin.collapsed or not is_large(origin.model, row_count(program)):
         return None
     model = origin.model
     no_rows = next(iter(origin.table.chunks(model.columns))).take(slice(0))

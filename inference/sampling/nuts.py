@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 import nutpie
+import pyarrow as pa
 from nutpie.compiled_pyfunc import from_pyfunc
 
+from ...core.progress import progress_bar
 from ...core.types import Array
 from ..tape import Untraceable
 from .chains import Chain, Settings
@@ -32,17 +34,24 @@ _STATISTICS = {
 
 
 def run_nuts(target: Target, settings: Settings, rng: np.random.Generator) -> list[Chain]:
-    """A tape is trusted only if PyTensor gives the same density where the chains end."""
+    """A tape is trusted only if PyTensor gives the same density at points of every chain."""
     starts = [_start(target, rng) for _ in range(settings.chains)]
     with contextlib.suppress(Untraceable):
         tape = target.traced()
         if all(_usable(tape, start) for start in starts):
             chains = _run_until_smooth(tape, starts, settings, rng)
-            if all(target.has_density(c.points[-1], c.statistics["lp"][-1]) for c in chains):
+            if all(_agrees(target, chain) for chain in chains):
                 return chains
     if not all(_usable(target.compiled, start) for start in starts):
         raise target.impossible(starts[0])
     return _run_until_smooth(target.compiled, starts, settings, rng)
+
+
+def _agrees(target: Target, chain: Chain) -> bool:
+    """At the last draw and at the two of most extreme density, where a fault would show first."""
+    heights = chain.statistics["lp"]
+    checked = (-1, heights.argmin(), heights.argmax())
+    return all(target.has_density(chain.points[at], heights[at]) for at in checked)
 
 
 def _run_until_smooth(
@@ -52,11 +61,13 @@ def _run_until_smooth(
     with np.errstate(all="ignore"):
         frames = _frames(density, starts)
     careful = replace(settings, target_accept=max(settings.target_accept, _CAREFUL_ACCEPTANCE))
-    chains = []
-    for start, frame in zip(starts, frames, strict=True):
-        chains.append(_chain(density, start, frame, settings, rng))
-        if chains[-1].statistics["diverging"].any() and careful != settings:
-            return [_chain(density, *x, careful, rng) for x in zip(starts, frames, strict=True)]
+    chains: list[Chain] = []
+    with progress_bar("Sampling", len(starts)) as bar:
+        while (done := len(chains)) < len(starts):
+            chains.append(_chain(density, starts[done], frames[done], settings, rng))
+            if chains[-1].statistics["diverging"].any() and settings != careful:
+                chains, settings = [], careful
+            bar.update(len(chains) - done)
     return chains
 
 
@@ -110,7 +121,7 @@ def _nutpie(
         seed=int(rng.integers(2**63)),
         adaptation=adaptation,
         target_accept=settings.target_accept,
-        save_warmup=False,
+        return_raw_trace=True,
         progress_bar=False,
         blocking=False,
     )
@@ -119,8 +130,9 @@ def _nutpie(
     except KeyboardInterrupt:
         sampler.cancel()
         raise
-    statistics = {ours: trace.sample_stats[x].values[0] for ours, x in _STATISTICS.items()}
-    return Chain(trace.posterior["point"].values[0], statistics)
+    draws, reports = (pa.record_batch(x)[settings.tune :] for (x,) in trace.get_arrow_trace())
+    statistics = {ours: np.array(reports[theirs]) for ours, theirs in _STATISTICS.items()}
+    return Chain(np.array(draws["point"].flatten()).reshape(settings.draws, -1), statistics)
 
 
 def _start(target: Target, rng: np.random.Generator) -> Array:

@@ -10,8 +10,11 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from pymc.initial_point import make_initial_point_fn
+from pymc.logprob.utils import local_check_parameter_to_ninf_switch
 from pymc.pytensorf import rewrite_pregrad
 from pytensor.compile.mode import Mode
+from pytensor.graph.rewriting.basic import dfs_rewriter
+from pytensor.graph.rewriting.utils import rewrite_graph
 
 from ...core.errors import InputError, listing
 from ...core.types import Array
@@ -68,8 +71,10 @@ class Target:
 
     def reference(self, point: Array) -> float:
         """The log density, slowly, by PyTensor itself."""
-        with np.errstate(all="ignore"):
-            return float(self._reference(*self._split(point)))
+        try:
+            return float(self._reference(point)[0])
+        except (np.linalg.LinAlgError, IndexError):
+            return -math.inf
 
     def has_density(self, point: Array, value: float) -> bool:
         """Whether `value` is the log density, up to less than any number of draws could show."""
@@ -77,9 +82,7 @@ class Target:
 
     def impossible(self, point: Array) -> InputError:
         terms = self.program.basic_RVs + self.program.potentials
-        function = self._interpreted(self.program.logp(terms, sum=False))
-        with np.errstate(all="ignore"):
-            values = function(*self._split(point))
+        values = self._interpreted(self.program.logp(terms, sum=False))(point)
         names = [t.name for t, x in zip(terms, values, strict=True) if not np.isfinite(x).all()]
         return InputError(
             f"No starting point has a finite log density: see {listing(names) or 'its gradient'}. "
@@ -91,7 +94,7 @@ class Target:
         names = [each.name for each in self.program.free_RVs + self.program.deterministics]
         flat = points.reshape(-1, points.shape[-1])
         try:
-            rows = list(map(trace(self.variables, self._shapes, self._outputs), flat))
+            rows = self._traced_outputs(flat)
         except Untraceable:
             rows = [self._compiled_outputs(*self._split(point)) for point in flat]
         columns = zip(names, self._outputs, zip(*rows, strict=True), strict=True)
@@ -100,13 +103,21 @@ class Target:
             for name, output, values in columns
         }
 
+    def _traced_outputs(self, points: Array) -> list[list[Array]]:
+        rows = list(map(trace(self.variables, self._shapes, self._outputs), points))
+        for at in (0, len(points) // 2, -1):
+            for ours, theirs in zip(rows[at], self._reference_outputs(points[at]), strict=True):
+                if not np.allclose(ours, theirs, rtol=1e-6, atol=1e-12, equal_nan=True):
+                    raise Untraceable("PyTensor gives other values")
+        return rows
+
     @cached_property
     def _logp(self) -> Any:
         return rewrite_pregrad(self.program.logp())
 
     @cached_property
     def _reference(self) -> Any:
-        return self._interpreted(self._logp)
+        return self._interpreted([self._logp])
 
     @cached_property
     def _outputs(self) -> Sequence[Any]:
@@ -114,14 +125,22 @@ class Target:
         return list(program.replace_rvs_by_values(program.free_RVs + program.deterministics))
 
     @cached_property
+    def _reference_outputs(self) -> Any:
+        return self._interpreted(self._outputs)
+
+    @cached_property
     def _compiled_outputs(self) -> Any:
         return pm.compile(self.variables, self._outputs, on_unused_input="ignore")
 
-    def _interpreted(self, outputs: Any) -> Any:
+    def _interpreted(self, outputs: Sequence[Any]) -> Callable[[Array], list[Array]]:
         """Slow to run and quick to build: plain Python, with only the required rewrites."""
+        # As in PyMC's compiled functions, a parameter out of range gives a log density of -inf.
+        lenient = dfs_rewriter(local_check_parameter_to_ninf_switch)
+        outputs = rewrite_graph(list(outputs), include=(), custom_rewrite=lenient, clone=True)
         with without_c_compiler():
             mode = Mode("py", "minimum_compile")
-            return pm.compile(self.variables, outputs, mode=mode, on_unused_input="ignore")
+            function = pm.compile(self.variables, outputs, mode=mode, on_unused_input="ignore")
+        return np.errstate(all="ignore")(lambda point: function(*self._split(point)))
 
     def _split(self, point: Array) -> list[Array]:
         parts = zip(np.split(point, self._ends[:-1]), self._shapes, self.variables, strict=True)

@@ -82,6 +82,8 @@ def elementwise(record: Recorder, op: Any, node: Any, operands: list[Array]) -> 
     kind, source, result = type(op), node.inputs[0].type.dtype, node.outputs[0].type.dtype
     if kind in (scalar.AND, scalar.OR, scalar.Invert) and result != "bool":
         raise Untraceable(f"{op} acts on the bits of integers")
+    if kind is scalar.Add and result == "bool":
+        kind = scalar.OR
     if kind is scalar.Cast and np.can_cast(source, result):
         return operands[0]
     if kind in ASSOCIATIVE:

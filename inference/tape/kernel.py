@@ -39,7 +39,7 @@ def forward(instructions: Array, point: Array, values: Array, partials: Array) -
             by_b = -value * by_a
         elif code == Code.POWER:
             value = a**b
-            by_a, by_b = b * a ** (b - 1), value * math.log(a)
+            by_a, by_b = b * a ** (b - 1), value * math.log(a) if value else 0.0
         elif code == Code.MAXIMUM:
             value, by_a, by_b = (a, 1.0, 0.0) if a >= b or a != a else (b, 0.0, 1.0)
         elif code == Code.SELECT:

@@ -15,7 +15,7 @@ from .kernel import FIRST_INPUT, Code
 ZERO, ONE = np.array(0), np.array(1)
 
 # Past this length a run takes longer than compiling the graph would.
-MAX_INSTRUCTIONS = 250_000
+MAX_INSTRUCTIONS = 150_000
 _MAX_ENTRIES = 2_000_000
 _MAX_SLOTS = 2**21
 

@@ -82,8 +82,12 @@ def trace(inputs: Sequence[Any], shapes: Sequence[tuple[int, ...]], outputs: Seq
     parts = np.split(record.inputs, np.cumsum(sizes)[:-1])
     values = [_Traced(part.reshape(each)) for part, each in zip(parts, shapes, strict=True)]
     with np.errstate(all="ignore"), pytensor.config.change_flags(cxx=""):
-        results = _walk(record, inputs, values, outputs)
-    return Tape(record, [_slots(record, result) for result in results])
+        try:
+            results = [_slots(record, each) for each in _walk(record, inputs, values, outputs)]
+        except Exception as error:
+            # A user's own operation may raise anything. If the graph is at fault, PyTensor says so.
+            raise Untraceable(str(error)) from error
+    return Tape(record, results)
 
 
 def _walk(

@@ -50,7 +50,7 @@ def test_draws_follow_the_posterior_and_carry_only_the_users_names(shares, capfd
 def test_a_seed_repeats_and_chains_differ(shares):
     first, again, other = (
         bz.sample(shares, 20, tune=50, chains=2, random_seed=seed).posterior["gap"].values
-        for seed in (1, np.random.default_rng(1), 2)
+        for seed in (1, 1, np.random.default_rng(2))
     )
     np.testing.assert_array_equal(first, again)
     assert not np.isin(first, other).any()
@@ -181,7 +181,8 @@ def test_data_that_the_model_forbids_are_named():
 
 
 @pytest.mark.parametrize(
-    "options", [{"draws": 0}, {"tune": -1}, {"chains": 1.5}, {"target_accept": 1}]
+    "options",
+    [{"draws": 0}, {"tune": -1}, {"chains": 1.5}, {"target_accept": 1}, {"random_seed": -1}],
 )
 def test_bad_settings_are_named(shares, options):
     with pytest.raises(bz.InputError, match=next(iter(options))):
