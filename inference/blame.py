@@ -1,13 +1,7 @@
 """Who is at fault, and what the right answer would have been."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
 
-import numpy as np
 
-from ..core.types import Array
-from .bridge import Bridge
 from .claims import Claim
 from .claims.factorised import Factorised
 from .verdict import Check
@@ -56,9 +50,3 @@ def marginals_agree_note(identity: Check | None, mcmc: Check | None, claim: Clai
     if mcmc.status == "pass":
         note += " The identity sees slips far smaller than any that draws can."
     return [note]
-
-
-def with_correction(
-    identity: Check, bridge: Bridge, claim: Any, exact: Claim, rng: np.random.Generator
-) -> Check:
-    return identity

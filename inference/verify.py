@@ -11,9 +11,10 @@ from xarray import DataTree
 
 from ..core.errors import InputError, listing, require_choice, require_count
 from ..core.types import Seed
-from .blame import headline, marginals_agree_note, with_correction
+from .blame import headline, marginals_agree_note
 from .bridge import Bridge
 from .claims import Claim, Marginals, bind_claim, claimed_names
+from .correction import corrected
 from .draws import read_draws
 from .identity import check_identity
 from .sampling import sample
@@ -66,7 +67,7 @@ def verify(
     if "identity" in checks and exact.joint:
         evidence = exact.log_evidence if log_evidence is None else float(log_evidence)
         identity = check_identity(bridge, exact, evidence, generator(seed, "identity"))
-        identity = with_correction(identity, bridge, claim, exact, generator(seed, "correction"))
+        identity = corrected(identity, bridge, exact)
     elif "identity" in checks:
         unchecked = "The identity was left unchecked: it needs the joint, and these are marginals."
         if "mcmc" in checks:

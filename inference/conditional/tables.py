@@ -82,8 +82,8 @@ class _Table:
         if wrong_pick is not None:
             return self._failure(
                 "density",
-                f"The claim's probabilities are not the model's when several entries of {self.name} "
-                "change together. If they depend on each other, update them one at a time.",
+                "The claim's probabilities are not the model's when several entries of "
+                f"{self.name} change together. If they depend on each other, update them one at a time.",
             )
         return Check("conditional", "pass", "", {"points": _JOINT_POINTS + len(cells)})
 

@@ -14,10 +14,13 @@ from ...core.types import Array
 from ..variables import describe_point
 from .block import Block
 from .finite import Finite
+from .shares import Shares
 from .target import Target, not_conjugate
 
 _EPSILON = np.finfo(float).eps
 _ROUNDINGS = 1024
+_PARAMETER_ERROR = 1e-9
+"""The relative error granted to the fitted parameters, which tells in proportion to the fall."""
 _DRAWS = 30
 _REACHES = (*np.geomspace(1, 2e5, 30), *np.geomspace(1e7, 1e45, 10))
 _NUDGES, _NUDGE = 6, 64 * _EPSILON
@@ -37,7 +40,7 @@ def confirm(
     constant, base_size = _difference(target, blocks, centre)
     if not math.isfinite(constant):
         raise not_conjugate("its log density is not finite at the centre of the closest family")
-    draws = np.empty((_DRAWS, len(centre)))
+    peak, draws = _log_density(blocks, centre), np.empty((_DRAWS, len(centre)))
     for block in blocks:
         block.draw(draws, rng)
 
@@ -45,6 +48,8 @@ def confirm(
         difference, size = _difference(target, blocks, x)
         gap = abs(difference - constant)
         rounding = _ROUNDINGS * _EPSILON * (size + base_size) if math.isfinite(size) else 0
+        if math.isfinite(fall := abs(peak - _log_density(blocks, x))):
+            rounding += _PARAMETER_ERROR * fall
         if size == 0 or gap <= min(rounding, most):
             return
         if not gap <= min(rounding + _sensitivity(target, blocks, x, rng), most):
@@ -65,6 +70,10 @@ def confirm(
     return constant
 
 
+def _log_density(blocks: Sequence[Block], x: Array) -> float:
+    return float(sum(block.terms(x).sum() for block in blocks))
+
+
 def _difference(target: Target, blocks: Sequence[Block], x: Array) -> tuple[float, float]:
     """Target less family, and the size of their terms: 0 where both rule the point out."""
     theirs, size = target.measure(x)
@@ -72,7 +81,9 @@ def _difference(target: Target, blocks: Sequence[Block], x: Array) -> tuple[floa
     ours = float(terms.sum())
     if ours == -math.inf and not theirs > -math.inf:
         return 0.0, 0.0
-    return theirs - ours, size + float(np.abs(terms).sum()) + 1
+    # The logarithm of a share near 1 is small, but its rounding error is not.
+    counts = sum(block.alpha.sum() for block in blocks if isinstance(block, Shares))
+    return theirs - ours, size + float(np.abs(terms).sum()) + counts + 1
 
 
 def _sensitivity(
@@ -81,7 +92,7 @@ def _sensitivity(
     """How far the last digits of a point move the family's log density, or the target's."""
 
     def both(x: Array) -> tuple[float, float]:
-        return sum(block.terms(x).sum() for block in blocks), target.measure(x)[0]
+        return _log_density(blocks, x), target.measure(x)[0]
 
     # Equal entries get equal nudges, so that a symmetric matrix stays symmetric.
     values, which = np.unique(x, return_inverse=True)

@@ -12,7 +12,7 @@ from .block import OUTSIDE, Marginal, log_step
 from .descriptions import Description
 from .target import Target
 
-_SHRINK = 1e-8
+_SHRINK = 1e-40
 _SMALLEST_CENTRE = 1e-13
 _EPSILON = np.finfo(float).eps
 
