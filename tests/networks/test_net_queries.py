@@ -1,0 +1,154 @@
+import json
+from itertools import combinations, pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from networks.oracles import enumerated, joint
+from scipy import stats
+from scipy.special import expit
+
+import bayeszoo as bz
+from bayeszoo.models.bayes_net.structure.study import random_network
+
+CANDIES = pd.DataFrame(
+    [("cherry", "red")] * 6 + [("cherry", "green")] * 2 + [("lime", "red"), ("lime", "green")] * 2,
+    columns=["flavor", "wrapper"],
+)
+seeds = st.integers(0, 2**32 - 1)
+
+
+def test_the_burglary_network(burglary):
+    answer = burglary.query("burglary", evidence={"john": "yes", "mary": "yes"})
+    assert list(answer.index) == ["yes", "no"]
+    assert list(answer.loc["yes"]) == pytest.approx([0.284172] * 3, abs=5e-7)
+
+
+@pytest.mark.parametrize("name", ["asia", "alarm"])
+def test_the_reference_queries(reference_data, name):
+    case = json.loads((reference_data / "bn" / "bif_queries.json").read_text())[name]
+    network = bz.read_bif(reference_data / "bn" / f"{name}.bif")
+    assert (len(network.nodes), len(network.edges)) == (case["nodes"], case["arcs"])
+    answer = network.query(case["query"], case["evidence"])["probability"]
+    assert answer.to_dict() == pytest.approx(case["posterior"], abs=1e-7)
+
+
+@given(seeds, st.integers(1, 2), st.integers(0, 6), st.booleans())
+def test_elimination_equals_enumeration(seed, targets, observed, with_zeros):
+    rng = np.random.default_rng(seed)
+    network = random_network(6, rng)
+    for table in network.tables.values() if with_zeros else ():
+        table[table < 0.2] = 0
+        table /= table.sum(axis=-1, keepdims=True)
+    targets = rng.permutation(network.nodes)[:targets].tolist()
+    evidence = {n: rng.choice(network.states[n]) for n in rng.permutation(network.nodes)[:observed]}
+    expected = enumerated(joint(network), targets, evidence)
+    if expected.isna().any():
+        with pytest.raises(bz.InputError, match="probability zero"):
+            network.query(targets, evidence)
+    else:
+        answer = network.query(targets, evidence)["probability"]
+        assert answer.to_dict() == pytest.approx(expected.to_dict(), abs=1e-12)
+
+
+def test_impossible_evidence_is_an_error_even_far_from_the_target(read_text):
+    network = read_text("""
+        variable a { type discrete [2] { y, n }; }  probability (a) { table 1, 0; }
+        variable b { type discrete [2] { y, n }; }  probability (b) { table 0.5, 0.5; }
+    """)
+    with pytest.raises(bz.InputError, match=r"probability zero.*a=n"):
+        network.query("b", {"a": "n"})
+
+
+def test_much_evidence_does_not_underflow():
+    signs = [f"s{number}" for number in range(1_201)]
+    rows = pd.DataFrame({node: ["a", "b"] for node in ["cause", *signs]})
+    post = bz.BayesNet([("cause", sign) for sign in signs]).fit(rows)
+    answer = post.query("cause", dict(zip(signs, "ab" * 601, strict=False)), draws=0)
+    # Each sign is worth odds of 2, and all but one cancel.
+    assert answer.loc["a", "probability"] == pytest.approx(expit(np.log(2)))
+
+
+def test_the_interval_of_a_table_entry_is_its_betas():
+    post = bz.BayesNet("flavor->wrapper").fit(CANDIES)
+    answer = post.query("wrapper", {"flavor": "cherry"}, level=0.9, draws=40_000, random_seed=0)
+    belief = stats.beta(7, 3)
+    assert answer.loc["red", "probability"] == pytest.approx(0.7)
+    assert belief.cdf(answer.loc["red", ["lower", "upper"]]) == pytest.approx(
+        [0.05, 0.95], abs=5 * np.sqrt(0.05 * 0.95 / 40_000)
+    )
+    assert answer.attrs["interval"] == "90% equal-tailed"
+
+
+@pytest.mark.parametrize("alpha", [1, 0.3])
+def test_the_interval_of_a_diagnosis_follows_bayes_rule_on_beta_draws(alpha):
+    post = bz.BayesNet("flavor->wrapper", alpha=alpha).fit(CANDIES)
+    answer = post.query("flavor", {"wrapper": "red"}, draws=40_000, random_seed=0).loc["cherry"]
+    rng = np.random.default_rng(1)
+    cherry, red_cherry, red_lime = (
+        rng.beta(a + alpha, b + alpha, 400_000) for a, b in [(8, 4), (6, 2), (2, 2)]
+    )
+    both, red = cherry * red_cherry, cherry * red_cherry + (1 - cherry) * red_lime
+    assert answer["probability"] == pytest.approx(both.mean() / red.mean(), abs=2e-3)
+    below = [(both / red < answer[end]).mean() for end in ("lower", "upper")]
+    assert below == pytest.approx([0.025, 0.975], abs=5.5 * np.sqrt(0.025 / 40_000))
+
+
+def test_a_seed_repeats_an_interval_and_a_tiny_prior_gives_no_nan():
+    states = {"flavor": ["cherry", "lime", "plum"], "wrapper": ["red", "green", "blue"]}
+    post = bz.BayesNet("flavor->wrapper", states, alpha=1e-6).fit(CANDIES)
+    first, second = (post.query("flavor", {"wrapper": "blue"}, random_seed=3) for _ in range(2))
+    assert first.equals(second)
+    assert ((first >= 0) & (first <= 1)).all(axis=None)
+
+
+def test_evidence_may_be_typed_as_text():
+    post = bz.BayesNet("ill->stars").fit({"ill": [True, False, True], "stars": [1, 2, 2]})
+    typed = post.query("ILL", {"stars": "2"}, draws=0)
+    assert typed.equals(post.query("ill", {"stars": 2.0}, draws=0))
+    assert typed["probability"].to_dict() == pytest.approx({False: 8 / 17, True: 9 / 17})
+
+
+def test_a_query_too_wide_for_memory_is_refused():
+    roots = [f"r{number}" for number in range(30)]
+    edges = [(root, a + b) for a, b in combinations(roots, 2) for root in (a, b)]
+    model = bz.BayesNet(edges)
+    post = model.fit(dict.fromkeys(model.nodes, [0, 1]))
+    with pytest.raises(bz.InputError, match="too wide for memory"):
+        post.query("r0", {child: 0 for _, child in edges})
+    with pytest.raises(bz.InputError, match="too wide for memory"):
+        post.query(roots)
+    with pytest.raises(bz.InputError, match="too wide for 100,000 draws"):
+        post.query(roots[:12], draws=100_000)
+
+
+def test_a_long_chain_is_not_wide():
+    nodes = [f"n{number}" for number in range(1_100)]
+    post = bz.BayesNet(list(pairwise(nodes))).fit(dict.fromkeys(nodes, [0, 1]))
+    assert list(post.query(nodes[-1], draws=0)["probability"]) == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("target", "evidence", "message"),
+    [
+        ("burglar", None, "Did you mean 'burglary'"),
+        ("alarm", {"jon": "yes"}, "no node 'jon'"),
+        ("alarm", {"john": "maybe"}, "no state 'maybe'.*'yes', 'no'"),
+        ("alarm", {"john": "yes", "JOHN": "no"}, "two states of 'john'"),
+        ("alarm", ["john"], "dict from node to state"),
+        (["alarm", "alarm"], None, "different nodes"),
+    ],
+)
+def test_bad_queries(burglary, target, evidence, message):
+    with pytest.raises(bz.InputError, match=message):
+        burglary.query(target, evidence)
+
+
+def test_simulated_rows_follow_the_joint_distribution():
+    network = random_network(4, np.random.default_rng(0))
+    expected = joint(network).set_index(list(network.nodes))["p"]
+    counts = network.simulate(50_000, random_seed=0).value_counts().reindex(expected.index)
+    for count, chance in zip(counts.fillna(0), expected, strict=True):
+        assert stats.binomtest(int(count), 50_000, chance).pvalue > 1e-8
