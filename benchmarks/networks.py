@@ -20,7 +20,6 @@ from pgmpy.readwrite import BIFReader
 from threadpoolctl import threadpool_limits
 
 import bayeszoo as bz
-from bayeszoo.models.bayes_net.structure import score_structure
 
 ALARM = Path(__file__).resolve().parents[2] / "shared" / "data" / "bn" / "alarm.bif"
 ROWS = 20_000
@@ -43,7 +42,9 @@ def by_pgmpy(rows):
 
 
 def by_pyagrum(rows):
-    learner = pyagrum.BNLearner(rows).useScoreBIC().useNoPrior().useGreedyHillClimbing()
+    # The setters return views that do not keep the learner alive, so it needs a name of its own.
+    learner = pyagrum.BNLearner(rows)
+    learner.useScoreBIC().useNoPrior().useGreedyHillClimbing()
     learner.setNumberOfThreads(1)
     return [tuple(map(learner.nameFromId, arc)) for arc in learner.learnDAG().arcs()]
 
@@ -102,12 +103,12 @@ def main(path):
     peers = (("pgmpy", 10), ("pyAgrum", None))
     print_speeds([speed_row(work, ours, p, found[p][1], target) for p, target in peers] + speeds)
     print()
-    scores = {name: score_structure(rows, edges) for name, (edges, _) in found.items()}
+    scores = {name: bz.score_structure(rows, edges) for name, (edges, _) in found.items()}
     lines = [
         (name, duration(seconds), len(edges), f"{scores[name]:,.0f}")
         for name, (edges, seconds) in found.items()
     ]
-    truth = ("the true graph", "", len(network.edges), f"{score_structure(rows, network):,.0f}")
+    truth = ("the true graph", "", len(network.edges), f"{bz.score_structure(rows, network):,.0f}")
     print_table(["Hill climbing", "Time", "Edges", "BIC (higher is better)"], [*lines, truth])
     megabytes = peak_megabytes(rows)
     print(

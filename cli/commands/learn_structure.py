@@ -23,7 +23,7 @@ from ..output import print_json, progress
 @click.option("--max-parents", type=int, help="The most parents that a node may have.")
 @click.option("--start", metavar="EDGES", help="hill-climb, anneal: a guess to start from.")
 @click.option("--tabu", type=int, help="hill-climb: length of the tabu list.  [default: 10]")
-@click.option("--restarts", type=int, help="hill-climb: further climbs.  [default: 100]")
+@click.option("--restarts", type=int, help="hill-climb: further climbs.  [default: 10]")
 @click.option(
     "--steps", type=int, help="anneal: moves to propose; by default, more for more nodes."
 )

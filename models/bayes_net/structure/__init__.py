@@ -32,7 +32,7 @@ _SETTINGS = {
     "exact": (),
 }
 METHODS = tuple(_SETTINGS)
-_TABU, _RESTARTS = 10, 100
+_TABU, _RESTARTS = 10, 10
 
 type States = Mapping[str, Sequence[Any]] | None
 

@@ -1,11 +1,13 @@
 """Greedy search by adding, removing and reversing edges, with a tabu list and restarts."""
 
 from collections import deque
+from copy import copy
 
 import numpy as np
 
 from ....core.types import Array
 from .observations import mask_of
+from .restarts import Restarts
 from .rules import Rules, reachable
 from .scores import Scorer
 
@@ -15,10 +17,12 @@ _TOGGLE, _REVERSE = 0, 1
 def hill_climb(
     scorer: Scorer, rules: Rules, start: Array, tabu: int, restarts: int, rng: np.random.Generator
 ) -> Array:
-    """The best graph met. Each restart shakes the best so far, and climbs again."""
+    """The best graph met. Each restart rearranges the best so far, and climbs again."""
     best = _climb(_Walk(scorer, rules, start), tabu)
-    for _ in range(restarts):
-        found = _climb(_shaken(best, rng), tabu)
+    starts = Restarts(scorer, rules, rng)
+    for number in range(restarts):
+        graph = starts.near(best.graph, keep_directions=number % 2 == 0)
+        found = _climb(_Walk(scorer, rules, graph), tabu)
         if found.score > best.score + scorer.tolerance:
             best = found
     return best.graph
@@ -34,8 +38,8 @@ class _Walk:
         self._stale = set(range(len(graph)))
 
     def copy(self) -> "_Walk":
-        walk = _Walk(self.scorer, self.rules, self.graph)
-        walk._gains, walk._stale = self._gains.copy(), set(self._stale)
+        walk = copy(self)
+        walk.graph, walk._gains, walk._stale = map(copy, (self.graph, self._gains, self._stale))
         return walk
 
     def gains(self) -> Array:
@@ -61,7 +65,7 @@ class _Walk:
         movable = np.where(present, ~rules.required[:, child], rules.allowed[:, child] & has_room)
         parents, others = mask_of(present), np.flatnonzero(movable).tolist()
         self._gains[:, child] = -np.inf
-        self._gains[others, child] = [local(child, parents ^ 1 << other) for other in others]
+        self._gains[others, child] = [local(child, parents ^ 1 << n, 1 << n) for n in others]
         self._gains[:, child] -= local(child, parents)
 
 
@@ -88,20 +92,3 @@ def _climb(walk: _Walk, tabu: int) -> _Walk:
         idle += 1
         if walk.score > best.score + tolerance / 4:
             best, idle = walk.copy(), 0
-
-
-def _shaken(walk: _Walk, rng: np.random.Generator) -> _Walk:
-    """Turn the edges around one node to agree with a random order, or failing that remove them.
-
-    Climbing is mostly trapped by directions chosen early, which no single reversal mends.
-    """
-    walk, count = walk.copy(), len(walk.graph)
-    centre, rank = rng.integers(count), rng.permutation(count)
-    near = walk.graph[centre] | walk.graph[:, centre] | (np.arange(count) == centre)
-    around = (np.logical_and if rng.random() < 0.5 else np.logical_or).outer(near, near)
-    backwards = walk.graph & around & np.greater.outer(rank, rank)
-    for parent, child in rng.permutation(np.argwhere(backwards)).tolist():
-        is_open = np.isfinite(walk.gains()[:, parent, child])
-        if is_open.any():
-            walk.move(_REVERSE if is_open[_REVERSE] else _TOGGLE, parent, child)
-    return walk

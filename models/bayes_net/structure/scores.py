@@ -5,7 +5,7 @@ less a penalty. A term depends only on a set of nodes, so many families share it
 """
 
 import math
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from ....core.errors import InputError, require_choice, require_positive
 from ....core.limits import MAX_TABLE_CELLS
 from ....core.types import Array
 from ..graph import MAX_PARENTS
-from .observations import Observations
+from .observations import Observations, members
 from .rules import parent_masks
 
 SCORES = ("loglik", "aic", "bic", "bdeu", "k2")
@@ -42,8 +42,9 @@ class Scorer:
         self.tolerance = 1e-12 * data.rows * math.log(data.rows + 1)
         """Scores that are closer than this differ by rounding alone."""
         self._prior_rows = equivalent_sample_size or 1.0
-        self._term_of = lru_cache(_CACHED)(self._term_of_set)
-        self.local = lru_cache(_CACHED)(self._local)
+        self._cells = lru_cache(4)(data.cells)
+        self._terms: dict[tuple[int, int], float] = {}
+        self._locals: dict[tuple[int, int], float] = {}
 
     def of_graph(self, graph: Array) -> float:
         parents = parent_masks(graph)
@@ -69,15 +70,28 @@ class Scorer:
     def penalty(self, node: int, configurations: Any) -> Any:
         return self.per_parameter * configurations * (self.data.sizes[node] - 1)
 
-    def _local(self, node: int, parents: int) -> float:
-        """-inf for a table that `BayesNet` would refuse, so that no search ends on one."""
-        configurations = self.data.table_size(parents)
-        too_large = configurations * self.data.sizes[node] > MAX_TABLE_CELLS
-        if too_large or parents.bit_count() > MAX_PARENTS:
-            return -math.inf
-        fit = self._term_of(parents | 1 << node, 1) - self._term_of(parents, self.pooling(node))
-        return float(fit - self.penalty(node, configurations))
+    def local(self, node: int, parents: int, varying: int = 0) -> float:
+        """A node's part; -inf for a table that `BayesNet` would refuse, so no search ends on one.
 
-    def _term_of_set(self, mask: int, pooled: int) -> float:
-        counts = self.data.counts(self.data.cells(mask))
-        return self.term(counts, self.data.table_size(mask), pooled)
+        Calls in a row that differ only in the nodes `varying` share the counting of the others.
+        """
+        if (score := self._locals.get((node, parents))) is not None:
+            return score
+        configurations = self.data.table_size(parents)
+        cells = configurations * self.data.sizes[node]
+        if cells > MAX_TABLE_CELLS or parents.bit_count() > MAX_PARENTS:
+            return -math.inf
+        if len(self._locals) >= _CACHED:
+            self._locals, self._terms = {}, {}
+        score = self._locals[node, parents] = (
+            self._term_of(parents | 1 << node, varying, cells, 1)
+            - self._term_of(parents, varying, configurations, self.pooling(node))
+            - float(self.penalty(node, configurations))
+        )
+        return score
+
+    def _term_of(self, mask: int, varying: int, size: float, pooled: int) -> float:
+        if (mask, pooled) not in self._terms:
+            cells = reduce(self.data.refine, members(mask & varying), self._cells(mask & ~varying))
+            self._terms[mask, pooled] = self.term(self.data.counts(cells), size, pooled)
+        return self._terms[mask, pooled]
