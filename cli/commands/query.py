@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import click
@@ -63,9 +64,8 @@ def command(
 def _observations(flags: tuple[str, ...]) -> dict[str, str]:
     given: dict[str, str] = {}
     for flag in flags:
-        parts = flag.split(",")
-        # In "age=(20, 30]" the comma belongs to the state.
-        for part in parts if all("=" in each for each in parts) else [flag]:
+        # A comma starts a new item only before a name and "=", so "age=(20, 30]" stays whole.
+        for part in re.split(r",(?=[^,=]+=)", flag):
             node, equals, state = (word.strip() for word in part.partition("="))
             if not equals:
                 raise InputError(f"Write --evidence as NODE=STATE, not {part!r}.")

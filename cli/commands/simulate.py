@@ -7,7 +7,7 @@ from ...core.errors import InputError
 from ...core.posterior import Posterior
 from ..networks import file_argument, posterior_or_network
 from ..options import Reader, seed_option, table_options
-from ..output import print_csv
+from ..output import csv_text, print_csv
 
 _BLOCK_ROWS = 50_000
 
@@ -33,7 +33,8 @@ def command(
     source, rng = posterior_or_network(file), np.random.default_rng(random_seed)
     if rows is not None and data is None:
         for done in range(0, rows, _BLOCK_ROWS):
-            print_csv(source.simulate(min(_BLOCK_ROWS, rows - done), rng), header=not done)
+            block = source.simulate(min(_BLOCK_ROWS, rows - done), rng)
+            click.echo(csv_text(block, header=not done), nl=False)
     elif rows is None and data is not None and isinstance(source, Posterior):
         print_csv(source.simulate(read(data), rng))
     else:

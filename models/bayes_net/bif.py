@@ -14,11 +14,11 @@ from urllib.parse import unquote
 import numpy as np
 
 from ...core.errors import InputError, listing
-from ...core.levels import Levels
+from ...core.levels import Levels, tidy_text
 from ...core.limits import MAX_TABLE_CELLS
 from ...core.types import Array
 from .bif_writer import NAME_PROPERTY, STATES_PROPERTY
-from .graph import MAX_PARENTS, Graph, node_name
+from .graph import MAX_PARENTS, Graph
 from .network import Network
 
 MAX_BIF_BYTES = 200_000_000
@@ -138,11 +138,11 @@ def _words(text: str, expected: int | None = None) -> list[str]:
         words = [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|([^\s,"]+)', text)]
     else:
         words = text.split("," if "," in text or expected == 1 else None)
-    return [node_name(word) for word in words if word.strip()]
+    return [tidy_text(word) for word in words if word.strip()]
 
 
 def _variable(source: _Source, block: re.Match[str]) -> _Variable:
-    name, states, properties = node_name(block[2].replace('"', " ")), [], {}
+    name, states, properties = tidy_text(block[2].replace('"', " ")), [], {}
     for offset, statement in source.statements(block):
         with source.at(offset):
             if declared := _TYPE.fullmatch(statement):
@@ -157,7 +157,7 @@ def _variable(source: _Source, block: re.Match[str]) -> _Variable:
         labels = properties.get(STATES_PROPERTY, states)
         if not name or not states or len(labels) != len(set(states)):
             raise InputError(f"Variable {name!r} needs a name and a list of different states.")
-        levels = Levels.declare(node_name(properties.get(NAME_PROPERTY, [name])[0]), labels)
+        levels = Levels.declare(tidy_text(properties.get(NAME_PROPERTY, [name])[0]), labels)
     return _Variable(name, {state: at for at, state in enumerate(states)}, levels)
 
 
@@ -165,7 +165,7 @@ def _family(heading: str, variables: Mapping[str, _Variable]) -> list[_Variable]
     """The parents in the file's order, then the child."""
     names = []
     for part in heading.strip().removeprefix("(").removesuffix(")").split("|"):
-        names += [node_name(part)] if node_name(part) in variables else _words(part)
+        names += [tidy_text(part)] if tidy_text(part) in variables else _words(part)
     if unknown := [name for name in names if name not in variables]:
         raise InputError(f"No variable block declares {listing(unknown)}.")
     if not names or len(set(names)) < len(names):

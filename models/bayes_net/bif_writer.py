@@ -1,11 +1,14 @@
 """Writing the Bayesian Interchange Format, in the dialect that pgmpy reads."""
 
+import gzip
+import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, product
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from ...core.atomic import atomic_path
 from ...core.errors import listing, warn
 
 if TYPE_CHECKING:
@@ -18,7 +21,13 @@ _PUNCTUATION = r'[{}(),;"\x00-\x1f]|/[/*]'
 _IN_A_NAME = _PUNCTUATION + r"|\||(?:(?<=table)|(?<=default))(?=\s*[-+.eE\d])"
 
 
-def bif_text(network: "Network") -> str:
+def write_bif(network: "Network", path: str | os.PathLike[str]) -> None:
+    content = _text(network).encode()
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(gzip.compress(content) if scratch.suffix == ".gz" else content)
+
+
+def _text(network: "Network") -> str:
     graph, levels = network.graph, network.levels
     # With no bar or comma beside it, a space would be read as a separator.
     patterns = [_IN_A_NAME + r"|\s" * (not graph.parents[node]) for node in levels]

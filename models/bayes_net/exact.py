@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from ...core.distributions.dirichlet_rows import DirichletRows
 from ...core.errors import require_count, tail_probability
 from ...core.exhibits import Exhibit
 from ...core.parameters import Parameter
@@ -18,11 +18,13 @@ from ...core.reduction import Digest
 from ...core.summary import interval_label
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Seed, Source
-from .dirichlet import DirichletTable
 from .layout import Layout
 from .network import Network
 from .prediction import conditional_scores, log_weights, predicted_node
 from .query import Query
+from .table_draws import log_draws
+
+_TINY = np.finfo(float).tiny
 
 
 class BayesNetPosterior(Posterior):
@@ -30,7 +32,7 @@ class BayesNetPosterior(Posterior):
         super().__init__(model, digest)
         self.layout = Layout(model.graph, self.statistics)
         self.tables = {
-            node: DirichletTable(counts.sums, model.pseudo_count(counts.sums.size))
+            node: DirichletRows(model.pseudo_count(counts.sums.size), counts.sums)
             for node, counts in self.statistics.families.items()
         }
         self._unknown = {name: self.tables[node] for node, name in self.layout.unknown.items()}
@@ -38,9 +40,8 @@ class BayesNetPosterior(Posterior):
     @cached_property
     def parameters(self) -> list[Parameter]:
         return [
-            self.layout.parameter(node, stats.beta, a=table.own, b=table.rest)
-            for node, table in self.tables.items()
-            if node in self.layout.unknown
+            self.tables[node].parameter(name, self.layout.coords(self.model.graph.family(node)))
+            for node, name in self.layout.unknown.items()
         ]
 
     @property
@@ -48,16 +49,17 @@ class BayesNetPosterior(Posterior):
         return sum(table.log_evidence for table in self._unknown.values())
 
     def log_density(self, point: Mapping[str, Array]) -> float:
-        return sum(table.log_density(point[name]) for name, table in self._unknown.items())
+        return sum(table.logpdf(point[name]) for name, table in self._unknown.items())
 
     def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
-        return {name: table.draw(count, rng) for name, table in self._unknown.items()}
+        # An entry too small for a float stays above 0, where the density is finite.
+        return {name: each.rvs(count, rng).clip(_TINY) for name, each in self._unknown.items()}
 
     def mode(self) -> dict[str, Array]:
-        return {name: table.mode for name, table in self._unknown.items()}
+        return {name: table.estimate("map") for name, table in self._unknown.items()}
 
     def maximum_likelihood(self) -> dict[str, Array]:
-        return {name: table.frequencies for name, table in self._unknown.items()}
+        return {name: table.estimate("ml") for name, table in self._unknown.items()}
 
     @cached_property
     def network(self) -> Network:
@@ -86,7 +88,7 @@ class BayesNetPosterior(Posterior):
             return query.table(np.nan, np.nan)
         rng = np.random.default_rng(random_seed)
         values = query.over_draws(
-            draws, lambda node, at, n: self.tables[node].log_draws(at, n, rng)
+            draws, lambda node, at, n: log_draws(self.tables[node], at, n, rng)
         )
         table = query.table(*np.quantile(values, [tail, 1 - tail], axis=0))
         table.attrs["interval"] = interval_label(level)
@@ -110,9 +112,10 @@ class BayesNetPosterior(Posterior):
 
         def log_entry(node: str) -> Array:
             table, cell = self.tables[node], tuple(codes[each] for each in graph.family(node))
-            own = table.counts[cell] - left_out + table.prior
             # The target's total is the same in all its states, so it cancels if left as it is.
-            return np.log(own / ((table.own[cell] if node == target else own) + table.rest[cell]))
+            total = table.counts.sum(axis=-1)[cell[:-1]] - left_out * (node != target)
+            total += table.alpha * table.counts.shape[-1]
+            return np.log((table.counts[cell] - left_out + table.alpha) / total)
 
         if target is None:
             return np.asarray(sum(map(log_entry, graph.nodes)))

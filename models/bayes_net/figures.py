@@ -37,13 +37,15 @@ def _entries(posterior: BayesNetPosterior) -> list[_Entry]:
     """The first entries, less the second of two states, which says nothing new."""
     states, entries = posterior.statistics.states, []
     for node, table in posterior.tables.items():
-        *configurations, size = table.own.shape
+        *configurations, size = table.counts.shape
         family = posterior.model.graph.family(node)
         cells = np.ndindex(*configurations, size if size > 2 else size - 1)
         for cell in islice(cells, _MOST_INTERVALS + 1 - len(entries)):
             *given, own = (states[each].names[at] for each, at in zip(family, cell, strict=True))
             label = f"P({node} = {own}{' | ' * bool(given)}{', '.join(given)})"
-            entries.append(_Entry(node, cell, label, table.own[cell], table.rest[cell]))
+            row = table.counts[cell[:-1]] + table.alpha
+            rest = np.delete(row, cell[-1]).sum()
+            entries.append(_Entry(node, cell, label, row[cell[-1]], rest))
     return entries
 
 
@@ -58,7 +60,7 @@ def _densities(posterior: BayesNetPosterior, entries: list[_Entry]) -> Exhibit:
         table, belief = posterior.tables[entry.node], stats.beta(entry.own, entry.rest)
         peak = belief.ppf(np.linspace(0.001, 0.999, 100))
         x = np.union1d(np.linspace(0, 1, 202)[1:-1], peak[(peak > 1e-6) & (peak < 1 - 1e-6)])
-        prior = stats.beta.pdf(x, table.prior, table.prior * (table.own.shape[-1] - 1))
+        prior = stats.beta.pdf(x, table.alpha, table.alpha * (table.counts.shape[-1] - 1))
         axes.fill_between(x, belief.pdf(x), color=BLUE, alpha=0.2, linewidth=0)
         axes.plot(x, belief.pdf(x), color=BLUE)
         axes.plot(x, prior, "--", color=GREY)

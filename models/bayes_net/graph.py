@@ -9,12 +9,13 @@ from itertools import pairwise
 from typing import Any
 
 from ...core.errors import InputError, suggestion
+from ...core.levels import tidy_text
 
 type Edge = tuple[str, str]
 
 MAX_PARENTS = 24
 
-_FORMS = 'Write edges as "flavor->wrapper, flavor->hole" or as pairs [("flavor", "wrapper")].'
+EDGE_FORMS = 'Write edges as "flavor->wrapper, flavor->hole" or as pairs [("flavor", "wrapper")].'
 
 
 class Edges(list[Edge]):
@@ -37,7 +38,7 @@ class Graph:
     @classmethod
     def of(cls, written: Any, also: Iterable[str] = ()) -> "Graph":
         edges = read_edges(written)
-        parents: dict[str, set[str]] = {node_name(node): set() for node in (*edges.nodes, *also)}
+        parents: dict[str, set[str]] = {tidy_text(node): set() for node in (*edges.nodes, *also)}
         for parent, child in edges:
             parents[child].add(parent)
             if len(parents[child]) > MAX_PARENTS:
@@ -78,7 +79,7 @@ class Graph:
 
     def find(self, name: object) -> str:
         """The node so named. Letter case is forgiven where that is unambiguous."""
-        wanted = node_name(name)
+        wanted = tidy_text(name)
         if wanted in self.parents:
             return wanted
         alike = [node for node in self.nodes if node.casefold() == wanted.casefold()]
@@ -96,20 +97,17 @@ class Graph:
 
 def read_edges(written: Any) -> Edges:
     """From text, pairs, or anything with `edges` and `nodes`. A name alone is a node."""
-    nodes = [node_name(node) for node in getattr(written, "nodes", ())]
+    if hasattr(written, "is_directed") and not written.is_directed():
+        raise InputError("The edges of this graph have no direction. Give a networkx.DiGraph.")
+    nodes = [tidy_text(node) for node in getattr(written, "nodes", ())]
     written = getattr(written, "edges", written)
     if isinstance(written, str):
         written = _items(written)
     if isinstance(written, dict) or not isinstance(written, Iterable):
-        raise InputError(f"A {type(written).__name__} is not a list of edges. {_FORMS}")
+        raise InputError(f"A {type(written).__name__} is not a list of edges. {EDGE_FORMS}")
     paths = [_path(item) for item in written]
     nodes += [node for path in paths for node in path]
     return Edges((edge for path in paths for edge in pairwise(path)), dict.fromkeys(nodes))
-
-
-def node_name(name: object) -> str:
-    """As a table's header is tidied."""
-    return " ".join(str(name).split())
 
 
 def _items(text: str) -> Any:
@@ -129,9 +127,9 @@ def _path(item: Any) -> list[str]:
         names = list(item)
     else:
         names = []
-    path = [node_name(name) for name in names]
+    path = [tidy_text(name) for name in names]
     if not path or not all(path) or (len(path) > 2 and not isinstance(item, str)):
-        raise InputError(f"{item!r} is not an edge. {_FORMS}")
+        raise InputError(f"{item!r} is not an edge. {EDGE_FORMS}")
     return path
 
 

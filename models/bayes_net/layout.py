@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from ...core.errors import InputError
 from ...core.exhibits import Exhibit
-from ...core.parameters import Parameter
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Coords
 from .graph import Graph
@@ -41,13 +38,6 @@ class Layout:
 
     def coords(self, nodes: tuple[str, ...]) -> Coords:
         return {self.names[node].state: self.statistics.states[node].names for node in nodes}
-
-    def parameter(self, node: str, family: Any, **arguments: Array) -> Parameter:
-        if len(self.statistics.states[node]) == 1:
-            family, arguments = stats.bernoulli, {"p": np.ones(())}
-        return Parameter(
-            self.unknown[node], family, arguments, self.coords(self.graph.family(node))
-        )
 
     def codes(self, chunk: Chunk, hidden: str | None = None) -> dict[str, Array]:
         """By node, each row's state: -1 if the cell is empty, or the column absent or `hidden`."""

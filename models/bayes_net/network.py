@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.atomic import write_text
 from ...core.errors import require_count
 from ...core.levels import Levels
 from ...core.types import Array, Label, Seed
-from .bif_writer import bif_text
+from .bif_writer import write_bif
 from .graph import Edges, Graph
 from .query import Query
 
@@ -55,8 +54,8 @@ class Network:
         return self.rows_from({}, rows, np.random.default_rng(random_seed))
 
     def to_bif(self, path: str | os.PathLike[str]) -> None:
-        """Write the network in the Bayesian Interchange Format."""
-        write_text(path, bif_text(self))
+        """Write the network in the Bayesian Interchange Format, gzipped if the name ends in .gz."""
+        write_bif(self, path)
 
     def rows_from(
         self, tables_by_row: Mapping[str, Array], rows: int, rng: np.random.Generator
@@ -78,6 +77,10 @@ class Network:
     @cached_property
     def sizes(self) -> dict[str, int]:
         return {node: len(levels) for node, levels in self.levels.items()}
+
+    @cached_property
+    def indexes(self) -> dict[str, pd.Index]:
+        return {node: pd.Index(list(labels), name=node) for node, labels in self.states.items()}
 
     @cached_property
     def constants(self) -> list[str]:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 MAX_INTERVAL_CELLS = 5_000_000_000
 MAX_KEPT_DRAWS = 50_000_000
 
+# Building its two indexes anew would be half the cost of a small query.
+_COLUMNS = pd.Index(["probability", "lower", "upper"])
+
 
 class Query:
     """P(targets | evidence), with the evidence as positions among states.
@@ -89,7 +92,8 @@ class Query:
 
         `draw(node, index, count)` gives logs of `table[index]`, with draws along a last axis.
         """
-        most = min(MAX_INTERVAL_CELLS // self._plan.cells, MAX_KEPT_DRAWS // len(self._states))
+        answers = math.prod(self.network.sizes[target] for target in self.targets)
+        most = min(MAX_INTERVAL_CELLS // self._plan.cells, MAX_KEPT_DRAWS // answers)
         if count > most:
             raise InputError(
                 f"This query is too wide for {count:,} draws; the limit for it is {most:,}. "
@@ -106,15 +110,13 @@ class Query:
         return np.concatenate(parts)
 
     def table(self, lower: Any, upper: Any) -> pd.DataFrame:
-        values = np.column_stack(np.broadcast_arrays(self.probabilities, lower, upper))
-        return pd.DataFrame(values, self._states, ["probability", "lower", "upper"])
+        values = np.empty((len(self.probabilities), 3))
+        values[:, 0], values[:, 1], values[:, 2] = self.probabilities, lower, upper
+        return pd.DataFrame(values, self._states(), _COLUMNS.view(), copy=False)
 
-    @cached_property
     def _states(self) -> pd.Index:
-        labels = [list(self.network.levels[target].labels) for target in self.targets]
-        if len(labels) == 1:
-            return pd.Index(labels[0], name=self.targets[0])
-        return pd.MultiIndex.from_product(labels, names=self.targets)
+        indexes = [self.network.indexes[target].view() for target in self.targets]
+        return indexes[0] if len(indexes) == 1 else pd.MultiIndex.from_product(indexes)
 
     def _linked_to(self, nodes: list[str], tables: Iterable[str]) -> list[str]:
         """These tables, and all that a chain of free nodes links to them or to these nodes."""

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...core.errors import InputError, warn
-from ...core.levels import Levels
+from ...core.levels import Levels, tidy_text
 from ...core.tables.chunk import Chunk
 from ...core.tables.header import Header
 from ...core.types import Array
-from .graph import node_name
 
 _MANY_STATES = 30
 
@@ -19,7 +18,7 @@ def declared_states(states: Any) -> dict[str, Levels]:
     declared = {}
     for node, labels in (states or {}).items():
         ordered = isinstance(labels, Iterable) and not isinstance(labels, str | set | frozenset)
-        levels = Levels.declare(node_name(node), labels if ordered else ())
+        levels = Levels.declare(tidy_text(node), labels if ordered else ())
         if not levels:
             raise InputError(f"The states of {node!r} must be a list of labels, not {labels!r}.")
         declared[levels.column] = levels

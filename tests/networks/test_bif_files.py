@@ -81,10 +81,13 @@ def test_pgmpy_reads_our_files_and_we_read_its(tmp_path):
     pgmpy = pytest.importorskip("pgmpy.readwrite")
     for network in (COMMUTE, awkward_posterior().network):
         network.to_bif(tmp_path / "ours.bif")
-        model = pgmpy.BIFReader(tmp_path / "ours.bif").get_model()
+        reader = pgmpy.BIFReader(tmp_path / "ours.bif")
+        model = reader.get_model()
         assert model.check_model()
-        for node, table in zip(network.levels, model.get_cpds(), strict=True):
-            assert np.moveaxis(table.values, 0, -1) == pytest.approx(network.tables[node])
+        assert len(model.nodes) == len(network.nodes)
+        for node, name in zip(network.levels, reader.variable_names, strict=True):
+            values = np.moveaxis(model.get_cpds(name).values, 0, -1)
+            assert values == pytest.approx(network.tables[node])
         (tmp_path / "theirs.bif").write_text(str(pgmpy.BIFWriter(model)), encoding="utf-8")
         again = bz.read_bif(tmp_path / "theirs.bif")
         for table in model.get_cpds():

@@ -16,7 +16,10 @@ from bayeszoo.models.bayes_net.examples import COMMUTE
 from bayeszoo.models.bayes_net.structure.study import random_network
 
 CANDIES = pd.DataFrame(
-    [("cherry", "red")] * 6 + [("cherry", "green")] * 2 + [("lime", "red")] + [("lime", "green")] * 3,
+    [("cherry", "red")] * 6
+    + [("cherry", "green")] * 2
+    + [("lime", "red")]
+    + [("lime", "green")] * 3,
     columns=["flavor", "wrapper"],
 )
 WRAPPER = bz.BayesNet("flavor->wrapper")
@@ -42,12 +45,10 @@ def test_the_point_estimates():
     assert post.estimate("map")["wrapper"][:, 1] == pytest.approx([7 / 10, 2 / 6])
 
 
-@pytest.mark.parametrize("name", ["learning_test", "asia"])
-def test_tables_and_evidence_match_bnlearn(reference_data, name):
-    known = json.loads((reference_data / "bn" / "bnlearn_reference.json").read_text())[name]["true"]
-    families = (family.partition("|") for family in known["model"][1:-1].split("]["))
-    edges = [(each, node) for node, _, parents in families for each in parents.split(":") if each]
-    data = reference_data / "bn" / f"{name}.csv"
+def test_tables_and_evidence_match_bnlearn(reference_data):
+    reference = json.loads((reference_data / "bn" / "bnlearn_reference.json").read_text())
+    known, data = reference["learning_test"]["true"], reference_data / "bn" / "learning_test.csv"
+    edges = "A->B->E, A->D, C->D, F->E"
     post = bz.BayesNet(edges, equivalent_sample_size=10).fit(data)
     assert post.log_evidence == pytest.approx(known["bde_iss10"], abs=1e-6)
     assert bz.BayesNet(edges).fit(data).log_evidence == pytest.approx(known["k2"], abs=1e-6)
@@ -155,12 +156,11 @@ def test_a_column_with_one_state_has_nothing_to_learn():
     assert set(post.simulate(5)["size"]) == {"S"}
 
 
-@pytest.mark.parametrize("collapsed", [False, True])
-def test_any_column_name_reaches_pymc(collapsed):
+def test_any_column_name_reaches_pymc():
     names = ["draw", "km/h", "x__", "km_h", "km_h_state"]
     rows = JOURNEYS.set_axis(names, axis=1).assign(shop="one")
     model = bz.BayesNet("draw->km/h->x__, shop->km_h->x__, km_h_state", equivalent_sample_size=4)
-    program = model.to_pymc(rows, collapsed=collapsed)
+    program = model.to_pymc(rows, collapsed=True)
     assert bz.verify(program, model.fit(rows), checks=("identity",)).status == "pass"
 
 

@@ -115,7 +115,7 @@ def test_a_query_too_wide_for_memory_is_refused():
     roots = [f"r{number}" for number in range(30)]
     edges = [(root, a + b) for a, b in combinations(roots, 2) for root in (a, b)]
     model = bz.BayesNet(edges)
-    post = model.fit(dict.fromkeys(model.nodes, [0, 1]))
+    post = model.fit(dict.fromkeys(model.nodes, (0, 1)))
     with pytest.raises(bz.InputError, match="too wide for memory"):
         post.query("r0", {child: 0 for _, child in edges})
     with pytest.raises(bz.InputError, match="too wide for memory"):
@@ -126,7 +126,7 @@ def test_a_query_too_wide_for_memory_is_refused():
 
 def test_a_long_chain_is_not_wide():
     nodes = [f"n{number}" for number in range(1_100)]
-    post = bz.BayesNet(list(pairwise(nodes))).fit(dict.fromkeys(nodes, [0, 1]))
+    post = bz.BayesNet(list(pairwise(nodes))).fit(dict.fromkeys(nodes, (0, 1)))
     assert list(post.query(nodes[-1], draws=0)["probability"]) == pytest.approx([0.5, 0.5])
 
 

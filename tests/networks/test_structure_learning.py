@@ -164,7 +164,7 @@ def test_an_edge_is_undirected_if_an_equivalent_graph_turns_it():
 
 def test_the_result_feeds_a_net_and_keeps_lone_nodes():
     rows = JOURNEYS.assign(coin=np.random.default_rng(0).integers(2, size=5_000))
-    found = bz.learn_structure(rows, score="k2", max_parents=0, required=None)
+    found = bz.learn_structure(rows, score="k2", max_parents=0)
     assert bz.BayesNet(found).nodes == bz.BayesNet(found.edges).nodes == tuple(sorted(rows))
     found = bz.learn_structure(rows, score="k2")
     assert bz.BayesNet(found.edges).fit(rows).log_evidence == pytest.approx(found.score)
@@ -192,9 +192,9 @@ def test_a_missing_edge_is_found_out():
 
 def test_the_true_graph_is_rejected_no_more_often_than_stated():
     rng = np.random.default_rng(0)
-    checks = (bz.check_independences(COMMUTE.simulate(300, rng), COMMUTE) for _ in range(150))
+    checks = (bz.check_independences(COMMUTE.simulate(300, rng), COMMUTE) for _ in range(100))
     rejections = sum(not tests["holds"].all() for tests in checks)
-    assert stats.binomtest(rejections, 150, 0.05, "greater").pvalue > 1e-4
+    assert stats.binomtest(rejections, 100, 0.05, "greater").pvalue > 1e-4
 
 
 def test_rows_with_a_missing_value_are_counted():

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ....core.errors import InputError, require_choice, require_count
+from ....core.levels import tidy_text
 from ....core.options import comma_separated
 from ....core.tables.sources import open_table
 from ....core.types import Array, Seed, Source
-from ..graph import Graph, node_name
+from ..graph import Graph
 from .annealing import anneal, default_steps
 from .exact_search import MAX_EXACT_NODES, exact_search
 from .hill_climbing import hill_climb
@@ -146,7 +147,7 @@ def _nodes(header: Any, columns: Any, most: int) -> tuple[str, ...]:
     if columns is None:
         columns = header.other_than()
     columns = comma_separated(columns) if isinstance(columns, str) else columns
-    nodes = tuple(sorted({node_name(column) for column in columns}))
+    nodes = tuple(sorted({tidy_text(column) for column in columns}))
     if not 0 < len(nodes) <= most:
         raise InputError(
             f"There are {len(nodes):,} columns, and this takes from 1 to {most}. Choose with "

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....core.errors import InputError, require_count
 from ....core.types import Array
-from ..graph import MAX_PARENTS, Edges, Graph, read_edges
+from ..graph import EDGE_FORMS, MAX_PARENTS, Edges, Graph, read_edges
 from .observations import mask_of
 
 
@@ -26,8 +26,8 @@ class Rules:
         if max_parents is not None:
             require_count("max_parents", max_parents, least=0)
         most = MAX_PARENTS if max_parents is None else min(max_parents, MAX_PARENTS)
-        allowed = ~(matrix_of(forbidden, nodes) | np.eye(len(nodes), dtype=bool))
-        rules = cls(nodes, matrix_of(required, nodes), allowed, most)
+        allowed = ~(_demanded(forbidden, nodes) | np.eye(len(nodes), dtype=bool))
+        rules = cls(nodes, _demanded(required, nodes), allowed, most)
         rules.check(rules.required, "required")
         return rules
 
@@ -54,6 +54,15 @@ def matrix_of(written: Any, nodes: Sequence[str]) -> Array:
     for parent, child in read_edges(() if written is None else written):
         graph[position[find(parent)], position[find(child)]] = True
     return graph
+
+
+def _demanded(written: Any, nodes: Sequence[str]) -> Array:
+    """Here a name alone demands nothing, so it is a slip, such as a pair outside a list."""
+    if written is not None and not hasattr(written, "nodes"):
+        written = read_edges(written)
+        for node in sorted({*written.nodes}.difference(*written)):
+            raise InputError(f"{node!r} is not an edge. {EDGE_FORMS}")
+    return matrix_of(written, nodes)
 
 
 def edges_of(graph: Array, nodes: Sequence[str]) -> Edges:
