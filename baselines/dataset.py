@@ -129,26 +129,32 @@ def features_of(rows: Chunk, target: str, features: Sequence[str] | None) -> lis
     others = rows.header.other_than(target)
     useless = [name for name in others if _is_empty_or_identifier(rows, name)]
     if useless:
-        warn(f"Left out {listing(useless)}: empty, or with a different label in every row.")
+        warn(f"Left out {listing(useless)}: empty, or with labels that never repeat.")
     return [name for name in others if name not in useless]
 
 
 def _is_empty_or_identifier(rows: Chunk, name: str) -> bool:
     if not len(rows):
         return False
-    cells = rows.frame.iloc[:, rows.header.position(name)]
-    return bool(rows.missing(name).all()) or (not rows.is_numeric(name) and cells.is_unique)
+    filled = rows.frame.iloc[~rows.missing(name), rows.header.position(name)]
+    return filled.empty or (not rows.is_numeric(name) and filled.is_unique)
 
 
 def complete_rows(rows: Chunk, columns: Sequence[str]) -> Chunk:
+    if not len(rows):
+        raise InputError(f"There is nothing to fit: {rows.header.source} has no rows.")
     lacking = rows.incomplete(columns)
-    if lacking.all():
-        reason = f"no row with a value in each of {listing(columns)}" if len(rows) else "no rows"
-        raise InputError(f"There is nothing to fit: {rows.header.source} has {reason}.")
     if lacking.any():
+        gaps = pd.Series({name: rows.missing(name).sum() for name in columns})
+        most = f"Column {gaps.idxmax()!r} lacks {gaps.max():,}."
+        if lacking.all():
+            raise InputError(
+                f"There is nothing to fit: all {len(rows):,} rows of {rows.header.source} have a "
+                f"missing value. {most}"
+            )
         warn(
             f"Left out {lacking.sum():,} of {len(rows):,} rows that have a missing value "
-            f"(the first is {rows.place(int(lacking.argmax()))})."
+            f"(the first is {rows.place(int(lacking.argmax()))}). {most}"
         )
     return rows.complete(columns)
 

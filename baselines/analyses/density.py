@@ -29,13 +29,19 @@ def analyse(
 ) -> Analysis:
     """The joint density of the columns, by default the numeric ones. Several are standardized."""
     rows = open_table(table).whole()
-    columns = list(dict.fromkeys(columns or filter(rows.is_numeric, rows.header.other_than())))
+    filled = (name for name in rows.header.other_than() if not rows.missing(name).all())
+    columns = list(dict.fromkeys(columns or filter(rows.is_numeric, filled)))
     if not columns:
-        raise InputError(f"A density needs a numeric column, and {rows.header.source} has none.")
+        raise InputError(
+            f"A density needs a column with numbers, and {rows.header.source} has none."
+        )
     X = pd.DataFrame(complete_rows(rows, columns).matrix(columns), columns=columns)
     constant = X.columns[X.nunique() == 1]
     if len(constant):
-        raise InputError(f"Column {constant[0]!r} has one value only, so it has no density.")
+        raise InputError(
+            f"Column {constant[0]!r} has one value only, so it has no density. Name others with "
+            "--columns."
+        )
     several = len(columns) > 1
     kernel = KernelDensity(width, standardize=several).fit(X)
     neighbours = KNNDensity(k, standardize=several).fit(X)

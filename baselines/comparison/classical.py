@@ -28,6 +28,8 @@ _READ_LABELS = ColumnTransformer | OneHotEncoder | OrdinalEncoder | TargetEncode
 
 
 def default_baselines(data: Dataset, training_rows: int, seed: int) -> dict[str, Any]:
+    if np.ptp(data.y) == 0:
+        raise InputError(f"{data.target!r} has one value only, so there is nothing to predict.")
     inner = _inner_splits(training_rows, seed)
     ks = default_ks(training_rows // 2)
     if data.has_classes:

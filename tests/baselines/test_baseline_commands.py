@@ -22,11 +22,12 @@ def run(*words, status=0):
 
 @pytest.fixture
 def birds(tmp_path):
-    """A spreadsheet's export: awkward names, an ID, decimal commas and a missing cell."""
+    """A spreadsheet's export: awkward names, an ID, notes, decimal commas and gaps."""
     table = penguins("species", "sex", "bill_length_mm", "body_mass_g")[::3].reset_index(drop=True)
     table.columns = ["species", "sex", "bill $x^$", "<b>mass"]
     table.loc[1, "bill $x^$"] = np.nan
     table.insert(0, "ring", [f"bird {row}" for row in table.index])
+    table["notes"], table["unused"] = pd.Series({4: "limps", 9: "seen twice"}), np.nan
     table.to_csv(tmp_path / "birds.csv", sep=";", decimal=",", index=False)
     return table, [tmp_path / "birds.csv", "--decimal", ","]
 
@@ -65,7 +66,8 @@ def test_predictions_keep_the_rows_and_their_order(birds):
     result = run("knn", *data, "--target", "species", "--k", 1, "--predict", data[0])
     labels = pd.read_csv(io.StringIO(result.stdout)).label
     assert list(labels.fillna("")) == list(table.species.mask(table.index == 1, ""))
-    assert "Left out 'ring'" in result.stderr
+    assert "Left out 'ring', 'notes', 'unused'" in result.stderr
+    assert "Column 'bill $x^$' lacks 1." in result.stderr
 
 
 def test_a_density_is_sampled_and_evaluated(birds):

@@ -215,6 +215,11 @@ def test_what_cannot_be_compared_is_refused(line, models, arguments, message):
         bz.compare(models(), line, **arguments)
 
 
+def test_a_constant_target_leaves_the_baselines_nothing_to_predict(line):
+    with pytest.raises(bz.InputError, match="one value only"):
+        bz.compare({"a": LinearRegression()}, line.assign(y=1.0), target="y")
+
+
 def test_a_difference_must_be_both_significant_and_large_enough():
     wobble = np.tile([1.0, -1.0], 50)
     assert Difference.between(wobble + 0.21, np.zeros(100)).is_clear
