@@ -52,10 +52,15 @@ class ClassifierPosterior(Posterior):
 
     def predict_rows(self, chunk: Chunk, level: float, plug_in: str | None = None) -> pd.DataFrame:
         self._notice_absent_features(chunk)
-        # A plug-in estimate may rule a row out in every class, which leaves it no prediction.
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):
             joint = self.log_joint(chunk) if plug_in is None else self._plugged_in(chunk, plug_in)
-            return class_predictions(self.classes, joint.T)
+            predictions = class_predictions(self.classes, joint.T)
+        if (ruled_out := np.flatnonzero(~np.isfinite(joint.max(axis=0)))).size:
+            warn(
+                f"No prediction for {len(ruled_out):,} of {len(chunk):,} rows, whose features are "
+                f"impossible in every class (the first is {chunk.place(ruled_out[0])})."
+            )
+        return predictions
 
     def log_joint(self, chunk: Chunk) -> Array:
         """The predictive log density of each class together with each row's features."""

@@ -101,8 +101,8 @@ class GaussianClassifier(Classifier):
         if isinstance(prior, NormalInverseWishart):
             if prior.dimension != len(features):
                 raise InputError(
-                    f"The prior describes {prior.dimension} features, but there are "
-                    f"{len(features)}: {listing(features)}."
+                    f"The prior's mean needs an entry for each of the features "
+                    f"{listing(features)}, but it has {prior.dimension}."
                 )
         elif prior is not None:
             prior = priors.feature_priors(prior, features)

@@ -30,7 +30,7 @@ def parse_prior(text: str) -> Any:
 
 
 def _distribution(fields: dict[str, Any]) -> Any:
-    if all(isinstance(value, NormalInverseGamma) for value in fields.values()):
+    if fields and all(isinstance(value, NormalInverseGamma) for value in fields.values()):
         return fields
     return NormalInverseWishart(**fields) if "df" in fields else NormalInverseGamma(**fields)
 

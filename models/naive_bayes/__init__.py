@@ -150,6 +150,7 @@ class NaiveBayes(Classifier):
         model = self
         if not self.first_levels:
             warn_of_measured_classes(statistics.classes)
+            statistics.warn_of_ids()
             states = (table.axes[1] for table in statistics.tables)
             model = replace(self, first_levels=(statistics.classes, *states))
         if self.prior is not None or not self.numeric_features:

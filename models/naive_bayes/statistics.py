@@ -9,6 +9,8 @@ from ...core.moments import Moments
 from ...core.storable import storable
 from ...core.tally import Tally
 
+_FEWEST_IDS = 10
+
 
 @storable("class-summaries")
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,18 @@ class ClassSummaries:
     def emptied(self) -> "ClassSummaries":
         tables = tuple(table.emptied() for table in self.tables)
         return ClassSummaries(self.labels.emptied(), tables, self.moments.emptied(), {})
+
+    def warn_of_ids(self) -> None:
+        ids = [
+            table.axes[1].column
+            for table in self.tables
+            if table.sums.sum() >= _FEWEST_IDS and table.sums.sum(axis=0).max() == 1
+        ]
+        if ids:
+            warn(
+                f"No label repeats in {listing(ids)}, so it says nothing about new rows. If it is "
+                "an ID, name the other columns with features= (--features)."
+            )
 
     def warn_of_undeclared(self, since: "ClassSummaries | None" = None) -> None:
         known = {} if since is None else since.undeclared

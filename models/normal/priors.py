@@ -49,7 +49,8 @@ def checked_prior(prior: Any, noise_is_known: bool) -> Prior:
     if not noise_is_known:
         if not isinstance(prior, NormalInverseGamma) or prior.weight_shape not in ((), (1,)):
             raise InputError(
-                'Without noise_sd, the prior is "reference" or a NormalInverseGamma of one mean.'
+                'Without noise_sd, the prior is "reference" or a NormalInverseGamma of one mean. '
+                "A normal prior on the mean alone needs noise_sd (--noise-sd)."
             )
         return replace(prior, mean=np.ravel(prior.mean)[0], precision=np.ravel(prior.precision)[0])
     if isinstance(prior, MeanPrior):

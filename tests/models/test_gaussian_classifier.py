@@ -288,7 +288,7 @@ def test_off_diagonal_covariances_against_scipys_draws():
         ({"alpha": 0}, sample(), "alpha must be a positive"),
         ({"features": ["u", "x"]}, sample(), "'x'"),
         ({"features": ["u", "y"]}, sample(), "named twice"),
-        ({"features": ["u", "v"], "prior": JOINT}, sample(), "describes 3 features"),
+        ({"features": ["u", "v"], "prior": JOINT}, sample(), "'u', 'v', but it has 3"),
         ({"prior": BY_FEATURE[0]}, sample(), "takes a NormalInverseWishart"),
         ({"prior": JOINT, "covariance": "diagonal"}, sample(), "take a NormalInverseGamma"),
         ({}, sample().assign(w="red"), "labels in 'w'"),
@@ -306,6 +306,13 @@ def test_bad_input_names_its_cause(arguments, table, message):
 def test_a_singular_plug_in_is_refused(covariance):
     with pytest.raises(bz.InputError, match="no 'ml' plug-in"):
         fitted(covariance, AWKWARD["constant"]).predict(sample(), plug_in="ml")
+
+
+@every_covariance
+def test_a_value_too_large_to_square_gets_no_prediction_and_a_warning(covariance):
+    with pytest.warns(bz.DataWarning, match="No prediction for 1 of 2 rows.*index 1"):
+        predicted = fitted(covariance, sample()).predict({"u": [0, 1e200], "v": 0, "w": 0})
+    assert predicted["label"].isna().tolist() == [False, True]
 
 
 @pytest.mark.parametrize("covariance", ["shared", "full"])

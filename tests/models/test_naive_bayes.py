@@ -158,6 +158,14 @@ def test_constant_and_empty_features_say_nothing():
     assert set(posterior.simulate(5, random_seed=0)["planet"]) == {"Earth"}
 
 
+def test_an_id_column_is_warned_of_and_past_the_limit_refused():
+    ids = pd.DataFrame({"id": [f"row {i}" for i in range(1_002)], "y": ["a", "b"] * 501})
+    with pytest.warns(bz.DataWarning, match="No label repeats in 'id'"):
+        bz.NaiveBayes("y").fit(ids.head(30))
+    with pytest.raises(bz.InputError, match="'id' has more than 1,000"):
+        bz.NaiveBayes("y").fit(ids)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
