@@ -112,6 +112,7 @@ class Bridge:
         """Where PyMC would start, which exists under an improper prior too."""
         return dict(zip(self._names, self._start(), strict=True))
 
+    @np.errstate(invalid="ignore")
     def contains(self, point: Point) -> bool:
         """Whether NUTS could reach a point. A transform can rule out what the density allows."""
         for name, variable in self.variables.items():
@@ -125,7 +126,7 @@ class Bridge:
                     inside = np.all(value >= 0) and np.allclose(value.sum(-1), 1, 0, 1e-6)
                 case _:
                     back = self.constrain(self.unconstrain(point))[name]
-                    inside = np.allclose(back, value, 0, 1e-6 * (1 + np.abs(value).max()))
+                    inside = np.all(np.abs(back - value) <= 1e-6 * (1 + np.abs(value).max()))
             if not inside:
                 return False
         return True

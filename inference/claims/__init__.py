@@ -34,6 +34,8 @@ class Marginals:
 def bind_claim(claim: Any, variables: Mapping[str, Variable], owner: str) -> Claim:
     """Check a claim against the variables of its `owner`: "the model" or "the draws"."""
     for name in claimed_names(claim, variables):
+        if not isinstance(name, str):
+            raise InputError(f"A claim's keys are names, as text, not {type(name).__name__}.")
         if name not in variables:
             raise InputError(
                 f"The claim names {name!r}, which is not a variable of {owner}. "

@@ -54,9 +54,10 @@ def distribution_of(claimed: Any, name: str, shape: Shape) -> Distribution:
         return _Entrywise(claimed, name, shape)
     if hasattr(claimed, "rvs") and not callable(claimed):
         return _Multivariate(claimed, name, shape)
+    advice = " Call it with its parameters." * hasattr(claimed, "rvs")
     raise InputError(
-        f"The claim for {name} must be a frozen SciPy distribution, such as "
-        f"stats.gamma(3, scale=0.5), not {type(claimed).__name__}."
+        f"The claim for {name} must be a frozen SciPy distribution, such as stats.norm(0, 1) or "
+        f"stats.gamma(3, scale=0.5), not an object of type {type(claimed).__name__}.{advice}"
     )
 
 

@@ -76,7 +76,7 @@ def divergences_in(draws: xr.DataTree) -> int:
 
 
 def _groups(source: Any, expected: Mapping[str, Variable]) -> dict[str, xr.Dataset]:
-    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in _NETCDF_SUFFIXES:
+    if isinstance(source, str | os.PathLike) and _is_netcdf(Path(source)):
         source = _open_netcdf(Path(source))
     if isinstance(source, xr.DataTree):
         if "posterior" in source.children:
@@ -89,10 +89,21 @@ def _groups(source: Any, expected: Mapping[str, Variable]) -> dict[str, xr.Datas
     if isinstance(source, xr.Dataset):
         return {"/posterior": source}
     if isinstance(source, Mapping):
+        if all(isinstance(each, xr.DataArray) and "chain" in each.dims for each in source.values()):
+            return {"/posterior": xr.Dataset(source)}
         return {"/posterior": _from_arrays(source)}
     if isinstance(source, np.ndarray | list | tuple | xr.DataArray):
         raise InputError('Give the draws a name, as in {"theta": array[chain, draw, ...]}.')
     return {"/posterior": from_table(source, expected)}
+
+
+def _is_netcdf(path: Path) -> bool:
+    if path.suffix.lower() in _NETCDF_SUFFIXES:
+        return True
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"\x89HDF"
 
 
 def _open_netcdf(path: Path) -> xr.DataTree:

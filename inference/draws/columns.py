@@ -15,6 +15,9 @@ from ...core.types import Array, Coords, Source
 from ..variables import Variable, unnamed_axis
 
 _ENTRY = re.compile(r"(.+?)\[(.*)\]", re.DOTALL)
+_STAN_ENTRY = re.compile(r"([^.]+)\.(\d+(?:\.\d+)*)")
+# R's posterior package puts a dot before these.
+_BOOKKEEPING = ("chain", "draw", ".chain", ".draw", ".iteration", "")
 
 
 def from_table(source: Source, expected: Mapping[str, Variable]) -> xr.Dataset:
@@ -22,9 +25,8 @@ def from_table(source: Source, expected: Mapping[str, Variable]) -> xr.Dataset:
     rows = _rows_by_chain(chunk)
     columns: dict[str, dict[str, str]] = {}
     for column in chunk.header.names:
-        if column.lower() not in ("chain", "draw", ""):
-            entry = None if column in expected else _ENTRY.fullmatch(column)
-            name, index = entry.groups() if entry else (column, "")
+        if column.lower() not in _BOOKKEEPING:
+            name, index = (column, "") if column in expected else _name_and_index(column)
             columns.setdefault(name, {})[index] = column
 
     variables, coords = {}, {}
@@ -38,21 +40,30 @@ def from_table(source: Source, expected: Mapping[str, Variable]) -> xr.Dataset:
     return xr.Dataset(variables, coords)
 
 
+def _name_and_index(column: str) -> tuple[str, str]:
+    if entry := _ENTRY.fullmatch(column):
+        return entry[1], entry[2]
+    if entry := _STAN_ENTRY.fullmatch(column):
+        return entry[1], entry[2].replace(".", ",")
+    return column, ""
+
+
 def _rows_by_chain(chunk: Chunk) -> Array:
     """The position of each [chain, draw] in the table."""
-    if "chain" not in chunk or "draw" not in chunk:
+    chain_column, draw_column = (".chain", ".draw") if ".chain" in chunk else ("chain", "draw")
+    if chain_column not in chunk or draw_column not in chunk:
         raise InputError(
             "A table of draws needs the columns chain and draw, beside a column for each scalar. "
             f"This one has {listing(chunk.header.names)}."
         )
     if not len(chunk):
         raise InputError("The table of draws has no rows.")
-    chunk.require_complete(["chain", "draw"])
-    chain, draw = chunk.labels("chain")[1], chunk.numbers("draw")
+    chunk.require_complete([chain_column, draw_column])
+    chain, draw = chunk.labels(chain_column)[1], chunk.numbers(draw_column)
     order = np.lexsort((draw, chain))
     repeated = np.zeros(len(chunk), dtype=bool)
     repeated[order[1:]] = (np.diff(chain[order]) == 0) & (np.diff(draw[order]) == 0)
-    chunk.refuse(repeated, "draw", "its chain already has a draw of that number")
+    chunk.refuse(repeated, draw_column, "its chain already has a draw of that number")
     lengths = np.unique(chain, return_counts=True)[1]
     if np.ptp(lengths):
         raise InputError(

@@ -71,52 +71,52 @@ def judge(comparison: Comparison, log_evidence: float | None) -> Check:
 def _conclude(comparison: Comparison, log_evidence: float | None) -> tuple[Status, str | None, str]:
     low, high = comparison.allowed_constants
     resolution, constant = comparison.resolution, comparison.constant
-    if (point := comparison.too_wide()) is not None:
-        message = f"it allows {describe_point(point)}, which the model rules out"
-        return "fail", "support", f"The claim's support is too wide: {message}."
-    if (point := comparison.too_narrow()) is not None:
-        message = f"it rules out {describe_point(point)}, which the model allows"
-        return "fail", "support", f"The claim's support is too narrow: {message}."
+    if message := _wrong_support(comparison):
+        return "fail", "support", message
     if low > high:
         return "fail", "density", _not_constant(comparison)
-    if comparison.compared.sum() < FEWEST_POINTS:
-        return (
-            "inconclusive",
-            None,
-            (
-                "At nearly every point tried, the model's or the claim's log density is not a finite "
-                "number, so the two could not be compared. Look for NaN in the data and the parameters."
-            ),
+    if (point := comparison.undefined()) or comparison.compared.sum() < FEWEST_POINTS:
+        place = describe_point(point) if point else "nearly every point tried"
+        message = (
+            f"At {place}, the model's or the claim's log density is not a finite number, so the "
+            "two could not be compared. Look for NaN in the data and the parameters."
         )
+        return "inconclusive", None, message
     if log_evidence is not None and not low <= log_evidence <= high:
-        return (
-            "fail",
-            "evidence",
-            (
-                f"The density is right, but the log evidence is not: you claimed {log_evidence:.10g}; "
-                f"the model implies {constant:.10g}, a difference of {constant - log_evidence:.6g}."
-            ),
+        message = (
+            f"The density is right, but the log evidence is not: you claimed {log_evidence:.10g}; "
+            f"the model implies {constant:.10g}, a difference of {constant - log_evidence:.6g}."
         )
+        return "fail", "evidence", message
     if resolution > POWERLESS:
-        return (
-            "inconclusive",
-            None,
-            (
-                f"Rounding error alone could move these log densities by {resolution:.2g}, enough to "
-                "hide a wrong claim. Centre and rescale the data, and try again."
-            ),
+        message = (
+            f"Rounding error alone could move these log densities by {resolution:.2g}, enough to "
+            "hide a wrong claim. Centre and rescale the data, and try again."
         )
+        return "inconclusive", None, message
     regions = ", ".join(dict.fromkeys(comparison.regions[comparison.compared]))
     meaning = "" if log_evidence is None else ", the claimed log evidence"
-    return (
-        "pass",
-        None,
-        (
-            f"At {comparison.compared.sum()} points ({regions}) the model's log density minus the "
-            f"claim's is one constant, {constant:.10g}{meaning}. Over the posterior it varies by "
-            f"{comparison.spread:.1g}, where rounding allows {resolution:.1g}."
-        ),
+    message = (
+        f"At {comparison.compared.sum()} points ({regions}) the model's log density minus the "
+        f"claim's is one constant, {constant:.10g}{meaning}. Over the posterior it varies by "
+        f"{comparison.spread:.1g}, where rounding allows {resolution:.1g}."
     )
+    return "pass", None, message
+
+
+def _wrong_support(comparison: Comparison) -> str | None:
+    if point := comparison.too_wide():
+        if not np.isfinite(comparison.log_model).any():
+            return (
+                f"The model rules out every point tried, such as {describe_point(point)}. "
+                "Check that it allows the observed data."
+            )
+        reason = f"it allows {describe_point(point)}, which the model rules out"
+        return f"The claim's support is too wide: {reason}."
+    if point := comparison.too_narrow():
+        reason = f"it rules out {describe_point(point)}, which the model allows"
+        return f"The claim's support is too narrow: {reason}."
+    return None
 
 
 def _not_constant(comparison: Comparison) -> str:

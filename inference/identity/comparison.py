@@ -47,7 +47,8 @@ class Comparison:
             noise = np.abs(gap_beside - self.gap[:_NOISE_POINTS])
 
         finite = np.isfinite(self.gap) & np.isfinite(self.sensitivity)
-        self.compared = finite & (self.regions != "edges")
+        subnormal = np.array([any(map(_has_subnormal, point.values())) for point in self.points])
+        self.compared = finite & ~subnormal & (self.regions != "edges")
         self.typical = self.compared & (self.regions == "posterior")
         if self.typical.sum() < FEWEST_POINTS:
             # Nearly every draw rounds onto an edge, or lies where the model has no density.
@@ -102,6 +103,14 @@ class Comparison:
                 return self.points[at]
         return None
 
+    def undefined(self) -> Values | None:
+        """One of the claim's own draws at which its density, or the model's, is not a number."""
+        unknown = np.isnan(self.log_claim) | np.isnan(self.log_model)
+        marked = np.flatnonzero(unknown & (self.regions == "posterior") & ~self._rounded_onto_edge)
+        # Now and then a right claim draws a matrix that is singular to rounding.
+        often = len(marked) > np.sum(self.regions == "posterior") / 8
+        return self.points[marked[0]] if often else None
+
     def table(self, most: int = 10) -> pd.DataFrame:
         """The points that were compared, worst first."""
         kept = np.flatnonzero(self.compared)
@@ -155,3 +164,8 @@ class Comparison:
             if own_draw and all(np.all(value) for value in point.values()):
                 raise
             return math.nan
+
+
+def _has_subnormal(value: Array) -> bool:
+    """Numbers this near to zero have lost digits, and so have their logarithms."""
+    return bool(np.any((value != 0) & (np.abs(value) < 1e-300)))

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -33,9 +34,10 @@ def choose_probes(bridge: Bridge, claim: Claim, rng: np.random.Generator) -> lis
     # Without prior draws, the start is the one point that a claim has no say in.
     prior = bridge.prior_points(count // 2, rng)
     start = [] if prior else [bridge.initial_point()]
+    tails = _tails(bridge, bulk[: count // 2], start) + _other_states(bridge, bulk, prior, rng)
     regions: dict[Region, list[Values]] = {
         "posterior": bulk,
-        "tails": _tails(bridge, bulk[: count // 2], start) + _other_states(bridge, bulk, prior),
+        "tails": tails + _mirror_images(bridge, bulk[0]),
         "prior": prior,
         "edges": _edges(bridge, claim, bulk[: count // 16 + 2]),
     }
@@ -51,6 +53,15 @@ def _tails(bridge: Bridge, bulk: list[Values], start: list[Values]) -> list[Valu
             stretch = _TAIL_STRETCHES[i % len(_TAIL_STRETCHES)]
             points.append(bridge.constrain(_continued(bridge, free[i - 1], here, stretch)))
     return points
+
+
+def _mirror_images(bridge: Bridge, point: Values) -> list[Values]:
+    """Where a symmetry would put a second mode: signs changed, or labels switched."""
+    reals = [name for name, variable in bridge.variables.items() if variable.support == "real"]
+    arrays = [name for name in reals if point[name].size > 1]
+    changes = [{name: np.asarray(-point[name]) for name in reals}]
+    changes += [{name: point[name][::-1] for name in arrays}]
+    return [point | change for change in changes if change]
 
 
 def _edges(bridge: Bridge, claim: Claim, bulk: list[Values]) -> list[Values]:
@@ -75,8 +86,10 @@ def _continued(bridge: Bridge, origin: Values, through: Values, stretch: float) 
         }
 
 
-def _other_states(bridge: Bridge, bulk: list[Values], prior: list[Values]) -> list[Values]:
-    """Discrete variables at the values that the draws skip, and just beyond those they reach."""
+def _other_states(
+    bridge: Bridge, bulk: list[Values], prior: list[Values], rng: np.random.Generator
+) -> list[Values]:
+    """Each discrete entry at the values that the draws skip, and just beyond those they reach."""
     points = []
     for name, variable in bridge.variables.items():
         if not variable.discrete:
@@ -84,10 +97,12 @@ def _other_states(bridge: Bridge, bulk: list[Values], prior: list[Values]) -> li
         seen = np.array([point[name] for point in bulk + prior]).astype(np.int64)
         low, high = seen.min(), seen.max()
         reach = max(high - low, 4)
-        states = np.linspace(low - reach, high + reach, _MOST_STATES).round().astype(np.int64)
-        for i, state in enumerate(np.unique(states)):
-            base = bulk[i % len(bulk)]
+        among = np.unique(np.linspace(low - 1, high + 1, _MOST_STATES).round())
+        beyond = np.unique(np.linspace(low - reach, high + reach, 12).round())
+        changes = list(product(range(variable.size), np.union1d(among, beyond)))
+        for i in rng.permutation(len(changes))[: 2 * _MOST_STATES]:
+            (entry, state), base = changes[i], bulk[i % len(bulk)]
             value = np.array(base[name], dtype=np.int64)
-            value.flat[i % value.size] = state
+            value.flat[entry] = state
             points.append(base | {name: value})
     return points
