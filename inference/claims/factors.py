@@ -1,6 +1,8 @@
 """One entry of a dict claim: a distribution, a function that returns one, or a joint pair."""
 
 import inspect
+import math
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -14,9 +16,13 @@ from .distributions import (
     Distribution,
     condition_number,
     distribution_of,
+    is_discrete,
     is_unfrozen_table,
     require_shape,
 )
+
+_ONE_BY_ONE = 100
+_SPOT_CHECKS = 16
 
 
 class Factor:
@@ -49,14 +55,42 @@ class Factor:
         with naming_errors(name, {}):
             if self._fixed:
                 return {name: self._fixed.draw(count, rng)}
-            points = unstack({parent: earlier[parent] for parent in self.parents})
-            return {name: np.concatenate([self.at(point).draw(1, rng) for point in points])}
+            parents = {parent: earlier[parent] for parent in self.parents}
+            values = self._draw_at_once(count, parents, rng) if count > _ONE_BY_ONE else None
+            if values is None:
+                values = np.concatenate([self.at(point).draw(1, rng) for point in unstack(parents)])
+            return {name: values}
 
     def marginals_of(self, name: str) -> list[Frozen | None]:
         return self._fixed.marginals() if self._fixed else [None] * self.variable.size
 
     def condition_number(self, point: Mapping[str, Array]) -> float:
         return self.at(point).condition_number()
+
+    def _draw_at_once(self, count: int, parents: Values, rng: np.random.Generator) -> Array | None:
+        """One call for all the draws, if the function gives arrays what it gives single values.
+
+        SciPy takes about a millisecond to freeze a distribution, and thousands are needed.
+        """
+        shape = (count, *self.variable.shape)
+        padded = {
+            name: np.expand_dims(values, tuple(range(1, 1 + len(shape) - values.ndim)))
+            for name, values in parents.items()
+        }
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                frozen = self.claimed(padded)
+                if not hasattr(frozen, "dist"):
+                    return None
+                values: Array = frozen.rvs(size=shape, random_state=rng)
+                heights = (frozen.logpmf if is_discrete(frozen) else frozen.logpdf)(values)
+                for at in rng.choice(count, _SPOT_CHECKS):
+                    one = self.at({name: each[at] for name, each in parents.items()})
+                    if not math.isclose(one.log_density(values[at]), heights[at].sum()):
+                        return None
+        except Exception:  # Whatever is really wrong shows again one by one, with its message.
+            return None
+        return values if values.shape == shape == heights.shape else None
 
     def _wrap(self, point: Mapping[str, Array]) -> Distribution:
         with naming_errors(self.variable.name, point):

@@ -7,6 +7,8 @@ import pytest
 from scipy import signal, special, stats
 
 import bayeszoo as bz
+from bayeszoo.inference.claims import bind_claim
+from bayeszoo.inference.variables import Variable
 
 SHAPE = (4, 1000)
 NORMAL = {"x": stats.norm()}
@@ -119,6 +121,12 @@ def test_a_spread_that_ignores_its_variance_fails(rng):
     x = rng.normal(0, v**0.5)
     judge({"v": v, "x": x}, claim).raise_for_status()
     assert judge({"v": v, "x": x[::-1]}, claim).status == "fail"
+
+
+def test_a_function_that_mistakes_many_points_for_one_is_called_point_by_point(rng):
+    claim = {"a": stats.norm(), "b": lambda a: stats.norm(np.mean(a))}
+    drawn = bind_claim(claim, {name: Variable(name) for name in claim}, "the draws").draw(300, rng)
+    assert np.corrcoef(drawn["a"], drawn["b"])[0, 1] > 0.5
 
 
 def test_one_shifted_entry_of_many_is_named_first(rng):

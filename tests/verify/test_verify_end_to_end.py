@@ -1,7 +1,6 @@
 """verify with real sampling: who is blamed, when it samples longer, and large data."""
 
 import json
-from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -73,6 +72,7 @@ def test_the_derivation_is_blamed_when_the_identity_fails():
     verdict = verify(counts(), {"rate": stats.gamma(14, scale=4)}, draws=exact_draws(RATE))
     assert [check.status for check in verdict.checks] == ["fail", "fail"]
     assert verdict.headline == "The derivation does not match the model."
+    assert "Gamma(shape 14, rate 0.25); the model implies Gamma(shape 14, rate 4)" in str(verdict)
 
 
 def test_the_sampler_is_blamed_when_the_identity_holds():
@@ -140,11 +140,10 @@ def test_statistics_that_both_forms_get_wrong_are_caught_by_the_rows(monkeypatch
     model, table = bz.BetaBinomial("y"), {"y": np.arange(1000) % 3 == 0}
     honest = bz.BetaBinomial.statistics
 
-    def one_success_lost(self, chunk):
-        statistics = honest(self, chunk)
-        return replace(statistics, successes=statistics.successes - 1)
+    def first_row_lost(self, chunk):
+        return honest(self, chunk.take(slice(1, None)))
 
-    monkeypatch.setattr(bz.BetaBinomial, "statistics", one_success_lost)
+    monkeypatch.setattr(bz.BetaBinomial, "statistics", first_row_lost)
     verdict = verify(model.to_pymc(table, collapsed=True), model.fit(table), checks="identity")
     assert verdict.status == "fail"
     assert "sufficient statistics" in verdict.headline
