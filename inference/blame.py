@@ -23,7 +23,7 @@ def headline(identity: Check | None, mcmc: Check | None) -> str:
             "pass": "The derivation matches the model, and the draws agree with both.",
             "fail": "The sampler is at fault: the claim is the model's posterior, and the draws "
             "do not follow it.",
-            "inconclusive": "The derivation matches the model, but the draws are too poor to judge.",
+            "inconclusive": "The derivation matches the model, but the draws settle nothing.",
         }[mcmc and mcmc.status]
     if mcmc is None:
         return "The identity could not tell whether the derivation matches the model."

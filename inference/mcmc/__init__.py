@@ -13,7 +13,7 @@ from . import faults
 from .conclusion import conclude, sentence, table_of
 from .dependence import dependence_findings
 from .diagnostics import Diagnostics
-from .findings import POWER, Findings
+from .findings import POWER, SPARE_SHARE, Findings
 from .marginal import marginal_findings
 from .scalars import Scalar
 
@@ -52,10 +52,7 @@ def check_draws(
     broken = _broken_chains(scalars, false_alarm_rate)
     status, fault, message = conclude(outside, broken, findings, diagnostics)
 
-    shift = max(
-        findings.detectable_shift(each.effective_draws(each.mixing[0]), each.mixing[0].df)
-        for each in scalars
-    )
+    shift = max(_detectable_shift(findings, each) for each in scalars)
     message += (
         f" With {chains} × {length:,} draws, a mean shifted by {shift:.2g} posterior sd would "
         f"have been caught {POWER:.0%} of the time."
@@ -69,6 +66,13 @@ def check_draws(
         "detectable_shift": shift,
     }
     return Check("mcmc", status, message, details, table_of(scalars, findings, diagnostics))
+
+
+def _detectable_shift(findings: Findings, scalar: Scalar) -> float:
+    """A chain that never moves is counted under the exact variance."""
+    location = scalar.mixing[0]
+    df = location.df if scalar.moves.any() else np.inf
+    return findings.detectable_shift(scalar.effective_draws(location), df)
 
 
 def _reference_draws(claim: Claim, total: int, rng: np.random.Generator) -> Values:
@@ -100,11 +104,11 @@ def _scalars(
 
 
 def _broken_chains(scalars: Sequence[Scalar], false_alarm_rate: float) -> str | None:
-    # A standstill's chance is a rough figure, so it gets far less than a fair share of the rate.
-    rate = false_alarm_rate / 1000 / len(scalars)
+    rate = false_alarm_rate * SPARE_SHARE / len(scalars)
     for scalar in scalars:
-        found = faults.standstill(scalar, rate) or faults.copied_chains(scalar)
-        if found := found or faults.repetition(scalar):
+        # A standstill's chance is a rough figure, so it gets far less than a fair share.
+        found = faults.never_moves(scalar, 0.98 * rate) or faults.standstill(scalar, 0.02 * rate)
+        if found := found or faults.copied_chains(scalar) or faults.repetition(scalar):
             return found
     return None
 

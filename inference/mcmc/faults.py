@@ -18,6 +18,7 @@ from .mixing import mixing_of
 from .scalars import Scalar
 
 _SHORTEST_STANDSTILL = 20
+_SLOWEST_UNSEEN = 10
 _REPEATED_STRETCH = 32
 _JOINT_POINTS = 40
 
@@ -88,11 +89,30 @@ def _unrounded(value: Array, reference: Array) -> Array:
     return value
 
 
+def never_moves(scalar: Scalar, false_alarm_rate: float) -> str | None:
+    """Constant chains, where even a slow sampler would have left.
+
+    They say nothing of their own speed, so the sampler is credited with a fresh draw in ten steps.
+    """
+    if scalar.moves.any():
+        return None
+    below, upto = scalar.cdf_step
+    mass, (chains, draws) = (upto - below)[:, 0], scalar.values.shape
+    if math.exp(-np.sum(1 - mass) * draws / _SLOWEST_UNSEEN) > false_alarm_rate:
+        return None
+    chain = mass.argmin()
+    stuck = _stuck(scalar, int(chain), scalar.values[chain, 0], mass[chain], draws)
+    if chains == 1:
+        return stuck
+    cause = "" if scalar.discrete else ". A generator reseeded for every draw does this"
+    return f"{stuck}, and no other chain moves either{cause}"
+
+
 def standstill(scalar: Scalar, false_alarm_rate: float) -> str | None:
     """A value kept for half a chain, which neither its probability nor the other moves explain."""
     chains, draws = scalar.values.shape
     shortest = max(draws // 2, _SHORTEST_STANDSTILL)
-    if (~scalar.moves).sum(axis=1).max() < shortest - 1:
+    if not scalar.moves.any() or (~scalar.moves).sum(axis=1).max() < shortest - 1:
         return None
     starts = np.flatnonzero(np.column_stack([np.ones(chains, dtype=bool), scalar.moves]))
     lengths = np.diff(starts, append=scalar.values.size)
@@ -110,15 +130,15 @@ def standstill(scalar: Scalar, false_alarm_rate: float) -> str | None:
         others = ~long & ((values == values[run]) | (not scalar.discrete))
         left, stayed = others.sum() + 1, (lengths[others] - 1).sum() + 1
         chance = math.exp(betaln(left, stayed + lengths[run]) - betaln(left, stayed))
-        if chance < false_alarm_rate or not scalar.moves.any():
-            value = f"{scalar.label} stays at {scalar.name_of(values[run])}"
-            if scalar.discrete:
-                value += f", whose claimed probability is {mass:.3g},"
-            stuck = f"chain {starts[run] // draws} is stuck: {value} for {lengths[run]:,} draws"
-            if chains > 1 and len(np.unique(scalar.values[:, -1])) == 1 and not scalar.discrete:
-                return f"{stuck}, as in every chain. A generator reseeded for every draw does this"
-            return stuck
+        if chance < false_alarm_rate:
+            return _stuck(scalar, starts[run] // draws, values[run], mass, lengths[run])
     return None
+
+
+def _stuck(scalar: Scalar, chain: int, value: float, mass: float, draws: int) -> str:
+    claimed = f", whose claimed probability is {mass:.3g}," * scalar.discrete
+    stay = f"{scalar.label} stays at {scalar.name_of(value)}{claimed} for {draws:,} draws"
+    return f"chain {chain} is stuck: {stay}"
 
 
 def copied_chains(scalar: Scalar) -> str | None:

@@ -21,6 +21,8 @@ _SHARES: dict[Family, float] = {
     "chain": 0.05,
     "dependence": 0.2,
 }
+SPARE_SHARE = 1 - sum(_SHARES.values())
+"""What is left for the tests of stuck chains."""
 POWER = 0.95
 
 

@@ -81,7 +81,7 @@ class Scalar:
         """
         below, upto = self.cdf_step
         time = 1.0
-        df = float(self.moves.sum() or np.inf)
+        df = float(max(self.moves.sum(), 1))
         if self.discrete or np.max(upto - below) > 0.01:
             mixing = mixing_of(_normal_scores((below + upto) / 2)[np.newaxis])[0]
             time, df = mixing.time, min(df, mixing.df)

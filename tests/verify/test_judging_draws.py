@@ -183,11 +183,24 @@ def test_one_draw_outside_the_support_fails(rng):
 
 
 @pytest.mark.parametrize(
-    ("chance", "status"), [(1, "pass"), (1 - 1e-5, "pass"), (0.99, "fail"), (0.4, "fail")]
+    ("chance", "status"),
+    [
+        (1, "pass"),
+        (1 - 1e-5, "pass"),
+        (0.99, "inconclusive"),
+        (0.9, "fail"),
+        (0.4, "fail"),
+        (0, "fail"),
+    ],
 )
 def test_a_constant_chain_is_judged_under_the_exact_variance(chance, status):
     claim = stats.rv_discrete(values=([0, 1, 2], [0, 1 - chance, chance]))
     assert judge({"h": np.full(SHAPE, 2)}, {"h": claim}).status == status
+
+
+def test_chains_stuck_in_the_right_proportions_fail():
+    draws = np.repeat([[0], [1], [1], [1]], 1000, axis=1)
+    assert "Chain 0 is stuck" in str(judge({"h": draws}, {"h": stats.bernoulli(0.75)}))
 
 
 def test_one_stuck_discrete_chain_fails(rng):
@@ -197,11 +210,11 @@ def test_one_stuck_discrete_chain_fails(rng):
 
 
 def test_a_slow_chain_that_misses_a_rare_state_is_not_called_stuck(rng):
-    claim = stats.bernoulli(0.02)
+    claim = stats.bernoulli(0.01)
     for _ in range(60):
-        draws = autoregressive(rng, 0.98) < stats.norm.ppf(0.02)
+        draws = autoregressive(rng, 0.98) < stats.norm.ppf(0.01)
         verdict = bz.verify_draws({"h": draws}, {"h": claim})
-        assert "stuck" not in str(verdict) or not draws.any()
+        assert "stuck" not in str(verdict)
 
 
 def test_the_same_draws_get_the_same_verdict(rng):

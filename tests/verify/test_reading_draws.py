@@ -119,6 +119,7 @@ import sys
 sys.modules.update(pymc=None, pytensor=None, nutpie=None)
 import bayeszoo as bz
 posterior = bz.BetaBinomial("y").fit({"y": [0, 1, 1]})
-bz.verify_draws(posterior.sample(random_seed=0), posterior, false_alarm_rate=1e-7).raise_for_status()
+draws = posterior.sample(random_seed=0)
+bz.verify_draws(draws, posterior, false_alarm_rate=1e-7).raise_for_status()
 """
     subprocess.run([sys.executable, "-c", code], check=True)
