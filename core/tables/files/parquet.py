@@ -46,7 +46,7 @@ class ParquetFile(Table):
             if start == stop:
                 batches = [file.schema_arrow.empty_table().select(wanted)]
             for batch in one_ahead(iter(batches)):
-                frame = batch.to_pandas(ignore_metadata=True)
+                frame = batch.to_pandas(ignore_metadata=True, split_blocks=True, use_threads=False)
                 frame.index = pd.RangeIndex(start, start + len(frame))
                 yield Chunk(frame, header, self._spelling, np.asarray(frame.index) + 1)
                 start += len(frame)
