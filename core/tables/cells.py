@@ -1,5 +1,6 @@
 """One column's cells, read as numbers or as labels."""
 
+import math
 import re
 from collections.abc import Callable
 from functools import cached_property
@@ -18,7 +19,6 @@ from .numbers import advice, parse_numbers, parse_plain_numbers
 from .spelling import LOOKS_NUMERIC, Spelling
 
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
-_NOTHING_TO_UNDO = (Spelling(), Spelling(label_case="keep"))
 
 
 class Cells:
@@ -30,7 +30,16 @@ class Cells:
         self._categorical = isinstance(values.dtype, pd.CategoricalDtype)
 
     @cached_property
+    def all_finite(self) -> bool:
+        """One quick pass that clears most numeric columns. False means look closer."""
+        if self._plain_numbers is None:
+            return False
+        return math.isfinite(np.vdot(self._parsed[0], self._parsed[0]))
+
+    @cached_property
     def missing(self) -> Array:
+        if self.all_finite:
+            return np.zeros(len(self._values), dtype=bool)
         if self._plain_numbers is not None:
             return np.isnan(self._parsed[0])
         return self._factors[0] < 0
@@ -39,6 +48,8 @@ class Cells:
     def numbers(self) -> Array:
         """Floats, NaN where missing."""
         numbers, stray = self._parsed
+        if self.all_finite:
+            return numbers
         if stray is not None:
             raise InputError(self._stray_message(stray))
         infinite = np.isinf(numbers)
@@ -90,8 +101,6 @@ class Cells:
     @property
     def plain(self) -> Any:
         """The cells as a typed column that needs no spelling to be read again."""
-        if self._spelling in _NOTHING_TO_UNDO:
-            return self._values.array
         if not self._categorical and self._parsed[1] is None and not self._has_padded_codes():
             return self._parsed[0]
         levels, codes = self.labels

@@ -13,6 +13,8 @@ from .cells import Cells
 from .header import Header
 from .spelling import Spelling
 
+_NOTHING_TO_UNDO = (Spelling(), Spelling(label_case="keep"))
+
 
 class Chunk:
     """Some rows of a table. `row_numbers` are a file's, as a spreadsheet would count them."""
@@ -94,7 +96,8 @@ class Chunk:
     def incomplete(self, names: Iterable[str]) -> Array:
         lacking = np.zeros(len(self), dtype=bool)
         for name in names:
-            lacking |= self.missing(name)
+            if not self._column(name).all_finite:
+                lacking |= self.missing(name)
         return lacking
 
     def complete(self, names: Iterable[str]) -> "Chunk":
@@ -116,6 +119,11 @@ class Chunk:
 
     def to_frame(self, names: Iterable[str]) -> pd.DataFrame:
         """These columns with their spelling undone, under the names asked for."""
+        if self.spelling in _NOTHING_TO_UNDO:
+            positions = {name: self.header.position(name) for name in names}
+            frame = self.frame.take(list(positions.values()), axis=1)
+            frame.columns, frame.index = pd.Index(list(positions)), pd.RangeIndex(len(self))
+            return frame
         columns = {name: self._column(name).plain for name in names}
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
 
