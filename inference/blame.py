@@ -1,6 +1,4 @@
-"""Who is at fault, and what the right answer would have been."""
-
-
+"""Who is at fault: the derivation or the sampler."""
 
 from .claims import Claim
 from .claims.factorised import Factorised

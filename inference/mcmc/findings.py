@@ -51,7 +51,7 @@ class Findings:
         size = np.abs([finding.z for finding in findings])
         allowed = np.array([self.allowed(finding.family) for finding in findings])
         surprise = 2 * stdtr([finding.df for finding in findings], -size) / allowed
-        order = np.lexsort((-size, surprise))
+        order = np.lexsort((-size, np.minimum(surprise, 1)))
         self.all = [findings[at] for at in order]
         self.significant = [findings[at] for at in order if surprise[at] < 1]
         self.suspicious = [findings[at] for at in order if 2 * ndtr(-size[at]) < allowed[at]]
