@@ -56,7 +56,8 @@ class Placement:
 def graph_figure(graph: Graph, undirected: Collection[Edge] = ()) -> Figure:
     placement = Placement.of(graph)
     figure, axes = subplots(height=0.3 + 0.7 * min(placement.depth, 20))
-    draw_graph(axes, graph, placement, undirected)
+    is_small = len(graph.nodes) <= 8 and max(map(len, graph.nodes)) <= 12
+    draw_graph(axes, graph, placement, undirected, size=11 if is_small else 8)
     return figure  # type: ignore[no-any-return]
 
 
@@ -66,13 +67,14 @@ def draw_graph(
     placement: Placement,
     undirected: Collection[Edge] = (),
     marked: Collection[Edge] = (),
+    size: float = 8,
 ) -> None:
-    """`undirected` edges get no head, and `marked` ones are dashed."""
+    """`undirected` edges get no head, and `marked` ones are dashed. `size` is the font's."""
     box = {"boxstyle": "round,pad=0.3", "facecolor": "white", "edgecolor": BLUE}
     places, boxes = placement.places, {}
     for node, place in places.items():
         label = literal("\n".join(_lines(node)))
-        boxes[node] = axes.text(*place, label, ha="center", va="center", bbox=box, size=8)
+        boxes[node] = axes.text(*place, label, ha="center", va="center", bbox=box, size=size)
     for edge in graph.edges:
         look = {"color": RED, "linestyle": "--"} if edge in marked else {"color": BLACK}
         route = [places[edge[0]], *placement.routes.get(edge, ())]

@@ -1,4 +1,4 @@
-"""Candy wrappers, a simulated commute, and how its graph is found again."""
+"""Candy wrappers, Berkeley's admissions, and how a simulated commute's graph is found again."""
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,12 @@ COMMUTE = Network(
     {node: np.array(table) for node, table in _TABLES.items()},
 )
 
+# Admitted and rejected, in departments A to F.
+_ADMISSIONS = {
+    "male": [(512, 313), (353, 207), (120, 205), (138, 279), (53, 138), (22, 351)],
+    "female": [(89, 19), (17, 8), (202, 391), (131, 244), (94, 299), (24, 317)],
+}
+
 
 def _candies() -> pd.DataFrame:
     rng = np.random.default_rng(20)
@@ -46,6 +52,16 @@ def _candies() -> pd.DataFrame:
     is_red = rng.random(200) < np.where(is_cherry, 0.8, 0.3)
     flavors, wrappers = np.where(is_cherry, "cherry", "lime"), np.where(is_red, "red", "green")
     return pd.DataFrame({"flavor": flavors, "wrapper": wrappers})
+
+
+def _applicants() -> pd.DataFrame:
+    rows = [
+        (gender, department, admitted)
+        for gender, counts in _ADMISSIONS.items()
+        for department, (yes, no) in zip("ABCDEF", counts, strict=True)
+        for admitted in ["yes"] * yes + ["no"] * no
+    ]
+    return pd.DataFrame(rows, columns=["gender", "department", "admitted"])
 
 
 def _structure_exhibits() -> list[Exhibit]:
@@ -66,12 +82,13 @@ EXAMPLES = (
         "A Modern Approach.",
     ),
     Example(
-        "commute",
-        "A Bayes net of five nodes",
-        "How do the weather, the day and the means of transport bear on arriving late?",
-        BayesNet(_EDGES, states=_STATES),
-        lambda: COMMUTE.simulate(600, random_seed=20),
-        "600 journeys simulated with a fixed seed from an invented network.",
+        "admissions",
+        "A Bayes net of Berkeley's admissions",
+        "Women were admitted less often overall: is that still so within each department?",
+        BayesNet("gender->department->admitted, gender->admitted", {"admitted": ("yes", "no")}),
+        _applicants,
+        "The 4,526 applicants to Berkeley's six largest graduate departments in 1973: Bickel, "
+        "Hammel and O'Connell (1975), as counted in R's UCBAdmissions.",
     ),
 )
 

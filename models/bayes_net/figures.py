@@ -121,5 +121,6 @@ def _part(shown: list[_Entry], entries: list[_Entry]) -> str:
 
 def _graph(posterior: BayesNetPosterior) -> Exhibit:
     graph = posterior.model.graph
-    caption = f"An arrow runs from each parent to its child: {textwrap.shorten(str(graph), 400)}."
+    edges = textwrap.shorten(", ".join(map(" → ".join, graph.edges)), 400) or "there are none"
+    caption = f"An arrow runs from each parent to its child: {edges}."
     return Exhibit("The network", caption, graph_figure(graph))

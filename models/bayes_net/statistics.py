@@ -10,7 +10,7 @@ from ...core.storable import storable
 from ...core.tally import Tally
 
 
-@storable("family_counts")
+@storable("family-counts")
 @dataclass(frozen=True, eq=False)
 class FamilyCounts:
     """For each node, the rows counted by its parents' states and, last, its own."""

@@ -60,6 +60,23 @@ def test_tables_and_evidence_match_bnlearn(reference_data):
             assert means[f"{node}[{label}]"] == pytest.approx(entry["p"], abs=1e-12)
 
 
+def test_the_admissions_example_has_the_published_totals_and_their_reversal():
+    (example,) = (each for each in bz.BayesNet.examples() if each.slug == "admissions")
+    rows = example.load()
+    totals = pd.crosstab(rows["gender"], rows["admitted"])
+    assert totals.to_numpy().tolist() == [[1278, 557], [1493, 1198]]
+    post = example.model.fit(rows)
+    women, men = (
+        [
+            post.query("admitted", {"gender": gender, **where}, random_seed=0).loc["yes"]
+            for where in ({}, {"department": "A"})
+        ]
+        for gender in ("female", "male")
+    )
+    assert women[0]["upper"] < men[0]["lower"]
+    assert women[1]["lower"] > men[1]["upper"]
+
+
 def test_the_order_of_edges_columns_and_rows_changes_nothing():
     expected = bz.BayesNet(COMMUTE.edges).fit(JOURNEYS).summary()
     backwards = bz.BayesNet(COMMUTE.edges[::-1]).fit(JOURNEYS.iloc[:1, ::-1])

@@ -1,6 +1,7 @@
 import json
 from collections import defaultdict
 from itertools import pairwise
+from unittest.mock import patch
 
 import networkx as nx
 import numpy as np
@@ -13,6 +14,8 @@ from scipy import stats
 
 import bayeszoo as bz
 from bayeszoo.models.bayes_net.examples import COMMUTE
+from bayeszoo.models.bayes_net.structure import pc
+from bayeszoo.models.bayes_net.structure.independence import Outcome
 from bayeszoo.models.bayes_net.structure.orientation import reversible
 from bayeszoo.models.bayes_net.structure.rules import Rules, edges_of, matrix_of
 from bayeszoo.models.bayes_net.structure.study import random_network
@@ -160,6 +163,27 @@ def test_an_edge_is_undirected_if_an_equivalent_graph_turns_it():
     for graphs in classes.values():
         turned = edges_of(reversible(matrix_of(graphs[0], nodes), rules), nodes)
         assert set(turned) == graphs[0] - set.intersection(*graphs)
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_pc_recovers_any_graph_when_no_test_errs(seed):
+    rng = np.random.default_rng(seed)
+    truth = random_network(7, rng)
+    graph = nx.DiGraph(truth.edges)
+
+    def oracle(data, x, y, given):
+        names = {node for at, node in enumerate(data.nodes) if given >> at & 1}
+        return Outcome(0, 0, float(nx.is_d_separator(graph, data.nodes[x], data.nodes[y], names)))
+
+    with patch.object(pc, "g_test", oracle), patch.object(pc, "_ROWS_A_DEGREE_OF_FREEDOM", 1e-9):
+        found = bz.learn_structure(truth.simulate(20, rng), "pc")
+    assert equivalence_class(found.edges) == equivalence_class(truth.edges)
+
+
+def test_the_default_search_beats_the_true_graph_of_alarm(reference_data):
+    truth = bz.read_bif(reference_data / "bn" / "alarm.bif")
+    rows = truth.simulate(5_000, random_seed=0)
+    assert bz.learn_structure(rows).score >= bz.score_structure(rows, truth)
 
 
 def test_the_result_feeds_a_net_and_keeps_lone_nodes():

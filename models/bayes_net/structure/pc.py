@@ -16,20 +16,23 @@ from .scores import Scorer
 MAX_TESTS = 500_000
 _ROWS_A_DEGREE_OF_FREEDOM = 5
 
-type Separations = dict[tuple[int, int], tuple[float, int]]
-"""For a pair of nodes that lost its edge, the p-value and the set of nodes that showed it."""
+type Separations = dict[tuple[int, int], int]
+"""For a pair of nodes that lost its edge, the set of nodes that made them independent."""
 
 
 def pc(scorer: Scorer, rules: Rules, significance: float) -> Array:
     linked, separations = _skeleton(scorer.data, rules, significance)
     pattern = Pattern(linked, rules)
-    colliders = [
-        (separations[one, other][0], one, middle, other)
-        for one, middle, other in pattern.unshielded()
-        if (one, other) in separations and not separations[one, other][1] >> middle & 1
-    ]
-    # Tests can err, and colliders then conflict. The clearest independence wins.
-    for _, one, middle, other in sorted(colliders, reverse=True):
+    colliders = []
+    for one, middle, other in pattern.unshielded():
+        given = separations.get((one, other))
+        if given is not None and not given >> middle & 1:
+            # Knowing a collider links its ends. A weak chain, missed by the tests, fails this.
+            p_value = g_test(scorer.data, one, other, given | 1 << middle).p_value
+            if p_value <= significance:
+                colliders.append((p_value, one, middle, other))
+    # Tests can err, and colliders then conflict. The clearest wins.
+    for _, one, middle, other in sorted(colliders):
         pattern.direct([one, other], middle)
     pattern.propagate()
     graph = _within_limits(pattern.extension(), scorer, rules)
@@ -66,7 +69,7 @@ def _skeleton(data: Observations, rules: Rules, significance: float) -> tuple[Ar
             ]
             if outcomes and max(outcomes)[0] > significance:
                 linked[x, y] = linked[y, x] = False
-                separations[x, y] = max(outcomes)
+                separations[x, y] = max(outcomes)[1]
     return linked, separations
 
 

@@ -19,7 +19,7 @@ _NETWORKS, _NODES = 6, 10
 _HEURISTICS: dict[str, dict[str, Any]] = {
     "hill climbing alone": {"tabu": 0, "restarts": 0},
     "with a tabu list of 10": {"tabu": 10, "restarts": 0},
-    "with that and 20 restarts": {"tabu": 10, "restarts": 20},
+    "with that and 10 restarts": {"tabu": 10, "restarts": 10},
     "annealing, 10,000 steps": {"method": "anneal", "steps": 10_000},
     "PC": {"method": "pc"},
 }
