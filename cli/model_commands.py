@@ -75,7 +75,7 @@ def _flag(field: Field[Any], option: Option) -> click.Option:
         try:
             return option.parse(text)
         except ValueError as error:
-            raise InputError(f"{names[0]} {text[:60]!r}: {error}") from error
+            raise click.BadParameter(f"{text[:60]!r}: {error}") from error
 
     note = "" if field.default is None else f"  [default: {field.default}]"
     note = "  [required with DATA]" if field.default is MISSING else note

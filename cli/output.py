@@ -31,8 +31,9 @@ def print_table(table: pd.DataFrame, digits: int = 6) -> None:
     click.echo(table_text(table, digits))
 
 
-def table_text(table: pd.DataFrame, digits: int = 6) -> str:
-    return str(table.to_string(float_format=lambda value: f"{value:.{digits}g}", na_rep="-"))
+def table_text(table: pd.DataFrame, digits: int = 6, width: int | None = None) -> str:
+    shown = f"{{:.{digits}g}}".format
+    return str(table.to_string(float_format=shown, na_rep="-", line_width=width))
 
 
 def print_csv(table: pd.DataFrame) -> None:

@@ -7,6 +7,7 @@ import click
 import numpy as np
 import pandas as pd
 
+from ..core.errors import counted
 from ..core.estimates import summary_with_estimates
 from ..core.group_comparison import group_exhibit
 from ..core.loo import LeaveOneOut
@@ -62,15 +63,15 @@ def _lines(
 ) -> Iterator[str]:
     model, evidence = posterior.model, posterior.log_evidence
     dropped = f", {posterior.dropped_rows:,} left out" * bool(posterior.dropped_rows)
-    yield (f"{model.name}: {posterior.rows:,} row{'s' * (posterior.rows != 1)}{dropped}")
-    yield (f"Prior: {model.describe_prior()}")
+    yield f"{model.name}: {counted(posterior.rows, 'row')}{dropped}"
+    yield f"Prior: {model.describe_prior()}"
     if evidence is None:
-        yield ("Log evidence: none, since the prior is improper")
+        yield "Log evidence: none, since the prior is improper"
     else:
-        yield (f"Log evidence: {evidence:.6f}{_EVIDENCE_NOTES.get(model.prior_kind, '')}")
+        yield f"Log evidence: {evidence:.6f}{_EVIDENCE_NOTES.get(model.prior_kind, '')}"
     if loo is not None:
         scored = "whole rows" if loo.target is None else loo.target
-        yield (f"Exact leave-one-out of {scored}: elpd {loo.elpd:.4f}, se {loo.se:.4f}")
+        yield f"Exact leave-one-out of {scored}: elpd {loo.elpd:.4f}, se {loo.se:.4f}"
     yield ""
     yield table_text(summary.dropna(axis=1, how="all"), _digits_to_show(summary))
     yield (
@@ -78,14 +79,14 @@ def _lines(
         "map: the joint mode. ml: maximum likelihood."
     )
     if simulated := summary.attrs["quantiles_from_draws"]:
-        yield (f"Quantiles of {len(simulated):,} entries, such as {simulated[0]}, are from draws.")
+        yield f"Quantiles of {len(simulated):,} entries, such as {simulated[0]}, are from draws."
     findings = list(posterior.findings())
     if groups is not None:
         findings.insert(0, group_exhibit(groups))
     for finding in findings:
-        yield (f"\n{finding.title}\n{click.wrap_text(finding.caption, 100)}")
+        yield f"\n{finding.title}\n{click.wrap_text(finding.caption, 100)}"
         if finding.table is not None:
-            yield table_text(finding.table)
+            yield table_text(finding.table, width=100)
 
 
 def _digits_to_show(summary: pd.DataFrame) -> int:

@@ -1,6 +1,7 @@
 """Writing a file whole or not at all."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -9,6 +10,9 @@ from pathlib import Path
 
 from .errors import InputError
 
+# Nothing is ever written in these formats, so such a file is the user's data.
+_TABLES = re.compile(r"(?i).*\.(csv|tsv|xls[xmb]?|ods|parquet|pq)(\.(gz|bz2|zst))?")
+
 
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
@@ -16,6 +20,8 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"Cannot write {path}: it is not an ordinary file. Choose another name.")
+    if target.exists() and _TABLES.fullmatch(target.name):
+        raise InputError(f"Writing {path} would destroy that table. Choose another name.")
     scratch = target.with_name(f".{uuid.uuid4().hex}.partial{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -28,6 +28,10 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def suggestion(name: object, known: Collection[str]) -> str:
     """A sentence that helps with a name that is not among `known`."""
     close = difflib.get_close_matches(str(name), known, n=1)

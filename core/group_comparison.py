@@ -136,7 +136,9 @@ def _against(own: Frozen, base: Frozen, tail: float) -> dict[str, float]:
         ends = np.broadcast_to([0.0, 1.0], (len(shared), 2))
         edges = np.sort(np.hstack([ends, shared, np.nan_to_num(base.cdf(base_at_own_edges))]))
         nodes, weights = _panels(edges)
-        return np.asarray(np.nansum(own.cdf(own_at(base.ppf(nodes))) * weights, axis=-1))
+        # SciPy's root finders give up far out in a tail, where there is no mass to count.
+        values = base.ppf(np.maximum(nodes, 1e-17))
+        return np.asarray(np.nansum(own.cdf(own_at(values)) * weights, axis=-1))
 
     def difference_cdf(shift: Array) -> Array:
         shift = shift[:, np.newaxis]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime, time
 from functools import cached_property
 from typing import Any
 
@@ -23,11 +24,13 @@ def tidy_text(value: object) -> str:
 
 
 def plain_label(value: Any) -> Label:
-    """A cell as a Python label: stray spaces gone, and a whole float as an integer."""
+    """A cell as a Python label: stray spaces gone, a whole float an integer, midnight its date."""
     if isinstance(value, np.bool_ | np.number):
         value = value.item()
     if isinstance(value, float) and value.is_integer():
         return int(value)
+    if isinstance(value, datetime) and value.time() == time.min:
+        value = value.date()
     return value if isinstance(value, bool | int | float) else tidy_text(value)
 
 
@@ -38,6 +41,11 @@ def label_key(value: Any) -> str:
         return text.capitalize()
     whole = _WHOLE_DECIMAL.fullmatch(text)
     return whole[1] if whole else text
+
+
+def _likeness(key: str) -> str:
+    """What labels share that a reader takes for one: all but case, spacing and a full stop."""
+    return "".join(unicodedata.normalize("NFKC", key).casefold().split()).removesuffix(".") or key
 
 
 @storable("levels")
@@ -62,7 +70,7 @@ class Levels:
         if len(self._positions) < len(self):
             raise InputError(f"The states of {self.column!r} repeat: {listing(self.labels)}.")
         if not self.case_sensitive:
-            self._refuse_case_twins()
+            self._refuse_twins()
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -73,11 +81,11 @@ class Levels:
         return [str(label) for label in self.labels]
 
     def find(self, value: Any) -> int:
-        """The position of a label, or -1. Letter case is forgiven where that is unambiguous."""
+        """The position of a label, or -1. Case and spacing are forgiven if unambiguous."""
         key = label_key(value)
         if key in self._positions or self.case_sensitive:
             return self._positions.get(key, -1)
-        twins = self._by_folded_case.get(key.casefold(), [])
+        twins = self._by_likeness.get(_likeness(key), [])
         return twins[0] if len(twins) == 1 else -1
 
     def positions(self, other: "Levels") -> Array:
@@ -109,21 +117,23 @@ class Levels:
         return {label_key(label): position for position, label in enumerate(self.labels)}
 
     @cached_property
-    def _by_folded_case(self) -> dict[str, list[int]]:
+    def _by_likeness(self) -> dict[str, list[int]]:
         groups: dict[str, list[int]] = {}
         for key, position in self._positions.items():
-            groups.setdefault(key.casefold(), []).append(position)
+            groups.setdefault(_likeness(key), []).append(position)
         return groups
 
-    def _refuse_case_twins(self) -> None:
+    def _refuse_twins(self) -> None:
         # "Yes" and "yes" are usually a slip, but "Aa" and "aa" are two genotypes.
-        for twins in self._by_folded_case.values():
+        for twins in self._by_likeness.values():
             if len(twins) > 1 and twins[-1] >= self.declared:
+                names = [self.names[position] for position in twins]
+                by_case = len({name.lower() for name in names}) == 1
                 raise InputError(
-                    f"Column {self.column!r} has labels that differ only by letter case: "
-                    f"{listing(self.labels[i] for i in twins)}. Spell them alike, or pass "
-                    "--label-case lower to merge them or --label-case keep to tell them apart "
-                    "(in Python, label_case= of read_table)."
+                    f"Column {self.column!r} has labels that differ only by "
+                    f"{'letter case' if by_case else 'spacing or spelling'}: {listing(names)}. "
+                    f"Spell them alike, or pass {'--label-case lower to merge them or ' * by_case}"
+                    "--label-case keep to tell them apart (in Python, label_case= of read_table)."
                 )
 
 

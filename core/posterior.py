@@ -150,9 +150,9 @@ class Posterior(Density, ABC):
         unknown = options.keys() - inspect.signature(self.predict_rows).parameters.keys()
         if unknown:
             raise InputError(f"Predictions of {self.model.name} have no option {listing(unknown)}.")
-        for chunk in self._open(table).chunks():
+        for chunk in self._open(table).keeping_empty_rows().chunks():
             if chunk.row_numbers is not None and (np.diff(chunk.row_numbers) > 1).any():
-                warn(f"Blank and skipped rows of {chunk.header.source} get no row of predictions.")
+                warn(f"Blank lines and skipped rows of {chunk.header.source} get no prediction.")
             yield self.predict_rows(chunk, level, **options).set_axis(chunk.index)
 
     @cached_property

@@ -48,15 +48,20 @@ class Digest:
 
 
 def reduce_table(model: "Model", table: Table) -> Digest:
+    for name in model.columns:
+        if isinstance(name, list | tuple | set):
+            raise InputError(f"Name one column, not {name!r}. To cross several, join them in one.")
     digest = table.reduce(partial(_digest, model), Digest.merge, model.columns)
     if not digest.rows:
-        needed = listing(model.required_columns)
-        reason = f"no row with a value in each of {needed}" if digest.dropped_rows else "no rows"
+        reason = "no rows"
+        if digest.dropped_rows:
+            needed = listing(model.required_columns)
+            reason = f"no row with a value in each of {needed} ({digest.first_dropped})"
         raise InputError(f"There is nothing to fit: {table.name} has {reason}.")
     if digest.dropped_rows:
         warn(
             f"Left out {digest.dropped_rows:,} of {digest.rows + digest.dropped_rows:,} rows "
-            f"that have a missing value (the first is {digest.first_dropped})."
+            f"that have a missing value ({digest.first_dropped})."
         )
     return digest
 
@@ -67,8 +72,13 @@ def _digest(model: "Model", chunk: Chunk) -> Digest:
     complete = chunk.take(~incomplete) if dropped else chunk
     statistics = model.statistics(complete)
     preview = complete.take(_evenly_spaced(len(complete), PREVIEW_ROWS)).to_frame(model.columns)
-    first_dropped = chunk.place(int(incomplete.argmax())) if dropped else ""
+    first_dropped = _lack(model, chunk, int(incomplete.argmax())) if dropped else ""
     return Digest(statistics, len(complete), dropped, preview, first_dropped)
+
+
+def _lack(model: "Model", chunk: Chunk, position: int) -> str:
+    names = (name for name in model.required_columns if chunk.missing(name)[position])
+    return f"the first, {chunk.place(position)}, lacks {listing(names, 3)}"
 
 
 def _evenly_spaced(rows: int, most: int) -> Any:

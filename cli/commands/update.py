@@ -2,6 +2,7 @@
 
 import click
 
+from ...core.errors import counted
 from ...models import load
 from ..cluster import scheduler_option, tables_on
 from ..options import Reader, json_option, level_option, table_options
@@ -38,4 +39,4 @@ def command(
     text = posterior_text(after, as_json, level)
     after.save(save or file)
     click.echo(text)
-    progress(f"Added {after.rows - before.rows:,} rows and saved {save or file}.")
+    progress(f"Added {counted(after.rows - before.rows, 'row')} and saved {save or file}.")

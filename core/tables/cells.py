@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError
+from ..errors import InputError, warn
 from ..levels import Levels, label_key, plain_label, sort_labels, too_many_levels
 from ..limits import MAX_LEVELS
 from ..types import Array, Label
-from .numbers import advice, parse_numbers, parse_plain_numbers
-from .spelling import LOOKS_NUMERIC, Spelling
+from .numbers import advice, parse_numbers, parse_plain_numbers, reads_as_measurements
+from .spelling import Spelling
 
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
 
@@ -68,9 +68,10 @@ class Cells:
         if self._plain_numbers is not None:
             return True
         codes, uniques = self._factors
-        looks_numeric = pc.match_substring_regex(self._texts(uniques), LOOKS_NUMERIC)
-        present = codes[codes >= 0]
-        if present.size and looks_numeric.to_numpy(zero_copy_only=False)[present].mean() < 0.5:
+        counts = np.bincount(codes[codes >= 0], minlength=len(uniques))
+        if counts.any() and not reads_as_measurements(self._distinct_texts, counts):
+            if uniques.dtype.kind in "mM":
+                warn(f"Column {self._name!r} holds times, which count as labels, not as numbers.")
             return False
         stray = self._parsed[1]
         if stray is not None:
@@ -83,7 +84,7 @@ class Cells:
     def labels(self) -> tuple[Levels, Array]:
         """The levels, and each cell's position among them: -1 where missing."""
         codes, uniques = self._factors
-        used = np.flatnonzero(~self._is_marker(uniques))
+        used = np.flatnonzero(~self._is_marker)
         # Spacing variants may yet merge, so the exact limit is left to Levels.
         if len(used) > 4 * MAX_LEVELS:
             raise too_many_levels(self._name)
@@ -127,29 +128,35 @@ class Cells:
     @cached_property
     def _factors(self) -> tuple[Array, pd.Index]:
         """Each cell's position among the distinct values, -1 where missing, and those values."""
-        if self._categorical:
-            codes, uniques = self._values.array.codes, self._values.array.categories
-        else:
-            try:
-                codes, uniques = pd.factorize(self._values)
-            except TypeError as error:
-                raise InputError(
-                    f"Column {self._name!r} holds lists or other objects, not single values."
-                ) from error
-        marker = self._is_marker(uniques)
-        if marker.any():
-            codes = np.where(marker[codes], -1, codes)
+        codes, uniques = self._distinct
+        if self._is_marker.any():
+            codes = np.where(self._is_marker[codes], -1, codes)
         return codes, uniques
 
-    def _is_marker(self, uniques: pd.Index) -> Array:
+    @cached_property
+    def _distinct(self) -> tuple[Array, pd.Index]:
+        if self._categorical:
+            return self._values.array.codes, self._values.array.categories
+        try:
+            codes, uniques = pd.factorize(self._values)
+        except TypeError as error:
+            raise InputError(
+                f"Column {self._name!r} holds lists or other objects, not single values."
+            ) from error
+        return codes, uniques
+
+    @cached_property
+    def _distinct_texts(self) -> Any:
+        return pc.utf8_trim_whitespace(pa.array(self._distinct[1].astype("str"), pa.large_string()))
+
+    @cached_property
+    def _is_marker(self) -> Array:
+        """For each distinct value, whether it stands for a missing one."""
+        uniques = self._distinct[1]
         if pd.api.types.is_numeric_dtype(uniques.dtype):
             return np.asarray(uniques.isin(self._spelling.missing_numbers))
         markers = pa.array(self._spelling.missing, pa.large_string())
-        return np.asarray(pc.is_in(self._texts(uniques), markers))
-
-    @staticmethod
-    def _texts(uniques: pd.Index) -> Any:
-        return pc.utf8_trim_whitespace(pa.array(uniques.astype("str"), pa.large_string()))
+        return np.asarray(pc.is_in(self._distinct_texts, markers))
 
     @cached_property
     def _plain_numbers(self) -> Array | None:
@@ -170,8 +177,8 @@ class Cells:
         """The numbers and, if some cells hold none, which."""
         numbers, stray = self._plain_numbers, None
         if numbers is None:
-            codes, uniques = self._factors
-            values, unread = parse_numbers(self._texts(uniques), self._spelling)
+            codes = self._factors[0]
+            values, unread = parse_numbers(self._distinct_texts, self._spelling)
             numbers, stray = np.append(values, np.nan)[codes], np.append(unread, False)[codes]
         if self._spelling.missing_numbers:
             numbers = np.where(np.isin(numbers, self._spelling.missing_numbers), np.nan, numbers)
@@ -183,5 +190,5 @@ class Cells:
         others = int(stray.sum()) - 1
         return (
             f"Column {self._name!r} should hold numbers, but {self._place(position)} has "
-            f"{text[:60]!r}{f' (and {others:,} more are in doubt)' * bool(others)}. " + advice(text)
+            f"{text[:60]!r}{f' (and {others:,} more in doubt)' * bool(others)}. " + advice(text)
         )

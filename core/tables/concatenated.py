@@ -34,5 +34,8 @@ class Concatenated(Table):
     def expecting(self, columns: Sequence[str]) -> Table:
         return Concatenated([part.expecting(columns) for part in self._parts], self.name)
 
+    def keeping_empty_rows(self) -> Table:
+        return Concatenated([part.keeping_empty_rows() for part in self._parts], self.name)
+
     def pieces(self, parallel_map: ParallelMap) -> Sequence[Table]:
         return [piece for part in self._parts for piece in part.pieces(parallel_map)]

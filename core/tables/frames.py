@@ -13,7 +13,10 @@ def as_frame(source: Any) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         return source
     if isinstance(source, pd.Series):
-        return source.to_frame()
+        is_row = not isinstance(source.name, str) and source.index.inferred_type == "string"
+        return source.to_frame().T.infer_objects() if is_row else source.to_frame()
+    if isinstance(source, list) and source and all(isinstance(row, Mapping) for row in source):
+        return pd.DataFrame(source)
     if hasattr(source, "collect"):
         source = source.collect()
     if hasattr(source, "to_pandas"):

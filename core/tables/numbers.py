@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..types import Array
-from .spelling import DOTTED_THOUSANDS, NUMBER, Spelling
+from .spelling import DOTTED_THOUSANDS, LOOKS_NUMERIC, NUMBER, WITH_UNIT, Spelling
 
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,.' \xa0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
@@ -33,6 +33,27 @@ def parse_numbers(text: Any, spelling: Spelling) -> tuple[Array, Array]:
     if spelling.dot_in_doubt:
         valid = pc.and_not(valid, _in_doubt(text))
     return _floats(pc.if_else(valid, respelled, None)), ~np.asarray(valid, dtype=bool)
+
+
+def reads_as_measurements(texts: Any, counts: Array) -> bool:
+    """Whether a reader would take these distinct cells, with these counts, for numbers."""
+
+    def matching(pattern: str) -> Array:
+        return np.asarray(pc.match_substring_regex(texts, pattern), dtype=bool) & (counts > 0)
+
+    # A cell such as "?" or "-" speaks for neither side.
+    numeric, telling = matching(LOOKS_NUMERIC), matching(r"[\pL\pN]")
+    if numeric.any() and 2 * counts[numeric].sum() >= counts[telling].sum():
+        return True
+    if numeric.sum() >= 4 * max((telling & ~numeric).sum(), 1):
+        return True
+    # "36 months" and "60 months" are labels, but not many amounts or fractions of one unit.
+    with_unit = matching(WITH_UNIT)
+    if 2 * counts[with_unit].sum() < counts.sum():
+        return False
+    units = pc.extract_regex(pc.filter(texts, with_unit), WITH_UNIT).flatten()[0]
+    varied = with_unit.sum() > 10 or (with_unit & matching(r"\d[.,]\d")).any()
+    return bool(varied and len(units.unique()) == 1)
 
 
 def _floats(text: Any) -> Array:
@@ -60,7 +81,12 @@ def advice(text: str) -> str:
     """What would settle a cell that is not plainly a number."""
     grouped, comma = _GROUPED.fullmatch(text), _DECIMAL_COMMA.fullmatch(text)
     if not grouped and not comma:
-        return f"Correct the cell, or pass --missing {text[:60]!r} if it marks a missing value."
+        if re.match(LOOKS_NUMERIC, text) or re.match(WITH_UNIT, text):
+            return "Write plain numbers, with no unit, bracket, or sign of percent or currency."
+        return (
+            f"Correct the cell, or pass --missing {text[:60]!r} if it marks a missing value "
+            "(in Python, missing= of read_table)."
+        )
     readings = ["--decimal ',' if the comma is a decimal mark"] * bool(comma)
     readings += ["--decimal '.' if the dot is a decimal mark"] * bool(
         re.match(DOTTED_THOUSANDS, text)

@@ -46,6 +46,10 @@ class Table(ABC):
         """This table, with its header looked for anew if it has none of these columns."""
         return self
 
+    def keeping_empty_rows(self) -> "Table":
+        """This table, with a row of empty cells as a row of missing values and not as a gap."""
+        return self
+
     def pieces(self, parallel_map: ParallelMap) -> Sequence["Table"]:
         """Consecutive parts that other processes can read for themselves."""
         return [self]

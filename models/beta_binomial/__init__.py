@@ -109,7 +109,10 @@ class BetaBinomial(Model):
             return position
         pair = _conventional_pair(outcomes)
         if pair is None:
-            raise InputError(f"{column}. Say which is the success, with success= (--success).")
+            raise InputError(
+                f"{column}. Say which is the success, with success= (--success), or name "
+                "trials= (--trials) if these are counts. An empty cell is missing, not a failure."
+            )
         return outcomes.find(pair[0])
 
     def both_outcomes(self, seen: Levels) -> Levels:

@@ -64,3 +64,10 @@ def test_comparing_needs_groups():
         bz.BetaBinomial("k").fit({"k": [0, 1]}).compare_groups()
     with pytest.raises(bz.InputError, match="no group 'Z'"):
         ab_test([1, 2], [3, 4]).compare_groups(baseline="Z")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_small_group_beside_large_ones_raises_no_warning():
+    table = {"page": list("ABC"), "k": [100, 125, 1], "n": [1000, 1000, 10]}
+    compared = bz.BetaBinomial("k", trials="n", by="page").fit(table).compare_groups()
+    assert compared.loc["B", "p_beats_baseline"] == pytest.approx(0.961361, abs=1e-6)

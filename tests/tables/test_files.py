@@ -73,7 +73,7 @@ def test_spellings_that_need_no_flag(fit, content):
         (CLEAN.replace("hours\n", "hours\n,count,h\n"), "units.*--skip-rows 2", {"skip_rows": [2]}),
         (CLEAN + "Total,17,1207.25\n", "totals.*--skip-rows 6", {"skip_rows": [6]}),
         (CLEAN + ",17,1207.25\n", "totals.*--skip-rows 6", {"skip_rows": [6]}),
-        (CLEAN + "Source: logs\n", "row 6 has 1 cells", {"skip_rows": [6]}),
+        (CLEAN + "Source: logs\n", "row 6 has 1 cell ", {"skip_rows": [6]}),
         (CLEAN.replace("south", "site,hits,hours\nsouth"), "header again", {"skip_rows": [3]}),
     ],
 )
@@ -184,3 +184,63 @@ def test_numbers_are_read_to_the_last_bit(tmp_path_factory, values):
 def test_an_accent_is_one_letter_however_it_is_encoded():
     table = {"cafe\u0301": ["th\u00e9", "the\u0301", "eau"]}
     assert bz.BetaBinomial("caf\u00e9", "th\u00e9").fit(table).marginal("theta").args == (3, 2)
+
+
+@pytest.mark.parametrize("twin", ["NewYork", "New York.", "Ｎｅｗ York"])
+def test_labels_that_a_reader_takes_for_one(twin):
+    table = {"site": ["New York", twin], "hits": 1, "hours": 1}
+    with pytest.raises(bz.InputError, match="spacing or spelling"):
+        MODEL.fit(table)
+    assert len(MODEL.fit(bz.read_table(table, label_case="keep")).summary()) == 2
+
+
+def test_a_date_is_one_label_in_every_format(fit):
+    posterior = fit("site,hits,hours\n2020-01-02,1,1\n")
+    more = {"site": pd.to_datetime(["2020-01-02"]), "hits": 1, "hours": 1}
+    assert list(posterior.update(more).summary().index) == ["rate[2020-01-02]"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1 kg", "2 kg", "3.5 kg"], "no unit"),
+        (["1%", "2.4%", "3%"], "percent"),
+        (["1", "2", "?", "-", "?"], r"--missing '\?'"),
+        (["none"] * 9 + ["1.5", "2", "7", "8"], "--missing 'none'"),
+    ],
+)
+def test_amounts_never_become_a_category(cells, message):
+    with pytest.raises(bz.InputError, match=message):
+        bz.read_table({"x": cells}).head.is_numeric("x")
+
+
+@pytest.mark.parametrize("cells", [["36 months", "60 months"], ["+", "-"], ["0-9", "10-19", "20+"]])
+def test_labels_with_digits_or_no_letters_stay_labels(cells):
+    assert not bz.read_table({"x": cells}).head.is_numeric("x")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("columns", [["hours"], ["hours", "note"]])
+def test_a_row_of_empty_cells_keeps_its_place_among_predictions(tmp_path, suffix, columns):
+    posterior = bz.GammaPoisson("hits", "hours", shape=1, rate=1).fit({"hits": 3, "hours": 1})
+    new = pd.DataFrame({"hours": [1, None, 3], "note": ["a", None, "b"]})[columns]
+    getattr(new, "to_csv" if suffix == "csv" else "to_excel")(tmp_path / f"x.{suffix}", index=False)
+    means = posterior.predict(tmp_path / f"x.{suffix}")["mean"]
+    assert means.tolist() == pytest.approx([2, np.nan, 6], nan_ok=True)
+
+
+def test_one_row_or_a_list_of_rows_is_a_table(fit):
+    posterior, rows = fit(CLEAN), [{"site": "north", "hours": 1203}]
+    for table in (rows, pd.DataFrame(rows).iloc[0]):
+        assert posterior.predict(table)["mean"].tolist() == pytest.approx([9])
+
+
+def test_results_are_never_written_over_a_table(fit, tmp_path):
+    with pytest.raises(bz.InputError, match="would destroy"):
+        fit(CLEAN).save(tmp_path / "data.csv")
+    assert (tmp_path / "data.csv").read_text() == CLEAN
+
+
+def test_several_columns_where_one_is_wanted():
+    with pytest.raises(bz.InputError, match="Name one column"):
+        bz.BetaBinomial("y", by=["a", "b"]).fit({"y": [1], "a": [1], "b": [1]})

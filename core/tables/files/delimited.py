@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from ...errors import InputError
+from ...errors import InputError, counted
 from ...types import Array
 from ..spelling import DOTTED_THOUSANDS, Spelling
 from ..table import ParallelMap
@@ -50,7 +50,7 @@ class DelimitedFile(Sheet):
         first = 1 + (self.header_row if self.has_first_row else self._text.lines_before)
         width = self._width()
         for content in self._text.blocks(skipped, max(BLOCK_BYTES, 4_000 * width)):
-            columns, numbers, count = self._parse(content, first, width)
+            columns, numbers, count = self._parse(self._marked(content, width), first, width)
             if b'"' in content and not self.layout.keep_all_rows:
                 self._refuse_swallowed_rows(columns, numbers)
             yield columns, numbers
@@ -64,6 +64,14 @@ class DelimitedFile(Sheet):
             piece._text = text
             piece.has_first_row, piece.has_last_row = text is texts[0], text is texts[-1]
         return pieces
+
+    def _marked(self, content: bytes, width: int) -> bytes:
+        """With a missing marker in rows of empty cells, which Arrow reads just as blank lines."""
+        if not (self.keeps_empty_rows or (width == 1 and b'""' in content)):
+            return content
+        marker = next(filter(None, self.spelling.missing), "").encode()
+        empty = f'(?:{re.escape(self._separator)}(?:"")?){{{width - 1}}}'.encode()
+        return re.sub(rb'(?m)^(?=[^\r\n])(?:"")?(?=%b\r?$)' % empty, lambda _: marker, content)
 
     def _lines_through_header(self) -> int:
         reader = csv.reader(self._lines, delimiter=self._separator)
@@ -124,8 +132,9 @@ class DelimitedFile(Sheet):
                 "a decimal comma or a thousands separator"
             )
         return InputError(
-            f"In {self.name}, row {number:,} has {row.actual_columns} cells where the header has "
-            f"{row.expected_columns}: {row.text[:60]!r}. {cause}, or pass --skip-rows {number}."
+            f"In {self.name}, row {number:,} has {counted(row.actual_columns, 'cell')} where the "
+            f"header has {row.expected_columns}: {row.text[:60]!r}. "
+            f"{cause}, or pass --skip-rows {number}."
         )
 
     def _refuse_swallowed_rows(self, columns: Sequence[Any], numbers: Array) -> None:

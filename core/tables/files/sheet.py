@@ -26,6 +26,7 @@ type Block = tuple[list[Any], Array]
 class Sheet(Table, ABC):
     has_first_row = has_last_row = True
     """False in a piece that other pieces precede, or follow."""
+    keeps_empty_rows = False
 
     def __init__(self, source: str, top: Records, layout: Layout, spelling: Spelling) -> None:
         self.top, self.layout, self.spelling = top, layout, spelling
@@ -48,6 +49,11 @@ class Sheet(Table, ABC):
         vars(moved).pop("head", None)
         return moved
 
+    def keeping_empty_rows(self) -> Self:
+        kept = copy(self)
+        kept.keeps_empty_rows = True
+        return kept
+
     def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Chunk]:
         rows = 0
         found = filter(len, map(self._chunk, self.blocks()))
@@ -62,6 +68,15 @@ class Sheet(Table, ABC):
             nothing = [pa.array([], pa.large_string())] * len(self.header.names)
             yield self._chunk((nothing, np.arange(0)))
 
+    def gaps(self, columns: Sequence[Any]) -> Array:
+        """The rows that are no rows."""
+        blank = np.ones(len(columns[0]), dtype=bool)
+        for text in columns:
+            blank &= np.asarray(pc.or_(_is_empty(text), pc.utf8_is_space(text)).fill_null(False))
+            if not blank.any():
+                break
+        return blank
+
     def _refuse_odd_rows(self, chunk: Chunk, first: bool, last: bool) -> None:
         first, last = first and self.has_first_row, last and self.has_last_row
         refuse_repeated_header(chunk)
@@ -72,7 +87,7 @@ class Sheet(Table, ABC):
 
     def _chunk(self, block: Block) -> Chunk:
         columns, numbers = block
-        blank = _blank_rows(columns)
+        blank = self.gaps(columns)
         if len(columns) == 1 and (blank[:-1] & ~blank[1:]).any():
             warn(
                 f"Passed over blank rows in {self.name}. In one column they may be missing values."
@@ -88,15 +103,6 @@ class Sheet(Table, ABC):
 def markers_as_null(text: Any, spelling: Spelling) -> Any:
     markers = pa.array([marker for marker in spelling.missing if marker], pa.large_string())
     return pc.if_else(pc.is_in(text, markers), None, text)
-
-
-def _blank_rows(columns: Sequence[Any]) -> Array:
-    blank = np.ones(len(columns[0]), dtype=bool)
-    for text in columns:
-        blank &= np.asarray(pc.or_(_is_empty(text), pc.utf8_is_space(text)).fill_null(False))
-        if not blank.any():
-            break
-    return blank
 
 
 def _empty_as_null(text: Any) -> Any:

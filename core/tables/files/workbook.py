@@ -1,6 +1,6 @@
 """Excel and OpenDocument sheets, read as the CSV file that they would be saved as."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from ...errors import InputError, listing, require_choice, warn
+from ...types import Array
 from ..spelling import Spelling
 from .layout import SAMPLE_ROWS, Layout
 from .sheet import Block, Sheet, markers_as_null
@@ -29,6 +30,9 @@ class Workbook(Sheet):
             texts = (pa.array(column, pa.large_string()) for column in zip(*body, strict=True))
             columns = [markers_as_null(text, self.spelling) for text in texts]
             yield columns, self.header_row + 1 + np.arange(len(body))
+
+    def gaps(self, columns: Sequence[Any]) -> Array:
+        return np.zeros(len(columns[0]), bool) if self.keeps_empty_rows else super().gaps(columns)
 
 
 def _cells(path: Path, name: str, sheet: str | None) -> list[list[Any]]:
