@@ -83,7 +83,8 @@ class _Table:
             return self._failure(
                 "density",
                 "The claim's probabilities are not the model's when several entries of "
-                f"{self.name} change together. If they depend on each other, update them one at a time.",
+                f"{self.name} change together. If they depend on each other, update them "
+                "one at a time.",
             )
         return Check("conditional", "pass", "", {"points": _JOINT_POINTS + len(cells)})
 

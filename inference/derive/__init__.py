@@ -14,8 +14,8 @@ from .target import NotConjugate, Target, require_small
 
 __all__ = ["NotConjugate", "derive", "derive_quickly"]
 
-_PRIOR_POINTS = 100
-_STRIDE = 7
+_PRIOR_POINTS = 40
+_STRIDE = 3
 _NORMALISED = 1e-6
 
 

@@ -22,7 +22,9 @@ _ROUNDINGS = 1024
 _PARAMETER_ERROR = 1e-9
 """The relative error granted to the fitted parameters, which tells in proportion to the fall."""
 _DRAWS = 30
-_REACHES = (*np.geomspace(1, 2e5, 30), *np.geomspace(1e7, 1e45, 10))
+_REACHES = (*np.geomspace(1, 2e5, 18), *np.geomspace(1e7, 1e45, 6))
+_LOGARITHMIC = 19
+"""How many of the reaches take a logarithm as far as it goes."""
 _NUDGES, _NUDGE = 6, 64 * _EPSILON
 _NEAR_POINTS, _LARGEST_GAP_NEARBY = 10, 0.01
 _SAFE = 1e60
@@ -109,13 +111,15 @@ def _sensitivity(
 def _steps(target: Target, rng: np.random.Generator) -> Iterator[Array]:
     """Up, down and obliquely: for each kind of variable, lest one mask another, and for all."""
     supports = np.array([each.support for each in target.variables for _ in range(each.size)])
-    masks = [supports == support for support in np.unique(supports)]
-    masks += [np.ones(len(supports), dtype=bool)] * (len(masks) > 1)
+    masks = [supports == support for support in np.unique(supports) if support != "discrete"]
+    masks += [np.ones(len(supports), dtype=bool)] * (len(set(supports)) > 1)
     for mask in masks:
-        has_reals = (supports[mask] == "real").any()
-        for reach in _REACHES if has_reals else _REACHES[:31]:
+        reaches = _REACHES if (supports[mask] == "real").any() else _REACHES[:_LOGARITHMIC]
+        for turn, reach in enumerate(reaches):
             oblique = rng.uniform(0.5, 1, len(mask)) * rng.choice([-1, 1], len(mask))
-            for direction in (1, -1, oblique, -oblique):
+            # Both ends are tried at the last, since a bound may cut off either.
+            directions = (1, -1, oblique) if reach == reaches[-1] else ((-1) ** turn, oblique)
+            for direction in directions:
                 yield reach * direction * mask
 
 

@@ -1,0 +1,36 @@
+"""Every slip is caught, its twin is cleared, and the manual shows them all."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from bayeszoo.inference.gallery import STUDIES, catalogue
+from bayeszoo.inference.gallery.catalogue import SLIPS
+from bayeszoo.reports.study_page import study_page
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "slips.md").read_text()
+
+
+def words(text):
+    """Without the numbers, whose last digits may differ from one machine to the next."""
+    return re.findall(r"[a-z]{3,}", text.lower())
+
+
+@pytest.mark.parametrize("slip", SLIPS, ids=lambda slip: slip.title)
+def test_the_slip_fails_as_the_manual_says_and_its_twin_passes(slip):
+    verdict = slip.wrong()
+    assert verdict.status == "fail"
+    slip.right().raise_for_status()
+    shown = MANUAL.split(f"### {slip.title}\n")[1].split("```")[1].removeprefix("text")
+    assert words(shown) == words(str(verdict)), "Renew docs/slips.md with benchmarks/slips.py."
+
+
+def test_the_gallery_is_large_enough():
+    assert len({slip.title for slip in SLIPS}) >= 30
+
+
+def test_the_page_shows_the_verdicts(monkeypatch):
+    (slip,) = [slip for slip in SLIPS if slip.title == "Rate for scale"]
+    monkeypatch.setattr(catalogue, "SECTIONS", {"Rates": ("One slip.", [slip])})
+    assert "the model implies Gamma(shape 161.3, rate 50.7)" in study_page(STUDIES[0])
