@@ -28,9 +28,19 @@ def style() -> AbstractContextManager[None]:
     return mpl.rc_context(_STYLE)
 
 
-def literal(text: object) -> str:
-    """A user's name or label, safe from matplotlib's reading of dollar signs as mathematics."""
-    return str(text).replace("$", r"\$")
+def literal(text: object, longest: int = 60) -> str:
+    """A user's name or label, safe from matplotlib's reading of dollar signs as mathematics.
+
+    A line of more than `longest` characters is shortened, or it would crowd out the plot.
+    """
+    return "\n".join(shortened(line, longest) for line in str(text).split("\n")).replace("$", r"\$")
+
+
+def shortened(text: str, longest: int) -> str:
+    """Both ends are kept, since labels that begin alike differ at the end."""
+    if len(text) <= longest:
+        return text
+    return f"{text[: longest // 2]}…{text[1 - (longest + 1) // 2 :]}"
 
 
 def subplots(rows: int = 1, columns: int = 1, height: float = 3.2, **keywords: Any) -> Any:

@@ -11,9 +11,10 @@ from matplotlib.patches import Patch
 from ..core.plotting import RED, SKY, literal
 from ..core.types import Array
 from .laws import Law
-from .small_multiples import shortened, titled_axes
+from .small_multiples import titled_axes
 
 MOST_DENSITIES = 9
+_MOST_WIDTH_RATIO = 6
 _TAILS, _BINS, _MOST_BARS = (0.002, 0.998), 36, 40
 
 
@@ -46,7 +47,7 @@ def _probabilities(law: Law, sampled: Array, values: Array, axes: Any) -> None:
     axes.plot(values, law.cdf(values) - law.cdf(values - 1), "o", color=RED, ms=5, clip_on=False)
     axes.set(ylabel="probability")
     if 0 < len(law.states) <= 12:
-        names = [literal(shortened(state, 16)) for state in law.states]
+        names = [literal(state, 16) for state in law.states]
         slanted = {"rotation": 35, "ha": "right"} if len("".join(names)) > 60 else {}
         axes.set_xticks(values, names, **slanted)
     else:
@@ -55,14 +56,19 @@ def _probabilities(law: Law, sampled: Array, values: Array, axes: Any) -> None:
 
 def _density(law: Law, sampled: Array, axes: Any) -> None:
     """Each side gets a grid of its own, so that both show however far apart they lie."""
+    low, high = law.quantile(_TAILS)
     if sampled.size:
         edges = _edges(*np.quantile(sampled, _TAILS), law.is_discrete)
         if len(edges) > 1:
             heights = np.histogram(sampled, edges)[0] / sampled.size / np.diff(edges)
+            ratio = np.ptp(edges) / (high - low) if high > low else 1
+            if not 1 / _MOST_WIDTH_RATIO < ratio < _MOST_WIDTH_RATIO:
+                # The wider of the two would lie flat on the axis.
+                heights *= ratio
+                axes.set_xlabel("heights not to one scale", size="small")
             axes.stairs(heights, edges, fill=True, color=SKY, alpha=0.6)
         else:
             axes.axvline(edges[0], color=SKY, linewidth=3)
-    low, high = law.quantile(_TAILS)
     edges = _edges(low, high, law.is_discrete)
     if len(edges) < 2:
         axes.axvline(low, color=RED)

@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 from pymc.model_graph import ModelGraph
 
 from ..core.exhibits import Exhibit
-from ..core.plotting import BLUE, GREY, literal, subplots
-from .small_multiples import shortened
+from ..core.plotting import BLUE, GREY, literal, shortened, subplots
 
 # Widths are in characters.
 _PAGE, _LINE, _SPACING = 100, 24, 6
@@ -58,6 +57,7 @@ def _dependencies(program: pm.Model) -> nx.DiGraph:
         if variable in program.basic_RVs:
             op = variable.owner.op
             law = getattr(op, "_print_name", [type(op).__name__])[0].removesuffix("RV")
+            law = law.removesuffix(f"_{name}")  # As in "CustomDist_w".
         kind = kinds.get(variable, "given")
         graph.add_node(name, kind=kind, law=law, size=_size(program, name))
     graph.add_edges_from((one, name) for name in parents for one in sorted(parents[name]))

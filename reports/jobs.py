@@ -1,13 +1,16 @@
 """The work behind one page of `run`. A job is only names, so it can travel to any worker."""
 
+import sys
 import threading
 import time
 import traceback
 import warnings
 import zlib
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +18,9 @@ from ..core.errors import DataWarning
 from ..core.exhibits import Example, Study
 from ..models import find_model, model_names
 from .templating import render
+
+if TYPE_CHECKING:
+    from xarray import DataTree
 
 INDEX = "index.html"
 
@@ -102,9 +108,16 @@ def _verify(job: Job, example: Example) -> Outcome:
     table = example.load()
     posterior = example.model.fit(table)
     verdict = verify(example.model.to_pymc(table), posterior, random_seed=job.random_seed)
-    netcdf = b"" if verdict.draws is None else bytes(verdict.draws.to_netcdf(engine="h5netcdf"))
+    netcdf = b"" if verdict.draws is None else _netcdf(verdict.draws)
     page = verdict_page(verdict, example, INDEX, f"{job.slug}.nc" if netcdf else "")
     return Outcome(job, verdict.status, verdict.headline, page, netcdf)
+
+
+def _netcdf(draws: "DataTree") -> bytes:
+    # On a Dask worker xarray would ask the cluster for a lock, which fails for a file in memory.
+    dask = sys.modules.get("dask")
+    with nullcontext() if dask is None else dask.config.set(scheduler="synchronous"):
+        return bytes(draws.to_netcdf(engine="h5netcdf"))
 
 
 def _study(job: Job, study: Study) -> Outcome:

@@ -17,7 +17,7 @@ from ..core.plotting import BLACK, BLUE, literal
 from .arviz_axes import collection
 from .fitted_rows import PLAIN_PYTHON, FittedRows, without_compiler
 from .panels import Health, Panel, panel
-from .small_multiples import shortened, titled_axes
+from .small_multiples import titled_axes
 
 _REPLICATES, _DRAWN_REPLICATES, _MOST_PANELS = 200, 20, 6
 _FEWEST_FOR_A_DENSITY, _MOST_COUNTED_VALUES = 15, 15
@@ -130,7 +130,7 @@ def _intervals(observed: np.ndarray, replicated: np.ndarray, axes: Any, ticks: l
         | dict.fromkeys(("prediction_markers", "xlabel", "ylabel"), False),
     )
     slanted = {"rotation": 35, "ha": "right"} if len("".join(ticks)) > 24 else {}
-    axes.set_xticks(range(len(ticks)), [literal(shortened(each, 14)) for each in ticks], **slanted)
+    axes.set_xticks(range(len(ticks)), [literal(each, 14) for each in ticks], **slanted)
     axes.set_xlim(-0.6, len(ticks) - 0.4)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..core.plotting import literal, subplots
+from ..core.plotting import literal, shortened, subplots
 
 
 def titled_axes(
@@ -20,7 +20,7 @@ def titled_axes(
     for spare in grid.flat[len(titles) :]:
         spare.remove()
     for axes, title in zip(grid.flat, titles, strict=False):
-        axes.set_title(literal(_wrapped(title, 84 // columns)))
+        axes.set_title(literal(_wrapped(title, 84 // columns), 84))
         axes.tick_params(labelsize=9)
     return figure, list(grid.flat[: len(titles)])
 
@@ -28,9 +28,3 @@ def titled_axes(
 def _wrapped(title: str, width: int) -> str:
     text = shortened(title, 2 * width - 8)
     return "\n".join(textwrap.wrap(text, width if text.isascii() else width * 2 // 3))
-
-
-def shortened(label: object, most: int) -> str:
-    """Both ends are kept, since labels that begin alike differ at the end."""
-    text = " ".join(str(label).split())
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - (most + 1) // 2 :]}"

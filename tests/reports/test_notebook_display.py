@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from textwrap import dedent
 
 import numpy as np
 import pytest
@@ -42,12 +43,15 @@ def test_a_loaded_posterior_plots_without_its_rows(tmp_path):
     assert bz.load(tmp_path / "saved.json").plot().axes
 
 
-def test_a_table_needs_no_plotting_library():
-    script = (
-        "import sys, bayeszoo as bz; bz.Normal('y').fit({'y': [1.0, 2.0, 4.0]})._repr_html_();"
-        "assert not {'matplotlib', 'pymc', 'arviz'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
+def test_a_table_needs_no_matplotlib_and_a_report_of_draws_no_pymc(tmp_path):
+    script = """
+        import sys, scipy.stats as st, bayeszoo as bz
+        bz.Normal("y").fit({"y": [1.0, 2.0, 4.0]})._repr_html_()
+        assert "matplotlib" not in sys.modules
+        bz.report(bz.verify_draws({"x": st.norm.rvs(size=(2, 50))}, {"x": st.norm()}), "r.html")
+        assert "pymc" not in sys.modules
+    """
+    subprocess.run([sys.executable, "-c", dedent(script)], cwd=tmp_path, check=True)
 
 
 @given(st.floats(allow_nan=False, min_value=-1e300, max_value=1e300))

@@ -51,7 +51,7 @@ def test_its_pages_work_in_a_browser(finished, faults_in_browser):
 def test_a_dask_cluster_makes_the_same_draws(finished, tmp_path, recwarn):
     distributed = pytest.importorskip("distributed")
     cluster = distributed.LocalCluster(
-        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
     with cluster, distributed.Client(cluster) as client:
         pages = bz.run("gamma-poisson", out=tmp_path, executor=client.get_executor())

@@ -1,8 +1,5 @@
 """Pages of verdicts on other people's models and samplers, the failing ones above all."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pymc as pm
@@ -138,12 +135,3 @@ def test_a_posterior_is_refused_with_advice(tmp_path):
     with pytest.raises(bz.InputError, match=r"verify\(model.to_pymc"):
         bz.report(bz.Normal("y").fit({"y": [1.0, 2.0, 4.0]}), tmp_path / "r.html")
     assert not any(tmp_path.iterdir())
-
-
-def test_draws_are_reported_without_pymc(tmp_path):
-    script = (
-        "import sys, scipy.stats as st, bayeszoo as bz;"
-        "bz.report(bz.verify_draws({'x': st.norm.rvs(size=(2, 50))}, {'x': st.norm()}), 'r.html');"
-        "assert 'pymc' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
