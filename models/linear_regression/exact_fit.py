@@ -11,7 +11,7 @@ from ...core.errors import InputError
 from ...core.exhibits import Exhibit
 from ...core.parameters import Parameter
 from ...core.tables.chunk import Chunk
-from ...core.types import Array
+from ...core.types import Array, Source
 from .exact import UnknownNoisePosterior
 from .posterior import Family
 
@@ -41,6 +41,10 @@ class ExactFitPosterior(UnknownNoisePosterior):
     def parameters(self) -> list[Parameter]:
         w = Parameter("w", *self.predictive(self.solution.weights, 0), self.coords)
         return [w, Parameter("sigma2", *self.predictive(0.0, 0))]
+
+    def update(self, table: Source) -> Any:
+        """More rows may bring noise, and with it an ordinary posterior."""
+        return self.model.posterior(super().update(table).digest)
 
     def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
         return {"w": np.tile(self.solution.weights, (count, 1)), "sigma2": np.zeros(count)}

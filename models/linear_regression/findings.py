@@ -21,4 +21,6 @@ def noise_estimates(posterior: Any) -> Exhibit:
         "The MAP estimate of sigma2 is its value at the joint mode of w and sigma2, which lies "
         "below the mode of its own marginal."
     )
-    return Exhibit("Estimates of the noise", caption, table=table.assign(sd=np.sqrt(table.sigma2)))
+    return Exhibit(
+        "Estimates of the noise", caption, table=table.assign(sigma=np.sqrt(table.sigma2))
+    )

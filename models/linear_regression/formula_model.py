@@ -1,20 +1,28 @@
 """What linear regression and ridge share: a formula, its column coding, and its statistics."""
 
 from abc import abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Self
 
+from ...core.errors import InputError, warn
+from ...core.levels import Levels
 from ...core.model import Model
 from ...core.options import option
+from ...core.posterior import Posterior
 from ...core.tables.chunk import Chunk
 from ...core.tables.table import Table
-from ...core.types import Array, Coords, Rows
+from ...core.types import Array, Coords, Rows, Source
 from .formula.design import Design
 from .formula.evaluation import Evaluator
-from .formula.learning import learn_design
+from .formula.learning import guess_design, learn_design
 from .formula.syntax import parse
 from .statistics import RegressionFactor
+
+_FEW_LABELS = 10
+_MOST_CELLS = 5_000_000
+"""Of the design at once: categories and interactions can make it far wider than the table."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +61,26 @@ class FormulaModel(Model):
     def penalty_rows(self) -> tuple[Array, Array]:
         """(root, mean), where log p(w | σ²) is -|root (w - mean)|² / 2σ² plus a constant."""
 
+    def fit(self, table: Source) -> Posterior:
+        table, posterior = self.open(table), None
+        if self.coding:
+            return super().fit(table)
+        # Labels that first appear late are rare, so a file is read twice only if it has one.
+        if guess := guess_design(self.formula, table):
+            with suppress(InputError):
+                posterior = replace(self, coding=guess).fit(table)
+        posterior = posterior or super().fit(table)
+        for levels in posterior.model.design.levels.values():
+            _question_levels(levels, posterior.rows)
+        return posterior
+
     def prepare(self, table: Table) -> Self:
         return self if self.coding else replace(self, coding=learn_design(self.formula, table))
 
     def statistics(self, chunk: Chunk) -> RegressionFactor:
         design = self.design
-        factors = (RegressionFactor.of(each, design.has_intercept) for each in design.blocks(chunk))
+        parts = design.column_lists(chunk, _MOST_CELLS // len(design.labels))
+        factors = (RegressionFactor.of(columns, design.has_intercept) for columns in parts)
         return reduce(RegressionFactor.merge, factors)
 
     def coords(self, statistics: RegressionFactor) -> Coords:
@@ -72,3 +94,13 @@ class FormulaModel(Model):
         design = self.design
         evaluator = Evaluator(chunk, design.booleans, design.states)
         return evaluator.values(design.response.node, design.response.label)
+
+
+def _question_levels(levels: Levels, rows: int) -> None:
+    if len(levels) == 1:
+        warn(f"Column {levels.column!r} has one label only, so it tells no rows apart.")
+    elif len(levels) > max(rows / 2, _FEW_LABELS):
+        warn(
+            f"Column {levels.column!r} has {len(levels):,} labels in {rows:,} rows, and each gets "
+            "a weight. If it is an ID, leave it out of the formula; if a date, make it a number."
+        )

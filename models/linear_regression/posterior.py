@@ -141,7 +141,7 @@ class RegressionPosterior(Posterior):
         block = self.design.matrix(chunk.take(fragile))
         scores = []
         for at, row in enumerate(block[:, np.newaxis]):
-            others = RegressionFactor.of(np.delete(block, at, 0), self.design.has_intercept)
+            others = RegressionFactor.of([*np.delete(block, at, 0).T], self.design.has_intercept)
             try:
                 rest = type(self)(self.model, Digest(sturdy.merge(others), self.rows - 1))
                 score = rest._score(rest.solution.errors(row), rest.solution.leverages(row)).item()

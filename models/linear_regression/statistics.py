@@ -1,6 +1,9 @@
 """What a regression keeps of its rows: a triangular factor that merges without losing digits."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -9,7 +12,8 @@ from ...core.errors import InputError
 from ...core.storable import storable
 from ...core.types import Array
 
-_FEWEST_ROWS_FOR_GRAM = 2_000
+_SAMPLE_ROWS, _TILE_ROWS, _FEWEST_ROWS_FOR_GRAM = 500, 8_000, 2_000
+_MOST_WORK_IN_LONG_DOUBLES = 30_000
 _MOST_AMPLIFICATION = 1e4
 """How far forming ZᵀZ may magnify rounding: about twelve digits are left."""
 
@@ -28,16 +32,15 @@ class RegressionFactor:
     triangle: Array
 
     @classmethod
-    def of(cls, block: Array, has_intercept: bool) -> "RegressionFactor":
-        """From rows [X y], which are overwritten."""
-        if not has_intercept:
-            block = np.asfortranarray(np.column_stack([np.ones(len(block)), block]))
+    def of(cls, columns: Sequence[Array], has_intercept: bool) -> "RegressionFactor":
+        """From the columns of [X y]."""
+        count = len(columns[0])
+        columns = columns if has_intercept else [np.ones(count), *columns]
         with np.errstate(over="ignore", invalid="ignore"):
-            origin = block.sum(axis=0) / max(len(block), 1)
+            sample = np.array([column[:: 1 + count // _SAMPLE_ROWS] for column in columns])
+            origin = sample.sum(axis=1) / max(sample.shape[1], 1)
             origin[0] = 0
-            block -= origin
-            triangle = _from_gram(block) if len(block) >= _FEWEST_ROWS_FOR_GRAM else None
-        return cls(len(block), origin, triangle_of(block) if triangle is None else triangle)
+            return cls(count, origin, _factor(columns, origin))
 
     def __post_init__(self) -> None:
         if self.triangle.shape != 2 * self.origin.shape or self.count < 0:
@@ -58,8 +61,8 @@ class RegressionFactor:
         larger, smaller = (self, other) if self.count >= other.count else (other, self)
         if not smaller.count:
             return larger
-        stacked = np.vstack([larger.triangle, smaller.measured_from(larger.origin)])
-        return RegressionFactor(self.count + other.count, larger.origin, triangle_of(stacked))
+        triangle = _stacked(larger.triangle, smaller.measured_from(larger.origin))
+        return RegressionFactor(self.count + other.count, larger.origin, triangle)
 
     def emptied(self) -> "RegressionFactor":
         return RegressionFactor(0, np.zeros_like(self.origin), np.zeros_like(self.triangle))
@@ -75,9 +78,43 @@ def triangle_of(rows: Array) -> Array:
     return np.asarray(triangle * np.where(np.diag(triangle) < 0, -1, 1)[:, np.newaxis])
 
 
-def _from_gram(block: Array) -> Array | None:
+def _factor(columns: Sequence[Array], origin: Array) -> Array:
+    """A small table can afford extra digits, and a long one the speed of ZᵀZ where that is safe."""
+    count = len(columns[0])
+    if count * len(columns) ** 2 <= _MOST_WORK_IN_LONG_DOUBLES:
+        return _by_reflections(np.array(columns, dtype=np.longdouble).T - origin)
+    if count >= _FEWEST_ROWS_FOR_GRAM and (triangle := _from_gram(columns, origin)) is not None:
+        return triangle
+    return reduce(_stacked, map(triangle_of, _tiles(columns, origin)))
+
+
+def _by_reflections(rows: Array) -> Array:
+    """Householder's QR for long doubles, which LAPACK lacks. On some platforms they are doubles."""
+    for at in range(min(rows.shape)):
+        normal = rows[at:, at].copy()
+        normal[0] += np.copysign(np.sqrt(normal @ normal), normal[0])
+        if normal[0]:
+            rows[at:, at:] -= np.outer(normal, normal @ rows[at:, at:] * (2 / (normal @ normal)))
+    return triangle_of(np.triu(rows[: rows.shape[1]]).astype(float))
+
+
+def _stacked(upper: Array, lower: Array) -> Array:
+    return triangle_of(np.vstack([upper, lower]))
+
+
+def _tiles(columns: Sequence[Array], origin: Array) -> Iterator[Array]:
+    """The rows less `origin`, few enough at a time to stay in the processor's cache."""
+    count, size = len(columns[0]), max(_TILE_ROWS, 4 * len(columns))
+    for start in range(0, max(count, 1), size):
+        rows, tile = slice(start, start + size), np.empty((len(columns), min(size, count - start)))
+        for column, zero, shifted in zip(columns, origin.tolist(), tile, strict=True):
+            np.subtract(column[rows], zero, shifted)
+        yield tile.T
+
+
+def _from_gram(columns: Sequence[Array], origin: Array) -> Array | None:
     """R by Cholesky, which is faster than QR, or None where that would cost digits."""
-    gram = block.T @ block
+    gram: Any = sum(tile.T @ tile for tile in _tiles(columns, origin))
     root, failed = lapack.dpotrf(gram[:-1, :-1])
     if failed:
         return None
@@ -89,10 +126,13 @@ def _from_gram(block: Array) -> Array | None:
     unexplained = gram[-1, -1] - projection @ projection
     if unexplained * _MOST_AMPLIFICATION < gram[-1, -1] * inflation.max():
         # That subtraction cancelled, so go back to the rows for the residuals.
-        residuals = block @ np.append(-inverse @ projection, 1)
-        correction = (residuals @ block[:, :-1]) @ inverse
+        to_errors, squares, overlap = np.append(-inverse @ projection, 1), 0.0, np.zeros(len(gram))
+        for tile in _tiles(columns, origin):
+            errors = tile @ to_errors
+            squares, overlap = squares + errors @ errors, overlap + errors @ tile
+        correction = overlap[:-1] @ inverse
         projection += correction
-        unexplained = max(residuals @ residuals - correction @ correction, 0)
+        unexplained = max(squares - correction @ correction, 0)
     triangle = np.zeros_like(gram)
     triangle[:-1, :-1], triangle[:-1, -1], triangle[-1, -1] = root, projection, np.sqrt(unexplained)
     return triangle

@@ -78,22 +78,26 @@ class Design:
             raise InputError(f"Two weights would both be called {label!r}. Rename that column.")
         return labels
 
-    def blocks(self, chunk: Chunk, response: bool = True, width: int = 0) -> Iterator[Array]:
-        """[X y] for complete rows, some at a time; at least one block. Without a response, y is 0.
+    def column_lists(self, chunk: Chunk, size: int, response: bool = True) -> Iterator[list[Array]]:
+        """The columns of [X y] for `size` complete rows at a time; at least one list.
 
-        A caller that makes `width` numbers of each row gets fewer rows at a time.
+        Plain numeric columns are not copied. Without a response, y is 0.
         """
         evaluator = Evaluator(chunk, self.booleans, self.states)
-        columns = len(self.labels) + 1
-        size = max(_BLOCK_CELLS // max(columns, width), 4 * columns)
-        for start in range(0, max(len(chunk), 1), size):
+        if not len(chunk):
+            yield [np.empty(0)] * (len(self.labels) + 1)
+        for start in range(0, len(chunk), size):
             rows = slice(start, min(start + size, len(chunk)))
-            block = np.empty((rows.stop - start, columns), order="F")
-            if len(block):
-                self._fill(block, evaluator, rows)
-                factor = self.response
-                block[:, -1] = evaluator.values(factor.node, factor.label, rows) if response else 0
-            yield block
+            X = [each for term in self._coded_terms for each in self._term(term, evaluator, rows)]
+            if len(X) != len(self.labels):
+                raise InputError("The saved column coding does not match its formula. Fit again.")
+            y = self.response
+            yield [*X, evaluator.values(y.node, y.label, rows) if response else np.zeros_like(X[0])]
+
+    def blocks(self, chunk: Chunk, response: bool = True, width: int = 0) -> Iterator[Array]:
+        """[X y], some rows at a time: fewer for a caller that makes `width` numbers of each."""
+        size = max(_BLOCK_CELLS // max(len(self.labels) + 1, width), 100)
+        return (np.array(columns).T for columns in self.column_lists(chunk, size, response))
 
     def matrix(self, chunk: Chunk, response: bool = True) -> Array:
         return np.vstack(list(self.blocks(chunk, response)))
@@ -103,19 +107,16 @@ class Design:
         categories = {factor for factor in self.factors if factor.label in self.levels}
         return list(code(self.terms, categories))
 
-    def _fill(self, block: Array, evaluator: Evaluator, rows: slice) -> None:
-        filled = 0
-        for term in self._coded_terms:
-            parts = [self._values(factor, reduced, evaluator, rows) for factor, reduced in term]
-            values = parts[0] if parts else np.ones((len(block), 1))
-            for part in parts[1:]:
-                with np.errstate(over="ignore", invalid="ignore"):
-                    values = (part.T[:, np.newaxis] * values.T).reshape(-1, len(block)).T
-                evaluator.require_finite(values, ":".join(each.label for each, _ in term), rows)
-            block[:, filled : filled + values.shape[1]] = values
-            filled += values.shape[1]
-        if filled != len(self.labels):
-            raise InputError("The saved column coding does not match its formula. Fit again.")
+    def _term(self, term: CodedTerm, evaluator: Evaluator, rows: slice) -> Array:
+        """The term's columns, along the first axis."""
+        count = rows.stop - rows.start
+        parts = [self._values(factor, reduced, evaluator, rows).T for factor, reduced in term]
+        values = parts[0] if parts else np.ones((1, count))
+        for part in parts[1:]:
+            with np.errstate(over="ignore", invalid="ignore"):
+                values = (part[:, np.newaxis] * values).reshape(-1, count)
+            evaluator.require_finite(values.T, ":".join(each.label for each, _ in term), rows)
+        return values
 
     def _values(self, factor: Factor, reduced: bool, evaluator: Evaluator, rows: slice) -> Array:
         levels = self.levels.get(factor.label)

@@ -34,7 +34,8 @@ _TRANSFORMS: dict[str, Callable[..., Transform]] = {
 _CONSTANTS = {"np.pi": math.pi, "np.e": math.e}
 _R_TRUTH = {"TRUE": True, "T": True, "FALSE": False, "F": False}
 _ALLOWED = (
-    "A formula is not run as Python. It may use columns, numbers, arithmetic, comparisons, "
+    "A formula is not run as Python: for x - x.mean(), write center(x). It may use columns, "
+    "numbers, arithmetic, comparisons, "
     f"I, C, Q, {', '.join(_TRANSFORMS)}, {', '.join(_ARGUMENT_COUNTS)}."
 )
 

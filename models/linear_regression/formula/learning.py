@@ -21,23 +21,7 @@ type _Summaries = tuple[int, list[Levels], list[Any]]
 
 def learn_design(formula: str, table: Table) -> Design:
     """The coding that the table's complete rows imply. The response need not be there yet."""
-    design = Design(formula, _other_columns(parse(formula), table.header))
-    _require_own_response(design, table.header)
-    present = [name for name in design.columns if name in table.header]
-    labelled = {name for name in _read_as_numbers(design, present) if not _numeric(table, name)}
-    booleans = tuple(name for name in present if name in labelled and _boolean(table.head, name))
-    labelled -= set(booleans)
-
-    levels: dict[str, Levels] = {}
-    unlisted: dict[str, str] = {}
-    for factor in design.factors:
-        node = factor.node
-        if isinstance(node, Category) and node.contrast.levels:
-            levels[factor.label] = Levels.declare(node.name, node.contrast.levels)
-        elif isinstance(node, Category) or (isinstance(node, Column) and node.name in labelled):
-            unlisted[factor.label] = node.name
-    design = replace(design, booleans=booleans, levels=levels)
-
+    design, present, unlisted = _start(formula, table)
     # A transform of a transform waits for the pass after its argument's.
     while (ready := _ready_transforms(design)) or unlisted:
         summarise = partial(_summarise, design, present, list(unlisted.values()), ready)
@@ -53,6 +37,42 @@ def learn_design(formula: str, table: Table) -> Design:
         }
         design, unlisted = replace(design, levels=levels, states={**design.states, **states}), {}
     return design
+
+
+def guess_design(formula: str, table: Table) -> Design | None:
+    """The coding if the first chunk holds every label, or None where that would save no pass."""
+    design, present, unlisted = _start(formula, table)
+    if not unlisted or _ready_transforms(design):
+        return None
+    rows, found, _ = _summarise(design, present, list(unlisted.values()), [], table.head)
+    levels = {**design.levels, **dict(zip(unlisted, found, strict=True))}
+    return replace(design, levels=levels) if rows else None
+
+
+def _start(formula: str, table: Table) -> tuple[Design, list[str], dict[str, str]]:
+    """What needs no pass; the columns found; and the column of each factor that lacks levels."""
+    design = Design(formula, _other_columns(parse(formula), table.header))
+    _require_own_response(design, table.header)
+    head, present = table.head, [name for name in design.columns if name in table.header]
+    labelled = {name for name in _read_as_numbers(design, present) if not head.is_numeric(name)}
+    booleans = tuple(name for name in present if name in labelled and _boolean(head, name))
+    labelled -= set(booleans)
+    if isinstance(response := design.response.node, Column) and response.name in labelled:
+        raise InputError(
+            f"The response {response.name!r} holds labels ("
+            f"{listing(head.labels(response.name)[0].labels, 3)}), but a regression needs "
+            "numbers. To predict labels, use a classifier."
+        )
+
+    levels: dict[str, Levels] = {}
+    unlisted: dict[str, str] = {}
+    for factor in design.factors:
+        node = factor.node
+        if isinstance(node, Category) and node.contrast.levels:
+            levels[factor.label] = Levels.declare(node.name, node.contrast.levels)
+        elif isinstance(node, Category) or (isinstance(node, Column) and node.name in labelled):
+            unlisted[factor.label] = node.name
+    return replace(design, booleans=booleans, levels=levels), present, unlisted
 
 
 def _other_columns(formula: Formula, header: Header) -> tuple[str, ...]:
@@ -79,10 +99,6 @@ def _pieces(design: Design) -> list[Any]:
 def _read_as_numbers(design: Design, present: Sequence[str]) -> set[str]:
     """Columns that the formula does not itself declare to be labels."""
     return {each.name for each in _pieces(design) if isinstance(each, Column)} & set(present)
-
-
-def _numeric(table: Table, name: str) -> bool:
-    return table.head.is_numeric(name)
 
 
 def _boolean(head: Chunk, name: str) -> bool:

@@ -102,6 +102,8 @@ class Spline:
             require_count("df", self.df, self.degree)
             if self.knots is not None:
                 raise InputError("Give df or knots, not both.")
+        if not isinstance(self.knots, tuple | None):
+            raise InputError("Give the knots as a list, such as knots=[1.5].")
         given = [*(self.knots or ()), self.lower_bound or 0, self.upper_bound or 0]
         if not all(isinstance(each, int | float) and np.isfinite(float(each)) for each in given):
             raise InputError("Knots and bounds are finite numbers.")
