@@ -20,13 +20,16 @@ def normal_by_root(name: str, mean: Any, root: Any, dims: str) -> Any:
         support_point=_normal_start,
         signature="(p),(p,p)->(p)",
         dims=dims,
+        class_name="MvNormal",
     )
 
 
 def scale_free(name: str) -> Any:
     """The improper density 1/x on the positive numbers."""
     log = pm.distributions.transforms.log
-    return pm.CustomDist(name, logp=_scale_free_logp, support_point=_one, default_transform=log)
+    return pm.CustomDist(
+        name, logp=_scale_free_logp, support_point=_one, default_transform=log, class_name="LogFlat"
+    )
 
 
 def _normal_draw(mean: Any, root: Any, size: Any) -> Any:

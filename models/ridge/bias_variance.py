@@ -9,8 +9,9 @@ import pandas as pd
 from ...core.distributions.normal_inverse_gamma import finite_numbers
 from ...core.errors import InputError, listing, require_count, require_positive
 from ...core.types import Array, Seed, Source
-from .path import RidgePath, by_penalty
+from .path import RidgePath, by_penalty, checked_penalties
 
+_PER_DECADE, _MARGIN = 4, 2
 _FEWEST_SIMULATIONS, _MOST_SIMULATED_NUMBERS = 20, 20_000_000
 
 
@@ -33,8 +34,13 @@ def ridge_bias_variance(
     responses, which adds simulated_bias_squared, simulated_variance and their standard errors.
     """
     path, table = RidgePath.of(formula, table, penalize_intercept)
-    tried = path.penalties(penalties, per_decade=4, margin=2)
     truth, sd = _true_weights(path, weights), _true_noise_sd(path, noise_sd)
+    least = path.below_the_best(truth, sd**2)
+    tried = (
+        path.grid(_PER_DECADE, _MARGIN, least)
+        if penalties is None
+        else checked_penalties(penalties)
+    )
     signal = path.lengths * (truth[path.free :] @ path.directions)
     parts = {
         "noise": sd**2,
@@ -79,10 +85,9 @@ def _true_noise_sd(path: RidgePath, noise_sd: float | None) -> float:
     if noise_sd is not None:
         require_positive("noise_sd", noise_sd)
         return noise_sd
-    fit = path.least_squares
-    if not fit.residual or path.rows <= fit.rank:
+    if not path.noise_variance:
         raise InputError("Least squares fits these rows exactly, so give noise_sd (--noise-sd).")
-    return float(np.sqrt(fit.residual / (path.rows - fit.rank)))
+    return float(np.sqrt(path.noise_variance))
 
 
 def _simulated(

@@ -24,7 +24,7 @@ def exhibits(posterior: RidgePosterior) -> list[Exhibit]:
         path = RidgePath(posterior.model, posterior.statistics)
     except InputError:  # The penalty has nothing to act on.
         return []
-    weights = path.weights(path.penalties(None, per_decade=10, margin=2)).iloc[:, path.free :]
+    weights = path.weights(path.grid(per_decade=10, margin=2)).iloc[:, path.free :]
     paths = coefficient_paths(weights, {"this penalty": posterior.model.penalty})
     contours = [_contours(posterior)] if len(posterior.design.labels) > 1 else []
     return [*contours, paths, *regression_figures.exhibits(posterior)]
@@ -38,7 +38,7 @@ def _contours(posterior: RidgePosterior) -> Exhibit:
         # A trace of curvature closes the contours of a flat prior or of collinear columns.
         trace = 1e-4 * np.diag(np.diag(likelihood.plus_penalty(prior, np.zeros(2)).root))
         start = likelihood if with_data else LeastSquares(np.zeros((3, 3)), np.zeros(3))
-        return start.plus_penalty(prior * prior_share**0.5 + trace, np.zeros(2))
+        return start.plus_penalty(np.hypot(prior * prior_share**0.5, trace), np.zeros(2))
 
     path = np.array([weighed(share).weights for share in np.logspace(-6, 10, 200)]).T
     mode, spreads = weighed(1).weights, posterior.sd * weighed(1).spreads

@@ -1,6 +1,5 @@
 """Ridge at every penalty, from one singular value decomposition. derivation.md has the algebra."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -54,17 +53,21 @@ class RidgePath:
         model = model.prepare(table)
         return cls(model, reduce_table(model, table).statistics), table
 
-    def penalties(self, given: Iterable[float] | None, per_decade: int, margin: int) -> Array:
-        """Those given or a grid, which runs `margin` decades past where the penalty matters."""
-        if given is None:
-            low, high = np.log10(self.lengths[[-1, 0]] ** 2).round() + np.array([-margin, margin])
-            return np.logspace(low, high, int(high - low) * per_decade + 1)
-        values = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
-        if not 0 < len(values) <= _MOST_PENALTIES:
-            raise InputError(f"Give from 1 to {_MOST_PENALTIES:,} penalties, not {len(values):,}.")
-        for value in values:
-            require_positive("A penalty", value)
-        return np.unique(np.array(values, dtype=float))
+    @property
+    def noise_variance(self) -> float:
+        """As least squares estimates it: 0 for an exact fit."""
+        return self.least_squares.residual / max(self.rows - self.least_squares.rank, 1)
+
+    def grid(self, per_decade: int, margin: int, reaching: float = np.inf) -> Array:
+        """Penalties to `margin` decades past those that change the fit, and down to `reaching`."""
+        low, high = np.log10(self.lengths[[-1, 0]] ** 2).round() + np.array([-margin, margin])
+        low = min(low, np.floor(np.log10(reaching or np.inf)))
+        return np.logspace(low, high, int(high - low) * per_decade + 1)
+
+    def below_the_best(self, weights: Array, noise_variance: float) -> float:
+        """If these are the truth, the expected error falls until the penalty passes σ² / |w|²."""
+        size = float(np.square(weights[self.free :]).sum())
+        return noise_variance / size / 10 if size else np.inf
 
     def kept(self, penalties: Array) -> Array:
         """The share of the least-squares fit that is left along each direction."""
@@ -100,6 +103,15 @@ class RidgePath:
         shared, lost = slack > _ALONE, self.lost(penalties)
         errors = errors * shared + (lost * self.projection) @ left.T
         return np.asarray(errors / (slack * shared + lost @ np.square(left).T))
+
+
+def checked_penalties(given: Any) -> Array:
+    values = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
+    if not 0 < len(values) <= _MOST_PENALTIES:
+        raise InputError(f"Give from 1 to {_MOST_PENALTIES:,} penalties, not {len(values):,}.")
+    for value in values:
+        require_positive("A penalty", value)
+    return np.unique(np.array(values, dtype=float))
 
 
 def by_penalty(values: Any, penalties: Array, **keywords: Any) -> pd.DataFrame:

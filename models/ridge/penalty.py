@@ -13,7 +13,9 @@ from ...core.exhibits import Study
 from ...core.tables.table import Table
 from ...core.types import Array, Source
 from . import Ridge
-from .path import RidgePath, by_penalty
+from .path import RidgePath, by_penalty, checked_penalties
+
+_PER_DECADE, _MARGIN = 20, 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,7 +73,12 @@ def choose_penalty(
     a decade, from next to no shrinkage to next to no fit.
     """
     path, table = RidgePath.of(formula, table, penalize_intercept)
-    tried = path.penalties(penalties, per_decade=20, margin=4)
+    least = path.below_the_best(path.least_squares.weights, path.noise_variance)
+    tried = (
+        path.grid(_PER_DECADE, _MARGIN, least)
+        if penalties is None
+        else checked_penalties(penalties)
+    )
     if path.rows < path.free + 2:
         raise InputError(f"Choosing a penalty needs {path.free + 2} rows, not {path.rows}.")
     if not path.misfit(tried).all():

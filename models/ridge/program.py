@@ -32,7 +32,9 @@ def _prior(model: Ridge) -> tuple[Any, Any]:
     prior_sd = sd / pt.sqrt(pm.Data("penalty", float(model.penalty)))
     if not model.has_free_intercept:
         return pm.Normal("w", mu=0, sigma=prior_sd, dims="term"), sd
-    return pm.CustomDist("w", prior_sd, logp=_flat_then_normal, dims="term"), sd
+    return pm.CustomDist(
+        "w", prior_sd, logp=_flat_then_normal, dims="term", class_name="FlatAndNormal"
+    ), sd
 
 
 def _flat_then_normal(w: Any, prior_sd: Any) -> Any:

@@ -128,6 +128,13 @@ def test_the_evidence_recovers_the_penalty_and_the_noise_that_made_the_data():
     assert model.noise_sd == pytest.approx(3, rel=0.13)
 
 
+def test_the_default_path_reaches_the_best_penalty_of_a_precise_fit():
+    x, noise = np.random.default_rng(0).normal(size=(2, 5_000))
+    table = {"x": x, "y": 100 * x + noise}
+    assert bz.choose_penalty("y ~ x", table).by_evidence == pytest.approx(1e-4, rel=0.2)
+    assert bz.ridge_bias_variance("y ~ x", table).index[0] < 1e-4
+
+
 def test_a_choice_at_the_end_of_the_path_is_pointed_out():
     with pytest.warns(bz.DataWarning, match="smallest one tried"):
         bz.choose_penalty("y ~ .", simulated(), penalties=[1e5, 1e6])
