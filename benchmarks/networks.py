@@ -26,6 +26,7 @@ ROWS = 20_000
 QUERIES = [
     ("HYPOVOLEMIA", {"BP": "LOW", "CVP": "HIGH"}),
     ("BP", {}),
+    ("HYPOVOLEMIA", {}),
     ("INTUBATION", {"SAO2": "LOW", "PRESS": "HIGH", "EXPCO2": "LOW", "HRBP": "HIGH"}),
 ]
 

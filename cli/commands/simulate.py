@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from ...core.errors import InputError
+from ...core.errors import InputError, listing
 from ...core.posterior import Posterior
 from ..networks import file_argument, posterior_or_network
 from ..options import Reader, seed_option, table_options
@@ -31,11 +31,14 @@ def command(
       bayeszoo simulate asia.bif --rows 5000 --seed 1 > patients.csv
     """
     source, rng = posterior_or_network(file), np.random.default_rng(random_seed)
+    is_fitted = isinstance(source, Posterior)
+    if data is None and is_fitted and (given := source.model.given_columns):
+        raise InputError(f"Give DATA with the columns {listing(given)}, in place of --rows.")
     if rows is not None and data is None:
         for done in range(0, rows, _BLOCK_ROWS):
             block = source.simulate(min(_BLOCK_ROWS, rows - done), rng)
             click.echo(csv_text(block, header=not done), nl=False)
-    elif rows is None and data is not None and isinstance(source, Posterior):
+    elif rows is None and data is not None and is_fitted:
         print_csv(source.simulate(read(data), rng))
     else:
         raise InputError("Give --rows or, for a model that conditions on columns, DATA; not both.")

@@ -1,5 +1,6 @@
 """Columns as nodes: which states each has, and whether it is a category at all."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from ...core.tables.header import Header
 from ...core.types import Array
 
 _MANY_STATES = 30
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
 
 
 def declared_states(states: Any) -> dict[str, Levels]:
@@ -47,9 +49,10 @@ def check_is_category(levels: Levels, rows: float) -> None:
             f"Column {levels.column!r} has {len(found):,} different values in {rows:,.0f} rows, "
             f"and a node needs states that recur. If it is an ID or a measurement, {advice}"
         )
-    numbers = [label for label in found if not isinstance(label, str)]
-    if len(numbers) >= _MANY_STATES or any(isinstance(label, float) for label in numbers):
+    # From a file, decimals arrive as text.
+    numbers = [label for label in map(str, found) if _NUMBER.fullmatch(label)]
+    if len(numbers) >= _MANY_STATES or not all(each.lstrip("+-").isdigit() for each in numbers):
         warn(
-            f"Each of the {len(found):,} numbers in column {levels.column!r} is taken as an "
+            f"Each of the {len(numbers):,} numbers in column {levels.column!r} is taken as an "
             f"unrelated state. If it is a measurement, {advice}"
         )

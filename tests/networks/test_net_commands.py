@@ -103,6 +103,22 @@ def test_check_structure_fails_a_graph_that_lacks_an_edge():
     assert "0 of the graph's 0" in full.stdout
 
 
+def test_simulate_takes_what_a_model_conditions_on_from_a_table():
+    model = bz.BetaBinomial("transport", success="bike", by="day")
+    model.fit(JOURNEYS).save("rates.json")
+    rows = pd.read_csv(io.StringIO(bayeszoo("simulate rates.json journeys.csv").stdout))
+    assert list(rows["day"]) == list(JOURNEYS["day"])
+    assert "Give DATA with the columns 'day'" in bayeszoo("simulate rates.json --rows 3", 2).stderr
+
+
+@pytest.mark.parametrize("command", ["learn-structure", "fit bayes-net --edges x->y"])
+def test_decimals_do_not_become_states_in_silence(command):
+    Path("sizes.csv").write_text("x,y\n" + "39.1,1\n40.25,-2\n" * 20)
+    warnings = bayeszoo(f"{command} sizes.csv").stderr
+    assert "numbers in column 'x'" in warnings
+    assert "column 'y'" not in warnings
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

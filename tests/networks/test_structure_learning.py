@@ -14,7 +14,7 @@ from scipy import stats
 
 import bayeszoo as bz
 from bayeszoo.models.bayes_net.examples import COMMUTE
-from bayeszoo.models.bayes_net.structure import pc
+from bayeszoo.models.bayes_net.structure import pc_algorithm
 from bayeszoo.models.bayes_net.structure.independence import Outcome
 from bayeszoo.models.bayes_net.structure.orientation import reversible
 from bayeszoo.models.bayes_net.structure.rules import Rules, edges_of, matrix_of
@@ -175,7 +175,7 @@ def test_pc_recovers_any_graph_when_no_test_errs(seed):
         names = {node for at, node in enumerate(data.nodes) if given >> at & 1}
         return Outcome(0, 0, float(nx.is_d_separator(graph, data.nodes[x], data.nodes[y], names)))
 
-    with patch.object(pc, "g_test", oracle), patch.object(pc, "_ROWS_A_DEGREE_OF_FREEDOM", 1e-9):
+    with patch.multiple(pc_algorithm, g_test=oracle, _ROWS_A_DEGREE_OF_FREEDOM=1e-9):
         found = bz.learn_structure(truth.simulate(20, rng), "pc")
     assert equivalence_class(found.edges) == equivalence_class(truth.edges)
 
@@ -224,7 +224,7 @@ def test_the_true_graph_is_rejected_no_more_often_than_stated():
 def test_rows_with_a_missing_value_are_counted():
     rows = JOURNEYS.head(100).copy()
     rows.loc[:2, "day"] = None
-    with pytest.warns(bz.DataWarning, match="Left out 3 of 100"):
+    with pytest.warns(bz.DataWarning, match=r"Left out 3 of 100.*index 0"):
         assert bz.learn_structure(rows, "exact").rows == 97
 
 

@@ -18,7 +18,7 @@ from .hill_climbing import hill_climb
 from .independence import SIGNIFICANCE, checked_significance, implied_tests
 from .observations import Observations
 from .orientation import reversible
-from .pc import pc
+from .pc_algorithm import pc
 from .result import Structure
 from .rules import Rules, edges_of, matrix_of
 from .scores import Scorer, score_name

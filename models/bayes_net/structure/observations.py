@@ -54,7 +54,11 @@ class Observations:
             reason = "no row with a value in every column" if dropped else "no rows"
             raise InputError(f"There is nothing to learn from: {table.name} has {reason}.")
         if dropped:
-            warn(f"Left out {dropped:,} of {rows + dropped:,} rows that have a missing value.")
+            first = next(part.first_dropped for part in parts if part.dropped)
+            warn(
+                f"Left out {dropped:,} of {rows + dropped:,} rows that have a missing value "
+                f"(the first is {first})."
+            )
         sizes, lines = [], []
         for at in range(len(nodes)):
             levels = reduce(Levels.union, (part.levels[at] for part in parts))
@@ -99,13 +103,16 @@ class _Part(NamedTuple):
     codes: Array
     weights: Array
     dropped: int
+    first_dropped: str
 
 
 def _parts(nodes: Sequence[str], declared: Mapping[str, Levels], chunk: Chunk) -> list[_Part]:
     complete = chunk.complete(nodes)
     levels, codes = zip(*(states_in(complete, n, declared.get(n)) for n in nodes), strict=True)
     distinct = _distinct(np.column_stack(codes).astype(np.int16), np.ones(len(complete)))
-    return [_Part(levels, *distinct, len(chunk) - len(complete))]
+    dropped = len(chunk) - len(complete)
+    first = chunk.place(int(chunk.incomplete(nodes).argmax())) if dropped else ""
+    return [_Part(levels, *distinct, dropped, first)]
 
 
 def _distinct(codes: Array, weights: Array) -> tuple[Array, Array]:

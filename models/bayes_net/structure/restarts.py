@@ -70,16 +70,24 @@ class Restarts:
         return top > scores[before] + tolerance
 
     def _choose_parents(self, node: int, candidates: int) -> tuple[float, int]:
-        """Add or remove parents greedily, from the required ones. Gives the score and the set."""
+        """Greedily add, drop or swap parents, from the required ones. Gives the score and set."""
         local, required = self.scorer.local, self._required[node]
-        parents, score = required, local(node, required)
-        while True:
+
+        def toggles(parents: int) -> list[tuple[float, int]]:
             is_full = parents.bit_count() >= self.rules.max_parents
             bits = (1 << n for n in members((parents if is_full else candidates) & ~required))
-            moves = [(local(node, parents ^ bit, bit), parents ^ bit) for bit in bits]
-            if not moves or max(moves)[0] <= score + self.scorer.tolerance:
-                return score, parents
-            score, parents = max(moves)
+            return [(local(node, parents ^ bit, bit), parents ^ bit) for bit in bits]
+
+        best = local(node, required), required
+        while True:
+            enough, parents = best[0] + self.scorer.tolerance, best[1]
+            move = max([best, *toggles(parents)])
+            if move[0] <= enough:
+                swaps = (max(toggles(parents ^ 1 << n)) for n in members(parents & ~required))
+                move = max([best, *swaps])
+            if move[0] <= enough:
+                return best
+            best = move
 
 
 def _random_order(graph: Array, rng: np.random.Generator) -> list[int]:

@@ -41,8 +41,8 @@ class Structure:
     def __repr__(self) -> str:
         graph, undirected = Graph.of(self), set(self.undirected)
         lines = [
-            f"{len(self.edges)} edges among {len(self.nodes)} nodes, by {self.method} on "
-            f"{self.rows:,} rows; {self.score_name} {self.score:.4f}"
+            f"Learned by {self.method} from {self.rows:,} rows. Nodes: {len(self.nodes)}, "
+            f"edges: {len(self.edges)}, {self.score_name}: {self.score:.4f}"
         ]
         for edge in self.edges:
             lines.append(
