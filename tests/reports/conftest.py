@@ -72,7 +72,8 @@ def browser():
 
 
 FAULTS = """() => {
-    const root = document.documentElement, all = selector => [...document.querySelectorAll(selector)];
+    const root = document.documentElement;
+    const all = selector => [...document.querySelectorAll(selector)];
     const isLost = a => a.hash && !document.getElementById(decodeURIComponent(a.hash.slice(1)));
     return [
         ...(root.scrollWidth > root.clientWidth ? [`overflows to ${root.scrollWidth}`] : []),
