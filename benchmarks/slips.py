@@ -1,9 +1,23 @@
-"""Print every slip in the gallery with its verdict: the second half of docs/slips.md."""
+"""Print every slip in the gallery with its verdict. The output is docs/slips.md."""
 
 import sys
 import textwrap
 
 from bayeszoo.inference.gallery.catalogue import SECTIONS, SLIPS
+
+INTRODUCTION = """# A gallery of slips
+
+Each slip below is a piece of right work with one thing changed. The verifier fails the slip and \
+passes its twin, the same work without it. The code is in \
+[inference/gallery](../inference/gallery), and `bayeszoo run gallery` shows the slips as a page.
+
+This command writes this page, and exits with status 1 unless every slip fails and every twin \
+passes:
+
+```sh
+python benchmarks/slips.py > docs/slips.md
+```
+"""
 
 
 def wrapped(verdict):
@@ -12,6 +26,7 @@ def wrapped(verdict):
 
 
 def main():
+    print(INTRODUCTION)
     caught = cleared = 0
     for title, (_, slips) in SECTIONS.items():
         print(f"## {title}\n")

@@ -24,7 +24,7 @@ from .tables import check_table
 
 __all__ = ["verify_conditional"]
 
-_SETTINGS, _FEWEST_SETTINGS = 8, 4
+_SETTINGS, _FEWEST_SETTINGS = 6, 4
 _HEADLINES = {
     "pass": "The full conditional of {} matches the model.",
     "fail": "The full conditional of {} does not match the model.",
@@ -46,7 +46,7 @@ def verify_conditional(
     rng = generator(seed, "conditional")
     step = _Step(Bridge(program), name, conditional)
     checks = step.checks(scattered_settings(step.bridge, rng), rng, may_underflow=True)
-    if not _settled(checks):
+    if not _settled(checks, step.has_excused):
         checks += step.checks(sampled_settings(step.bridge, rng), rng, may_underflow=False)
     check = _conclude(checks)
     headline = _HEADLINES[check.status].format(step.title)
@@ -59,6 +59,8 @@ class _Step:
         self.names = tuple(name) if isinstance(name, tuple | list) and name else (name,)
         for each in self.names:
             place_of(each, bridge.variables)
+        self.has_excused = False
+        """Whether a failure was put down to underflow, which only MCMC's points can settle."""
         self.title = " and ".join(self.names)
         if not callable(conditional) or hasattr(conditional, "rvs"):
             self.conditional = lambda point: conditional
@@ -82,7 +84,8 @@ class _Step:
             if check.status == "fail":
                 # Far from the posterior, a right formula such as exp(-d²) / sum may underflow.
                 if log.getvalue() and may_underflow:
-                    return checks[: _FEWEST_SETTINGS - 1]
+                    self.has_excused = True
+                    continue
                 if "corrections" not in check.details:
                     check = corrected(check, held, claim)
                 return [replace(check, message=self._placed(check.message, setting))]
@@ -121,9 +124,9 @@ class _Point(dict[str, Any]):
         )
 
 
-def _settled(checks: list[Check]) -> bool:
+def _settled(checks: list[Check], has_excused: bool) -> bool:
     statuses = [check.status for check in checks]
-    return "fail" in statuses or statuses.count("pass") >= _FEWEST_SETTINGS
+    return "fail" in statuses or (statuses.count("pass") >= _FEWEST_SETTINGS and not has_excused)
 
 
 def _conclude(checks: list[Check]) -> Check:

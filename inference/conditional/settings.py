@@ -6,26 +6,35 @@ from contextlib import suppress
 from itertools import cycle, islice
 
 import numpy as np
+from scipy.optimize import minimize
 
+from ...core.types import Array
 from ..bridge import Bridge
 from ..derive.supports import feasible_start
 from ..sampling import sample
 from ..variables import Values, unstack
 
 _TRIES, _DRAWS, _KEPT = 16, 40, 8
+_SHORT, _CLIMB, _PIT = 4, 400, 1e100
 _TAME = 1e8
 
 
 def scattered_settings(bridge: Bridge, rng: np.random.Generator) -> Iterator[Values]:
-    """In turn, a point near PyMC's start and a draw from the prior. These need no sampler."""
+    """In turn, a point near PyMC's start and a draw from the prior, and once a point uphill.
+
+    Far from the data, a slip in a prior's term can be lost beside the likelihood's; hence the last.
+    """
     prior = bridge.prior_points(_TRIES, rng)
-    start = feasible_start(bridge, prior, {})
+    start, climbed = feasible_start(bridge, prior, {}), False
     for drawn in islice(cycle(prior or [start]), _TRIES):
         nearby = _jittered(bridge, start, drawn, rng)
         # Without a prior, the same start would come up every time.
         for point in (nearby, drawn) if prior else (nearby,):
             if _is_tame(point) and math.isfinite(bridge.log_density(point)):
                 yield point
+                if not climbed:
+                    climbed = True
+                    yield _uphill(bridge, point)
 
 
 def sampled_settings(bridge: Bridge, rng: np.random.Generator) -> list[Values]:
@@ -33,6 +42,28 @@ def sampled_settings(bridge: Bridge, rng: np.random.Generator) -> list[Values]:
     posterior = sample(bridge.program, _DRAWS, tune=200, chains=1, random_seed=rng).posterior
     kept = {name: posterior[name].to_numpy()[0, :: _DRAWS // _KEPT] for name in bridge.variables}
     return unstack(kept)
+
+
+def _uphill(bridge: Bridge, point: Values) -> Values:
+    """Roughly the mode of the continuous variables. The entries of a long one move together."""
+    free = bridge.unconstrain(point)
+    moving = [name for name, variable in bridge.variables.items() if not variable.discrete]
+    shapes = [free[name].shape if free[name].size <= _SHORT else () for name in moving]
+    ends = np.cumsum([0, *map(math.prod, shapes)])
+
+    def shifted(shifts: Array) -> Values:
+        parts = zip(moving, np.split(shifts, ends[1:-1]), shapes, strict=True)
+        return bridge.constrain(free | {n: free[n] + part.reshape(s) for n, part, s in parts})
+
+    def depth(shifts: Array) -> float:
+        height = bridge.log_density(shifted(shifts))
+        return -height if math.isfinite(height) else _PIT
+
+    with suppress(ValueError, RuntimeError), np.errstate(all="ignore"):
+        if moving:
+            options = {"maxfev": _CLIMB, "xtol": 1e-3, "ftol": 1e-2}
+            return shifted(minimize(depth, np.zeros(ends[-1]), method="Powell", options=options).x)
+    return point
 
 
 def _jittered(bridge: Bridge, start: Values, drawn: Values, rng: np.random.Generator) -> Values:
@@ -51,8 +82,8 @@ def _jittered(bridge: Bridge, start: Values, drawn: Values, rng: np.random.Gener
 
 
 def _other_state(
-    bridge: Bridge, point: Values, name: str, drawn: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
+    bridge: Bridge, point: Values, name: str, drawn: Array, rng: np.random.Generator
+) -> Array:
     """The prior's draw, with a step of one here and there where the model allows it."""
     state = np.array(drawn)
     for at in rng.permutation(state.size)[:_TRIES]:

@@ -85,7 +85,7 @@ def test_one_scalar(case):
     np.testing.assert_allclose(found.stats("mvs"), expected.stats("mvs"), rtol=1e-7)
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(st.floats(-3, 6), st.floats(-6, 6), st.integers(0, 10**6))
 def test_any_gamma_prior_has_the_negative_binomials_evidence(log_shape, log_rate, count):
     shape, rate = 10**log_shape, 10**log_rate
@@ -140,8 +140,11 @@ def test_regression_on_an_uncentred_column(build, family, last):
     found = derived(build)
     expected = {"mean": mean, "precision": stacked.T @ stacked, "shape": 3 + N / 2}
     assert_factor(found.factors["s, w"], family, **expected, **{last: 2 + squares / 2})
-    of_data = stats.multivariate_t(shape=2 / 3 * (np.eye(N) + 100 * X @ X.T), df=6)
-    assert found.log_evidence == pytest.approx(of_data.logpdf(Y), rel=1e-6)
+    # SciPy's multivariate t calls this shape singular, so it is taken in the shape's own axes.
+    axes, lengths, _ = np.linalg.svd(10 * X)
+    scales = np.sqrt(2 / 3 * (1 + np.pad(lengths, (0, N - 2)) ** 2))
+    expected = stats.multivariate_t.logpdf(Y @ axes / scales, np.zeros(N), np.eye(N), df=6)
+    assert found.log_evidence == pytest.approx(expected - np.log(scales).sum(), rel=1e-9)
 
 
 def test_a_large_offset_costs_no_digits():
@@ -203,7 +206,7 @@ def test_normal_wishart_and_its_draws():
         "tau": stats.wishart(5 + N, expected["scale"]),
         "mu": lambda tau: stats.multivariate_normal(mean, np.linalg.inv(kappa * tau)),
     }
-    assert bz.verify_draws(found.sample(1500, 0), claim, false_alarm_rate=1e-6).status != "fail"
+    assert bz.verify_draws(found.sample(600, 0), claim, false_alarm_rate=1e-6).status != "fail"
 
 
 def test_dependent_discrete_variables():

@@ -23,7 +23,7 @@ def test_the_slip_fails_as_the_manual_says_and_its_twin_passes(slip):
     assert verdict.status == "fail"
     slip.right().raise_for_status()
     shown = MANUAL.split(f"### {slip.title}\n")[1].split("```")[1].removeprefix("text")
-    assert words(shown) == words(str(verdict)), "Renew docs/slips.md with benchmarks/slips.py."
+    assert words(shown) == words(str(verdict)), "Run python benchmarks/slips.py > docs/slips.md"
 
 
 def test_the_gallery_is_large_enough():
