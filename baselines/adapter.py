@@ -60,7 +60,7 @@ class ZooEstimator(BaseEstimator):
         winners = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[winners])
 
-    @available_if(lambda self: self._classifies())
+    @available_if(lambda self: self._classifies())  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         probabilities = self._predictions(X).drop(columns="label")
         known = Levels.declare("y", [name.removeprefix("p_") for name in probabilities])
@@ -82,7 +82,7 @@ class ZooEstimator(BaseEstimator):
             require_choice("parameter", name, self.get_params())
         if params:
             changes = {name.removeprefix("model__"): value for name, value in params.items()}
-            self.model = replace(self.model, **changes)  # type: ignore[type-var]
+            self.model = replace(self.model, **changes)
         return self
 
     def __sklearn_tags__(self) -> Tags:

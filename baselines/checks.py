@@ -24,8 +24,8 @@ def checked(estimator: Any, X: Any, reset: bool = True) -> Array:
 
 
 def checked_pair(estimator: Any, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:
-    missing = np.flatnonzero(pd.isna(y)) if y is not None else ()
-    if len(missing):
+    missing = np.flatnonzero(pd.isna(y))
+    if y is not None and len(missing):
         raise InputError(f"y has a missing value (NaN) at position {missing[0]}. Drop such rows.")
     X, y = _validated(estimator, X, y=y, reset=reset)
     if is_classifier(estimator):

@@ -106,6 +106,11 @@ class Dataset:
         return rows.codes(self.classes) if self.has_classes else rows.numbers(str(self.target))
 
 
+def fewest_training_rows(fold_of_row: Array) -> int:
+    """What the largest fold leaves. Rows of fold -1 are never held out."""
+    return len(fold_of_row) - int(np.bincount(fold_of_row[fold_of_row >= 0]).max())
+
+
 class ChunkTable(Table):
     """Rows already read and chosen, which keep their spelling and their places in the file."""
 

@@ -89,7 +89,7 @@ class KernelDensity(_Density):
             self._log_kernel_sums(cdist(queries[rows], self._points, "sqeuclidean"), [self.width_])
             for rows in blocks(len(queries), len(self._points), _CACHED_CELLS)
         ]
-        return np.concatenate(parts, axis=1)[0]
+        return np.hstack(parts).ravel()
 
     def _log_kernel_sums(self, squares: Array, widths: Any) -> Array:
         """By width and query. Measuring from the nearest point keeps far tails from underflow."""

@@ -95,7 +95,7 @@ def _paths(descents: Mapping[str, Any], exact: pd.Series, X: Array, penalty: flo
         axes.plot(*descent.path_[:, pair].T, ".-", color=colour, linewidth=0.4, markersize=2)
         axes.plot(*goal, "+", color=BLACK, markersize=11)
         axes.set_title(_TITLES[name])
-    grid = np.meshgrid(np.linspace(*axes.get_xlim(), 80), np.linspace(*axes.get_ylim(), 80))
+    grid = np.meshgrid(*(np.linspace(low, high, 80) for low, high in axes.viewLim.get_points().T))
     offsets = np.dstack(grid) - goal
     heights = np.sqrt(np.abs(np.sum(offsets @ curvature * offsets, axis=-1)))
     for axes in panels:

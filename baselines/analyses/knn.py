@@ -12,7 +12,7 @@ from ...core.exhibits import Exhibit
 from ...core.plotting import GREY, subplots
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Seed
-from ..dataset import Dataset, complete_rows
+from ..dataset import Dataset, complete_rows, fewest_training_rows
 from ..knn import KNNClassifier, KNNRegressor, default_ks
 from . import Analysis
 
@@ -40,7 +40,7 @@ def analyse(
         fold_of_row = np.repeat([-1, 0], [len(data.rows), len(validation)])
         judge = f"{len(validation):,} validation rows"
     if ks is None:
-        ks = default_ks(len(X) - np.bincount(fold_of_row[fold_of_row >= 0]).max())
+        ks = default_ks(fewest_training_rows(fold_of_row))
     method = KNNClassifier if data.has_classes else KNNRegressor
     model = method(ks, cv=PredefinedSplit(fold_of_row), **settings).fit(X, y)
 

@@ -10,6 +10,7 @@ import numpy as np
 from ...core.errors import InputError, tail_probability, warn
 from ...core.progress import progress_bar
 from ...core.types import Seed, Source
+from ..dataset import fewest_training_rows
 from .bayesian import Bayesian
 from .classical import Classical, default_baselines
 from .entry import common_ground, contestants
@@ -51,14 +52,14 @@ def compare(
 
     seed = int(rng.integers(2**32))
     if baselines and data.target is not None:
-        training_rows = len(fold_of_row) - np.bincount(fold_of_row[fold_of_row >= 0]).max()
-        usual = default_baselines(data, training_rows, seed)
+        usual = default_baselines(data, fewest_training_rows(fold_of_row), seed)
         estimators |= {name: each for name, each in usual.items() if name not in models}
     classical = {name: Classical(each, data, seed) for name, each in estimators.items()}
 
+    entrants: dict[str, Bayesian | Classical] = {**bayesians, **classical}
     held_out = {}
-    with progress_bar("Cross-validating", len(bayesians) + len(classical)) as bar:
-        for name, entrant in {**bayesians, **classical}.items():
+    with progress_bar("Cross-validating", len(entrants)) as bar:
+        for name, entrant in entrants.items():
             with _speaking_of(name):
                 held_out[name] = entrant.held_out(fold_of_row, level)
             bar.update()

@@ -20,7 +20,8 @@ def conclusions(table: pd.DataFrame, contests: Mapping[str, Contest]) -> list[st
     is_bayesian = table["kind"] == "Bayesian"
     sentences = []
     if is_bayesian.sum() > 1:
-        sentences.append(f"By exact leave-one-out, {_ranking(table['elpd_verdict'])}.")
+        ranking = _ranking(table["elpd_verdict"])
+        sentences.append(f"By exact leave-one-out of the Bayesian models, {ranking}.")
     for score, contest in contests.items():
         bayesian, baseline = (contest.leader(table.index[x]) for x in (is_bayesian, ~is_bayesian))
         if bayesian is not None and baseline is not None:

@@ -29,7 +29,7 @@ def command(
     random_seed: int | None,
     read: Reader,
 ) -> None:
-    """Split the error of nearest neighbours into noise, bias² and variance, by simulation.
+    """Simulate the bias and variance of k neighbours.
 
     A random forest fitted to DATA stands in for its unknown truth.
 

@@ -54,7 +54,9 @@ def command(
     random_seed: int | None,
     read: Reader,
 ) -> None:
-    """Is a Bayesian model any better on your data than the classical methods?
+    """Compare Bayesian models and classical methods.
+
+    All meet the same folds, and the result says when a difference is too small to call.
 
     \b
     Examples:

@@ -42,7 +42,7 @@ def command(
     random_seed: int | None,
     read: Reader,
 ) -> None:
-    """Estimate a density with Gaussian kernels and with nearest neighbours.
+    """Estimate a density by kernels and by neighbours.
 
     \b
     Example:

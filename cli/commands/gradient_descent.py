@@ -30,7 +30,9 @@ def command(
     read: Reader,
     **settings: Any,
 ) -> None:
-    """Fit least squares or ridge by batch and stochastic descent, beside the exact solution.
+    """Fit least squares or ridge by gradient descent.
+
+    Batch and stochastic descents are shown beside the exact solution.
 
     \b
     Example:

@@ -42,7 +42,7 @@ def command(
     read: Reader,
     **settings: Any,
 ) -> None:
-    """Classify or predict by the k nearest rows, and choose k.
+    """Predict by the k nearest rows, and choose k.
 
     \b
     Example:
