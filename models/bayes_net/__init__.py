@@ -44,7 +44,7 @@ class BayesNet(Model):
     equivalent_sample_size: float | None = option(
         "In place of alpha: prior rows spread evenly over each table (BDeu).", float, default=None
     )
-    isolated: Iterable[str] = field(default=(), kw_only=True)
+    isolated: Iterable[str] = field(default=(), kw_only=True, repr=False)
     """The nodes that no edge touches, gathered from `edges` and `states`."""
 
     def __post_init__(self) -> None:

@@ -42,8 +42,9 @@ class Placement:
             nx.add_path(links, [parent, *stops, child])
         layers = [[n for n in depth if depth[n] == at] for at in range(max(depth.values()) + 1)]
         x = _untangled(layers, links)
-        routes = {edge: [(x[n], -depth[n]) for n in stops] for edge, stops in chains.items()}
-        return cls({n: (x[n], -depth[n]) for n in graph.nodes}, routes, len(layers))
+        points: dict[Any, Point] = {item: (x[item], -depth[item]) for item in x}
+        routes = {edge: [points[stop] for stop in stops] for edge, stops in chains.items()}
+        return cls({node: points[node] for node in graph.nodes}, routes, len(layers))
 
     @classmethod
     def ring(cls, graph: Graph) -> "Placement":
@@ -76,7 +77,7 @@ def draw_graph(
         label = literal("\n".join(_lines(node)))
         boxes[node] = axes.text(*place, label, ha="center", va="center", bbox=box, size=size)
     for edge in graph.edges:
-        look = {"color": RED, "linestyle": "--"} if edge in marked else {"color": BLACK}
+        look: Any = {"color": RED, "linestyle": "--"} if edge in marked else {"color": BLACK}
         route = [places[edge[0]], *placement.routes.get(edge, ())]
         axes.plot(*np.transpose(route), linewidth=0.8, **look)
         last_leg = FancyArrowPatch(

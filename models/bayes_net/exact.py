@@ -115,7 +115,7 @@ class BayesNetPosterior(Posterior):
             # The target's total is the same in all its states, so it cancels if left as it is.
             total = table.counts.sum(axis=-1)[cell[:-1]] - left_out * (node != target)
             total += table.alpha * table.counts.shape[-1]
-            return np.log((table.counts[cell] - left_out + table.alpha) / total)
+            return np.asarray(np.log((table.counts[cell] - left_out + table.alpha) / total))
 
         if target is None:
             return np.asarray(sum(map(log_entry, graph.nodes)))

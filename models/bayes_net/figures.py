@@ -35,7 +35,8 @@ def exhibits(posterior: BayesNetPosterior) -> list[Exhibit]:
 
 def _entries(posterior: BayesNetPosterior) -> list[_Entry]:
     """The first entries, less the second of two states, which says nothing new."""
-    states, entries = posterior.statistics.states, []
+    states = posterior.statistics.states
+    entries: list[_Entry] = []
     for node, table in posterior.tables.items():
         *configurations, size = table.counts.shape
         family = posterior.model.graph.family(node)
@@ -44,7 +45,7 @@ def _entries(posterior: BayesNetPosterior) -> list[_Entry]:
             *given, own = (states[each].names[at] for each, at in zip(family, cell, strict=True))
             label = f"P({node} = {own}{' | ' * bool(given)}{', '.join(given)})"
             row = table.counts[cell[:-1]] + table.alpha
-            rest = np.delete(row, cell[-1]).sum()
+            rest = float(np.delete(row, cell[-1]).sum())
             entries.append(_Entry(node, cell, label, row[cell[-1]], rest))
     return entries
 
@@ -85,7 +86,7 @@ def _independence(posterior: BayesNetPosterior, entries: list[_Entry]) -> list[E
     draws, names = posterior.draw(_DRAWS, np.random.default_rng(0)), posterior.layout.unknown
     figure, grid = subplots(1, len(pairs), height=2.8, squeeze=False)
     for axes, pair in zip(grid.flat, pairs, strict=True):
-        x, y = (draws[names[entry.node]][:, *entry.cell] for entry in pair)
+        x, y = (np.moveaxis(draws[names[entry.node]], 0, -1)[entry.cell] for entry in pair)
         axes.scatter(x, y, s=5, alpha=0.35, linewidths=0)
         axes.set_title(f"correlation {np.corrcoef(x, y)[0, 1]:+.2f}")
         axes.set_xlabel(_wrapped(pair[0]), size=9)

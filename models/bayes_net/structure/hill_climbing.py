@@ -39,7 +39,8 @@ class _Walk:
 
     def copy(self) -> "_Walk":
         walk = copy(self)
-        walk.graph, walk._gains, walk._stale = map(copy, (self.graph, self._gains, self._stale))
+        walk.graph, walk._gains = self.graph.copy(), self._gains.copy()
+        walk._stale = self._stale.copy()
         return walk
 
     def gains(self) -> Array:

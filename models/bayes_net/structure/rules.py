@@ -41,9 +41,9 @@ class Rules:
         Graph.of(edges_of(graph, self.nodes))
         for parent, child in edges_of(graph & ~self.allowed, self.nodes):
             raise InputError(f"The {role} edge {parent}->{child} is also forbidden.")
-        for child in np.flatnonzero(graph.sum(axis=0) > self.max_parents):
+        for node in np.flatnonzero(graph.sum(axis=0) > self.max_parents):
             raise InputError(
-                f"The {role} edges give {self.nodes[child]!r} {graph[:, child].sum()} parents, "
+                f"The {role} edges give {self.nodes[node]!r} {graph[:, node].sum()} parents, "
                 f"but max_parents is {self.max_parents}."
             )
 
