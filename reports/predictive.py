@@ -40,14 +40,17 @@ class _Column:
 
 
 @without_compiler
-def posterior_predictive(rows: FittedRows) -> Panel:
-    simulated = pm.sample_posterior_predictive(
-        rows.thinned(_REPLICATES),
-        model=rows.program,
-        random_seed=0,
-        progressbar=False,
-        compile_kwargs={"mode": PLAIN_PYTHON},
-    )
+def posterior_predictive(rows: FittedRows) -> Panel | None:
+    try:
+        simulated = pm.sample_posterior_predictive(
+            rows.thinned(_REPLICATES),
+            model=rows.program,
+            random_seed=0,
+            progressbar=False,
+            compile_kwargs={"mode": PLAIN_PYTHON},
+        )
+    except NotImplementedError:
+        return None  # The likelihood is a density alone, from which nothing can be drawn.
     columns = list(islice(_columns(simulated, rows), _MOST_PANELS + 1))
     shown = columns[:_MOST_PANELS]
     figure, axes = titled_axes([each.label for each in shown], 2 if len(shown) == 4 else 3, 1.9)
