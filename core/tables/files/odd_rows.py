@@ -13,6 +13,8 @@ from ..numbers import parse_numbers
 from .layout import looks_numeric
 
 _TOTAL = re.compile(r"(?i)((grand|sub|overall)[ -]?)?(totals?|sum|summe|gesamt)( \(.*\))? ?:?")
+_PERHAPS_TOTAL = re.compile(r"(?i)(all|overall|combined|both)\b.*|")
+"""An empty cell, or a word that real labels use too."""
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
 
 
@@ -62,8 +64,8 @@ def _last_row_adds_up(chunk: Chunk, last: Array) -> bool:
             return False
         terms.append(int((np.abs(values[:-1]) > 0).sum()) if values[-1] else 0)
     # Small counts add up by chance, so ask for more terms the less else there is to go by.
-    unlabelled = any(not cell.strip() for cell in last)
-    return sum(count for count in terms if count > 1) >= (3 if unlabelled else 8)
+    hinted = any(_PERHAPS_TOTAL.fullmatch(cell.strip()) for cell in last)
+    return sum(count for count in terms if count > 1) >= (3 if hinted else 8)
 
 
 def _all_numeric(cells: Array) -> bool:

@@ -43,7 +43,8 @@ class Sheet(Table, ABC):
         row = row_naming(self.top, columns)
         if row is None:
             return self
-        warn(f"Took row {row} of {self.name} as the header, and the rows above it as a title.")
+        if row > 1:
+            warn(f"Took row {row} of {self.name} as the header, and the rows above it as a title.")
         moved = copy(self)
         moved.header_row, moved.header = row, header_of(self.top, row, self.name)
         vars(moved).pop("head", None)
