@@ -46,7 +46,7 @@ def _entries(posterior: BayesNetPosterior) -> list[_Entry]:
             label = f"P({node} = {own}{' | ' * bool(given)}{', '.join(given)})"
             row = table.counts[cell[:-1]] + table.alpha
             rest = float(np.delete(row, cell[-1]).sum())
-            entries.append(_Entry(node, cell, label, row[cell[-1]], rest))
+            entries.append(_Entry(node, cell, label, float(row[cell[-1]]), rest))
     return entries
 
 

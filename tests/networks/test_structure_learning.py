@@ -256,5 +256,7 @@ def test_tables_that_cannot_be_searched():
         bz.learn_structure({f"x{n}": [0, 1] for n in range(21)}, "exact")
     with pytest.raises(bz.InputError, match="'id' has 100 different values"):
         bz.learn_structure(JOURNEYS.head(100).assign(id=range(100)))
+    with pytest.raises(bz.InputError, match="'notes' lacks the most"):
+        bz.learn_structure(JOURNEYS.head(9).assign(notes=None))
     with pytest.raises(bz.InputError, match="no rows"):
         bz.learn_structure(JOURNEYS.head(0))

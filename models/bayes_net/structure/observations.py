@@ -49,16 +49,8 @@ class Observations:
         declared = declared_states(states)
         require_own_columns([*nodes, *declared], table.header)
         parts = table.reduce(partial(_parts, nodes, declared), operator.add, nodes)
-        rows, dropped = sum(int(p.weights.sum()) for p in parts), sum(p.dropped for p in parts)
-        if not rows:
-            reason = "no row with a value in every column" if dropped else "no rows"
-            raise InputError(f"There is nothing to learn from: {table.name} has {reason}.")
-        if dropped:
-            first = next(part.first_dropped for part in parts if part.dropped)
-            warn(
-                f"Left out {dropped:,} of {rows + dropped:,} rows that have a missing value "
-                f"(the first is {first})."
-            )
+        rows = sum(int(part.weights.sum()) for part in parts)
+        _report_dropped_rows(parts, nodes, rows, table.name)
         sizes, lines = [], []
         for at in range(len(nodes)):
             levels = reduce(Levels.union, (part.levels[at] for part in parts))
@@ -104,6 +96,8 @@ class _Part(NamedTuple):
     weights: Array
     dropped: int
     first_dropped: str
+    gaps: list[int]
+    """The empty cells in each column."""
 
 
 def _parts(nodes: Sequence[str], declared: Mapping[str, Levels], chunk: Chunk) -> list[_Part]:
@@ -112,7 +106,26 @@ def _parts(nodes: Sequence[str], declared: Mapping[str, Levels], chunk: Chunk) -
     distinct = _distinct(np.column_stack(codes).astype(np.int16), np.ones(len(complete)))
     dropped = len(chunk) - len(complete)
     first = chunk.place(int(chunk.incomplete(nodes).argmax())) if dropped else ""
-    return [_Part(levels, *distinct, dropped, first)]
+    gaps = [int(chunk.missing(node).sum()) for node in nodes]
+    return [_Part(levels, *distinct, dropped, first, gaps)]
+
+
+def _report_dropped_rows(parts: list[_Part], nodes: Sequence[str], rows: int, source: str) -> None:
+    dropped = sum(part.dropped for part in parts)
+    gaps = np.sum([part.gaps for part in parts], axis=0)
+    advice = (
+        f"Column {nodes[gaps.argmax()]!r} lacks the most, {gaps.max():,}; "
+        "columns= (--columns) can leave it out."
+    )
+    if not rows:
+        reason = f"no row with a value in every column. {advice}" if dropped else "no rows."
+        raise InputError(f"There is nothing to learn from: {source} has {reason}")
+    if dropped:
+        first = next(part.first_dropped for part in parts if part.dropped)
+        warn(
+            f"Left out {dropped:,} of {rows + dropped:,} rows that have a missing value "
+            f"(the first is {first}). {advice}"
+        )
 
 
 def _distinct(codes: Array, weights: Array) -> tuple[Array, Array]:
