@@ -10,13 +10,14 @@ from ...core.distributions.normal_inverse_gamma import NormalInverseGamma
 from ...core.errors import InputError, listing, require_positive, warn
 from ...core.model import PriorKind
 from ...core.options import option
+from ...core.origin import origin_of
 from ...core.posterior import Posterior
 from ...core.reduction import Digest
 from ...core.tables.table import Table
-from ...core.types import Array
+from ...core.types import Array, Source
 from .default_prior import default_prior
 from .exact import KnownNoisePosterior, UnknownNoisePosterior
-from .exact_fit import NO_NOISE, ExactFitPosterior
+from .exact_fit import NO_NOISE, ExactFitPosterior, no_density
 from .formula.quoting import quote
 from .formula_model import FormulaModel
 from .priors import GaussianWeights, checked_prior, describe, parse_prior
@@ -108,10 +109,19 @@ class LinearRegression(FormulaModel):
 
     def posterior(self, digest: Digest) -> Posterior:
         posterior = super().posterior(digest)
-        if isinstance(posterior, UnknownNoisePosterior) and posterior.scale == 0:
+        if _is_exact_fit(posterior):
             warn(NO_NOISE)
             return ExactFitPosterior(self, digest)
         return posterior
+
+    def to_pymc(self, table: Source, collapsed: bool = False) -> Any:
+        program = super().to_pymc(table, collapsed)
+        if self.prior == "reference" and (origin := origin_of(program)):
+            # Where the rows leave the posterior improper, a sampler would wander and be blamed.
+            digest = Digest(origin.statistics, origin.statistics.count)
+            if _is_exact_fit(self.posterior_type()(origin.model, digest)):
+                raise no_density()
+        return program
 
     @classmethod
     def candidates(
@@ -125,3 +135,7 @@ class LinearRegression(FormulaModel):
             return {}
         terms = [*map(quote, numeric_features), *(f"C({quote(each)})" for each in label_features)]
         return {cls.name: cls(f"{quote(target)} ~ {' + '.join(terms) or 1}")}
+
+
+def _is_exact_fit(posterior: Posterior) -> bool:
+    return isinstance(posterior, UnknownNoisePosterior) and posterior.scale == 0

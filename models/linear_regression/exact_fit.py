@@ -35,7 +35,7 @@ class _PointMass(stats.rv_continuous):
 class ExactFitPosterior(UnknownNoisePosterior):
     @property
     def distribution(self) -> NoReturn:
-        raise _no_density()
+        raise no_density()
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -53,17 +53,19 @@ class ExactFitPosterior(UnknownNoisePosterior):
         return _PointMass(name="point_mass"), {"loc": location, "scale": 1.0}
 
     def log_density(self, point: Mapping[str, Array]) -> NoReturn:
-        raise _no_density()
+        raise no_density()
 
     def score(self, chunk: Chunk, target: str | None) -> NoReturn:
-        raise _no_density()
+        raise no_density()
 
     def score_left_out(self, chunk: Chunk, target: str | None) -> NoReturn:
-        raise _no_density()
+        raise no_density()
 
     def findings(self) -> list[Exhibit]:
         return [Exhibit("An exact fit", NO_NOISE)]
 
 
-def _no_density() -> InputError:
-    return InputError(f"{NO_NOISE} A point has no density: for that, use a proper prior.")
+def no_density() -> InputError:
+    return InputError(
+        f"{NO_NOISE} A point has no density to score or sample: for that, use a proper prior."
+    )

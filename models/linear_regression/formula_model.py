@@ -62,9 +62,9 @@ class FormulaModel(Model):
         """(root, mean), where log p(w | σ²) is -|root (w - mean)|² / 2σ² plus a constant."""
 
     def fit(self, table: Source) -> Posterior:
-        table, posterior = self.open(table), None
         if self.coding:
             return super().fit(table)
+        table, posterior = self.open(table), None
         # Labels that first appear late are rare, so a file is read twice only if it has one.
         if guess := guess_design(self.formula, table):
             with suppress(InputError):

@@ -168,6 +168,14 @@ def test_an_exact_fit_says_so_until_noise_arrives():
     pd.testing.assert_frame_equal(post.update(table).summary(), expected)
 
 
+@pytest.mark.parametrize(
+    ("column", "message"), [("y = 2 * x", "noise is zero"), ("z = 2 * x", "are collinear")]
+)
+def test_an_improper_posterior_is_never_handed_to_a_sampler(column, message):
+    with pytest.raises(bz.InputError, match=message):
+        bz.LinearRegression("y ~ x + z", "reference").to_pymc(simulated().eval(column))
+
+
 def test_a_missing_predictor_gives_an_empty_prediction_in_its_place():
     post = MODELS["reference"].fit(simulated())
     predicted = post.predict({"x": [1, None, 2, 3], "g": ["a", "a", None, "b"]})
