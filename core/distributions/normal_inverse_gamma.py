@@ -61,7 +61,7 @@ class NormalInverseGamma:
     @property
     def weight_shape(self) -> tuple[int, ...]:
         """The shape of w: () if mean and precision are both numbers."""
-        return np.shape(self.mean) or np.shape(self.precision)[:1]
+        return tuple(np.shape(self.mean) or np.shape(self.precision)[:1])
 
     @cached_property
     def root(self) -> Array:

@@ -77,7 +77,7 @@ class LinearRegression(FormulaModel):
     def prepare(self, table: Table) -> Self:
         model = super().prepare(table)
         labels = model.design.labels
-        size = getattr(self.prior, "weight_shape", ())
+        size: tuple[int, ...] = getattr(self.prior, "weight_shape", ())
         if size not in ((), (len(labels),)):
             raise InputError(
                 f"The prior describes {size[0]} weights, but the formula has {len(labels)}: "

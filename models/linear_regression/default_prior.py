@@ -70,11 +70,12 @@ def _one_row(statistics: RegressionFactor, has_intercept: bool, fit: PlainFit) -
         seen = system.triangle[first:-1, first:-1] * (spreads > 0) / np.sqrt(count)
         slopes = triangle_of(np.vstack([seen, unseen]))
     if not has_intercept:
-        return slopes
+        return np.asarray(slopes)
     return np.block([[np.ones(1), means], [np.zeros((len(means), 1)), slopes]])
 
 
 def _spreads(system: LeastSquares, count: int, first: int) -> Array:
     """Root mean squares of the columns, centred if `first` is 1; 0 where that is only rounding."""
     lengths = np.hypot.reduce(np.abs(system.triangle[first:, first:]))
-    return np.where(lengths > rounding_errors(system, count)[first:], lengths, 0) / np.sqrt(count)
+    spreads: Array = lengths / np.sqrt(count)
+    return np.where(lengths > rounding_errors(system, count)[first:], spreads, 0)

@@ -56,7 +56,7 @@ class GaussianWeights:
 
     @property
     def weight_shape(self) -> tuple[int, ...]:
-        return np.shape(self.mean) or np.shape(self.root)[:1]
+        return tuple(np.shape(self.mean) or np.shape(self.root)[:1])
 
     @property
     def cov(self) -> Array:

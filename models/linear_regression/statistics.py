@@ -133,6 +133,6 @@ def _from_gram(columns: Sequence[Array], origin: Array) -> Array | None:
         correction = overlap[:-1] @ inverse
         projection += correction
         unexplained = max(squares - correction @ correction, 0)
-    triangle = np.zeros_like(gram)
+    triangle = np.zeros((len(gram), len(gram)))
     triangle[:-1, :-1], triangle[:-1, -1], triangle[-1, -1] = root, projection, np.sqrt(unexplained)
     return triangle

@@ -78,7 +78,7 @@ def _true_weights(path: RidgePath, weights: Any) -> Array:
     labels, truth = path.model.design.labels, np.atleast_1d(finite_numbers("weights", weights, 1))
     if len(truth) != len(labels):
         raise InputError(f"Give a true weight for each of {listing(labels)}, not {len(truth)}.")
-    return truth
+    return np.asarray(truth)
 
 
 def _true_noise_sd(path: RidgePath, noise_sd: float | None) -> float:

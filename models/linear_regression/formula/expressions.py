@@ -168,9 +168,13 @@ def _contrast(contrasts: Any = None, *, levels: Any = None) -> Contrast:
     return Contrast(contrasts.sums_to_zero, contrasts.base, levels)
 
 
+def _treatment(reference: Any = None, *, base: Any = None) -> Contrast:
+    return Contrast(base=base if reference is None else reference)
+
+
 _CONTRASTS: dict[str, Callable[..., Contrast]] = {
-    "Treatment": lambda reference=None: Contrast(base=reference),
-    "contr.treatment": lambda base=None: Contrast(base=base),
+    "Treatment": _treatment,
+    "contr.treatment": _treatment,
     "Sum": lambda: Contrast(sums_to_zero=True),
     "contr.sum": lambda: Contrast(sums_to_zero=True),
 }
