@@ -35,7 +35,8 @@ def command(
 ) -> None:
     """Test whether the independences that a graph implies hold in a table, and score it.
 
-    The exit status is 1 if any is rejected.
+    A column that the edges do not name counts as a node with no edges, unless --columns leaves it
+    out. The exit status is 1 if any independence is rejected.
 
     \b
     Example:

@@ -108,7 +108,7 @@ class BayesNet(Model):
 
     def resolve(self, statistics: FamilyCounts) -> Self:
         for tally in statistics.families.values():
-            check_is_category(tally.axes[-1], tally.sums.sum())
+            check_is_category(tally.axes[-1], tally.sums.sum(), "the edges")
         return self
 
     def coords(self, statistics: FamilyCounts) -> Coords:

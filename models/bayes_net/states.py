@@ -40,10 +40,10 @@ def require_own_columns(nodes: Sequence[str], header: Header) -> None:
             raise InputError(f"The nodes {owner!r} and {node!r} are one column. Spell them alike.")
 
 
-def check_is_category(levels: Levels, rows: float) -> None:
+def check_is_category(levels: Levels, rows: float, chosen_by: str) -> None:
     """Refuse a column that names its rows, and point out one that seems to measure them."""
     found = levels.labels[levels.declared :]
-    advice = "leave it out or group its values; to keep it as it is, declare its states."
+    advice = f"group its values or leave it out of {chosen_by}; to keep it, declare its states."
     if len(found) >= max(_MANY_STATES, 0.9 * rows):
         raise InputError(
             f"Column {levels.column!r} has {len(found):,} different values in {rows:,.0f} rows, "

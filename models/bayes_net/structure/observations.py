@@ -54,7 +54,7 @@ class Observations:
         sizes, lines = [], []
         for at in range(len(nodes)):
             levels = reduce(Levels.union, (part.levels[at] for part in parts))
-            check_is_category(levels, rows)
+            check_is_category(levels, rows, "columns= (--columns)")
             recoded = [levels.positions(part.levels[at])[part.codes[:, at]] for part in parts]
             sizes.append(len(levels))
             lines.append(np.concatenate(recoded).astype(np.int16))
@@ -114,7 +114,7 @@ def _report_dropped_rows(parts: list[_Part], nodes: Sequence[str], rows: int, so
     dropped = sum(part.dropped for part in parts)
     gaps = np.sum([part.gaps for part in parts], axis=0)
     advice = (
-        f"Column {nodes[gaps.argmax()]!r} lacks the most, {gaps.max():,}; "
+        f"Column {nodes[int(gaps.argmax())]!r} lacks the most, {gaps.max():,}; "
         "columns= (--columns) can leave it out."
     )
     if not rows:
