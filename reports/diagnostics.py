@@ -15,19 +15,18 @@ from .arviz_axes import collection
 from .panels import Health, Panel, panel
 from .scalars import Scalar, varied
 from .small_multiples import titled_axes
-from .tables import MOST_ROWS
 
 _HIGHEST_RHAT, _LOWEST_ESS, _LOWEST_BFMI = 1.01, 400, 0.3
 _MOST_PLOTTED, _MOST_TRACED_DRAWS, _MOST_PLOTTED_CHAINS = 4, 1_000, 8
 _FEWEST_DRAWS, _MOST_RANKED_DRAWS = 20, 500
-_BAND_SDS = 3.5
+_MOST_SUMMARISED, _BAND_SDS = 2_000, 3.5
 _SUMMARY_COLUMNS = ["mean", "sd", "mcse_mean", "mcse_sd", "ess_bulk", "ess_tail", "r_hat"]
 
 
 class Diagnostics:
     def __init__(self, scalars: Sequence[Scalar], draws: xr.DataTree) -> None:
         self._all = len(scalars)
-        self._scalars = varied(scalars, MOST_ROWS)
+        self._scalars = varied(scalars, _MOST_SUMMARISED)
         self._draws = draws
         self._statistics = draws.children.get("sample_stats", {})
 
@@ -39,7 +38,7 @@ class Diagnostics:
             "Monte Carlo error that is left in an estimate."
         )
         if len(table) < self._all:
-            caption += f" These are {len(table):,} of the {self._all:,} scalars."
+            caption += f" It covers {len(table):,} of the {self._all:,} scalars."
         if len(table) > 15:
             table = table.sort_values("r_hat", ascending=False, na_position="first")
             caption += " The highest R-hat comes first."
@@ -162,7 +161,8 @@ class Diagnostics:
             return Health(False, f"A chain of {stuck[0]} stays at one value.")
         lowest = self._moving["ess_bulk"].min()
         total = moving[0].chains.size
-        reason = f"The {total:,} draws are worth at least {lowest:,.0f} independent ones."
+        reason = f"The {total:,} draws are worth at least {lowest:,.0f} independent ones"
+        reason += "." if lowest > _LOWEST_ESS else f", and {_LOWEST_ESS} are needed."
         if "diverging" not in self._statistics:
             return Health(lowest > _LOWEST_ESS, reason)
         count = int(self._statistics["diverging"].sum())

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 import xarray as xr
 
 from ..core.types import Array
+from ..inference.claims.base import Claim
+from ..inference.draws import variables_in
 from .laws import Law
 
 
@@ -32,17 +33,16 @@ class Scalar:
         return self.finite.size == self.chains.size > 0 and bool(np.ptp(self.finite) > 0)
 
 
-def scalars_of(draws: xr.DataTree) -> list[Scalar]:
+def scalars_of(draws: xr.DataTree, claim: Claim | None) -> list[Scalar]:
+    """Draws may be bare arrays, so a variable that is claimed is labelled as the claim does."""
+    variables = variables_in(draws) | ({} if claim is None else claim.variables)
     scalars = []
-    for name, variable in draws["posterior"].data_vars.items():
-        if not variable.size or variable.dtype.kind not in "biuf":
-            continue
-        variable = variable.transpose("chain", "draw", ...)
-        values = variable.to_numpy().astype(float).reshape(*variable.shape[:2], -1)
-        entries = product(*(map(str, variable[dim].to_numpy()) for dim in variable.dims[2:]))
-        for at, entry in enumerate(entries):
-            label = f"{name}[{', '.join(entry)}]" if entry else str(name)
-            scalars.append(Scalar(label, str(name), at, values[..., at]))
+    for name, variable in variables.items():
+        values = draws["posterior"][name].to_numpy()
+        if values.size and values.dtype.kind in "biuf":
+            values = values.astype(float).reshape(*values.shape[:2], -1)
+            for at, label in enumerate(variable.labels):
+                scalars.append(Scalar(label, name, at, values[..., at]))
     return scalars
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS, _MOST_CHARACTERS = 500, 40, 5_000, 1_000
+_MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS, _MOST_CHARACTERS = 500, 40, 5_000, 1_000
 # Columns that are given as many digits as the row's sd calls for.
 _LOCATIONS = re.compile(r"((exact|sampled) )?(mean|lower|median|upper|MAP|ML)(, .*)?")
 
@@ -24,7 +24,7 @@ class Table:
     note: str
 
 
-def tabulate(frame: pd.DataFrame, most_rows: int = MOST_ROWS) -> Table:
+def tabulate(frame: pd.DataFrame, most_rows: int = _MOST_ROWS) -> Table:
     width = min(frame.shape[1], _MOST_COLUMNS)
     shown = frame.iloc[: min(most_rows, _MOST_CELLS // max(width, 1)), :width]
     header, kinds, columns = [], [], []
@@ -33,7 +33,7 @@ def tabulate(frame: pd.DataFrame, most_rows: int = MOST_ROWS) -> Table:
             header.append("" if name is None else str(name))
             kinds.append("label")
             columns.append([_text(value) for value in shown.index.get_level_values(level)])
-    spreads = next((values for name, values in shown.items() if name in ("sd", "exact sd")), None)
+    spreads = _spreads(shown)
     for name, values in shown.items():
         cells = _column(values, spreads if _LOCATIONS.fullmatch(str(name)) else None)
         header.append(" ".join(map(str, name)) if isinstance(name, tuple) else str(name))
@@ -63,11 +63,22 @@ def number(value: float, spread: float = math.nan) -> str:
     return f"{value:.{digits - 1 if digits > 4 else 2}e}"
 
 
+def _spreads(frame: pd.DataFrame) -> pd.Series | None:
+    """Each row's sd or, where that is infinite, what stands in for it."""
+    floats = frame.select_dtypes(float)
+    sds = floats.loc[:, floats.columns.isin(["sd", "exact sd", "sampled sd"])]
+    if sds.empty:
+        return None
+    if {"lower", "upper"} <= set(floats):
+        sds = sds.assign(width=floats["upper"] - floats["lower"])
+    return sds.where(np.isfinite(sds)).bfill(axis="columns").iloc[:, 0]
+
+
 def _column(values: pd.Series, spreads: pd.Series | None) -> list[str]:
     if not pd.api.types.is_float_dtype(values):
         return [_text(value) for value in values]
     floats = values.to_numpy(float, na_value=np.nan)
-    if spreads is not None and pd.api.types.is_float_dtype(spreads):
+    if spreads is not None:
         return list(map(number, floats, spreads.to_numpy(float, na_value=np.nan)))
     finite = floats[np.isfinite(floats)]
     # A column that was rounded already is not padded with zeros.

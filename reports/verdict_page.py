@@ -67,7 +67,7 @@ class _Page:
         self._credit = credit
         self._posterior = verdict.claim if isinstance(verdict.claim, Posterior) else None
         self._origin = None if verdict.program is None else origin_of(verdict.program)
-        self._scalars = [] if verdict.draws is None else scalars_of(verdict.draws)
+        self._scalars = [] if verdict.draws is None else scalars_of(verdict.draws, verdict.exact)
         self.problems: list[str] = []
 
     def heading(self) -> tuple[str, str]:

@@ -34,6 +34,13 @@ def test_it_has_every_part(shown):
     assert "Random seed 0." in page.text
 
 
+def test_bare_arrays_of_draws_take_the_claims_labels(shown):
+    page, posterior, _ = shown
+    labels = {label for parameter in posterior.parameters for label in parameter.labels}
+    summarised = {row[0] for row in page.rows("ArviZ summary")}
+    assert summarised == labels or any(parameter.states for parameter in posterior.parameters)
+
+
 def test_the_code_is_that_of_the_real_files(shown):
     page, posterior, _ = shown
     for code in (posterior.model.part("program").rowwise, type(posterior)):

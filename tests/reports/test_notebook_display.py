@@ -3,6 +3,7 @@ import sys
 from textwrap import dedent
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 import bayeszoo as bz
-from bayeszoo.reports.tables import number
+from bayeszoo.reports.tables import number, tabulate
 
 
 @pytest.fixture
@@ -60,4 +61,6 @@ def test_a_number_keeps_three_digits_at_any_size(value):
 
 
 def test_a_mean_keeps_the_digits_that_its_sd_resolves():
-    assert number(1e9 + 2.25, spread=0.5) == "1,000,000,002.250"
+    table = {"mean": 1e9 + 2.25, "sd": [0.5, np.inf], "lower": 1e9, "upper": 1e9 + 4}
+    means = [row[0] for row in tabulate(pd.DataFrame(table)).rows]
+    assert means == ["1,000,000,002.250", "1,000,000,002.25"]

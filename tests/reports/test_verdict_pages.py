@@ -69,6 +69,13 @@ def test_of_hundreds_of_parameters_the_worst_come_first(hundreds):
     assert "385 more rows" in hundreds.text
 
 
+def test_a_wrong_conditional_shows_where_it_departs(report):
+    with pm.Model() as program:
+        pm.Normal("y", pm.Normal("mu"), tau=pm.Gamma("tau", 2, 2), observed=1.0)
+    page = report(bz.verify_conditional(program, "mu", lambda point: stats.norm()))
+    assert "<td" in page.panel("What the conditional check compared")
+
+
 def test_a_calibration_shows_its_ranks(calibration):
     assert "<img" in calibration.panel("Ranks")
     assert "too narrow" in calibration.text
