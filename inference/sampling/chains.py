@@ -20,6 +20,7 @@ class Settings:
     tune: int
     chains: int
     target_accept: float = 0.85
+    max_depth: int = 10
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Which sampler suits a model."""
 
+from contextlib import suppress
+
 import numpy as np
-from pytensor.gradient import NullTypeGradError
 
 from .chains import Chain, Settings
 from .gibbs import run_steps
 from .nuts import run_nuts
-from .target import Target
+from .target import NoGradientError, Target
 
 
 def run_chains(
@@ -14,8 +15,6 @@ def run_chains(
 ) -> tuple[list[Chain], str]:
     """The chains, and the library that ran them."""
     if not target.program.discrete_value_vars:
-        try:
+        with suppress(NoGradientError):
             return run_nuts(target, settings, rng), "nutpie"
-        except (NotImplementedError, NullTypeGradError):
-            pass  # The density has no gradient.
     return run_steps(target, settings, rng), "pymc"

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import nutpie
@@ -17,8 +17,15 @@ from .chains import Chain, Settings
 from .target import LogDensity, Target
 from .whitening import MAX_DIMENSIONS, Frame, whiten
 
+type Geometry = Frame | Literal["diag", "low_rank"]
+"""Whitened coordinates, or the model's own with one of nutpie's ways to adapt to them."""
+
+_PILOT = Settings(draws=20, tune=100, chains=1, max_depth=6)
+_FEW_STEPS = 16
 _CAREFUL_ACCEPTANCE = 0.99
-_JITTERS = [1.0] * 10 + [3.0] * 10 + [10.0**-power for power in range(1, 15)] + [0.0]
+_NARROWING = [10.0**-power for power in range(15)] + [0.0]
+_SEARCHING = [1.0] * 10 + [3.0] * 10 + _NARROWING
+_WORST_FALL = 100
 _DIMENSIONS_FOR_A_FRAME_EACH = 50
 # ArviZ's names for nutpie's statistics.
 _STATISTICS = {
@@ -58,31 +65,51 @@ def _run_until_smooth(
     density: LogDensity, starts: list[Array], settings: Settings, rng: np.random.Generator
 ) -> list[Chain]:
     """After a divergence, all chains start again with smaller steps, once."""
-    with np.errstate(all="ignore"):
-        frames = _frames(density, starts)
+    geometries = _geometries(density, starts, rng)
     careful = replace(settings, target_accept=max(settings.target_accept, _CAREFUL_ACCEPTANCE))
     chains: list[Chain] = []
     with progress_bar("Sampling", len(starts)) as bar:
         while (done := len(chains)) < len(starts):
-            chains.append(_chain(density, starts[done], frames[done], settings, rng))
+            chains.append(_chain(density, starts[done], geometries[done], settings, rng))
             if chains[-1].statistics["diverging"].any() and settings != careful:
                 chains, settings = [], careful
             bar.update(len(chains) - done)
     return chains
 
 
+def _geometries(
+    density: LogDensity, starts: list[Array], rng: np.random.Generator
+) -> list[Geometry]:
+    """For each chain, the geometry in which a short pilot chain needed the fewest steps.
+
+    The mode's frame usually wins, but the mode of a hierarchical model can lie far from its mass.
+    """
+    size = len(starts[0])
+    frame = whiten(density, starts[0]) if size <= MAX_DIMENSIONS else None
+    candidates: list[Geometry] = ["diag", "low_rank"] if size <= MAX_DIMENSIONS else ["diag"]
+    costs: list[tuple[float, Geometry]] = []
+    for geometry in [frame, *candidates] if frame else candidates:
+        steps = _chain(density, starts[0], geometry, _PILOT, rng).statistics["n_steps"].mean()
+        costs.append((steps, geometry))
+        if steps <= _FEW_STEPS:
+            break
+    _, best = min(costs, key=lambda cost: cost[0])
+    if best is frame and size <= _DIMENSIONS_FOR_A_FRAME_EACH:
+        # Where it is cheap each chain climbs on its own, so that R-hat can see several modes.
+        return [best] + [whiten(density, start) or best for start in starts[1:]]
+    return [best] * len(starts)
+
+
 def _chain(
     density: LogDensity,
     start: Array,
-    frame: Frame | None,
+    geometry: Geometry,
     settings: Settings,
     rng: np.random.Generator,
 ) -> Chain:
-    size = len(start)
-    if frame is None:
-        adaptation = "low_rank" if size <= MAX_DIMENSIONS else "diag"
-        return _nutpie(density, start, adaptation, settings, rng)
-    centre, basis = frame.centre, frame.basis
+    if not isinstance(geometry, Frame):
+        return _nutpie(density, start, geometry, settings, rng)
+    centre, basis = geometry.centre, geometry.basis
 
     @np.errstate(all="ignore")
     def whitened(z: Array) -> tuple[float, Array]:
@@ -90,7 +117,7 @@ def _chain(
         return value, gradient.dot(basis)
 
     # Wider than the posterior, as R-hat assumes.
-    spread = rng.uniform(-2, 2, size)
+    spread = rng.uniform(-2, 2, len(start))
     while not _usable(whitened, spread):
         spread /= 2
     chain = _nutpie(whitened, spread, "diag", settings, rng)
@@ -121,6 +148,7 @@ def _nutpie(
         seed=int(rng.integers(2**63)),
         adaptation=adaptation,
         target_accept=settings.target_accept,
+        maxdepth=settings.max_depth,
         return_raw_trace=True,
         progress_bar=False,
         blocking=False,
@@ -136,19 +164,16 @@ def _nutpie(
 
 
 def _start(target: Target, rng: np.random.Generator) -> Array:
+    """Near PyMC's starting point, and nearer where the usual jitter would ruin the density."""
     centre = target.centre(rng)
-    for jitter in _JITTERS:
+    height = target.reference(centre)
+    possible = math.isfinite(height)
+    floor = height - _WORST_FALL * (abs(height) + len(centre)) if possible else -math.inf
+    for jitter in _NARROWING if possible else _SEARCHING:
         start = centre + jitter * rng.uniform(-1, 1, len(centre))
-        if math.isfinite(target.reference(start)):
+        if floor < target.reference(start) < math.inf:
             return start
     raise target.impossible(centre)
-
-
-def _frames(density: LogDensity, starts: list[Array]) -> list[Frame | None]:
-    """Where it is cheap each chain climbs on its own, so that R-hat can see several modes."""
-    if len(starts[0]) <= _DIMENSIONS_FOR_A_FRAME_EACH:
-        return [whiten(density, start) for start in starts]
-    return [whiten(density, starts[0]) if len(starts[0]) <= MAX_DIMENSIONS else None] * len(starts)
 
 
 def _usable(density: LogDensity, point: Array) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from pymc.initial_point import make_initial_point_fn
 from pymc.logprob.utils import local_check_parameter_to_ninf_switch
 from pymc.pytensorf import rewrite_pregrad
 from pytensor.compile.mode import Mode
-from pytensor.graph.rewriting.basic import dfs_rewriter
+from pytensor.gradient import NullTypeGradError
+from pytensor.graph.rewriting.basic import dfs_rewriter, node_rewriter
 from pytensor.graph.rewriting.utils import rewrite_graph
 
 from ...core.errors import InputError, listing
@@ -24,9 +25,20 @@ type LogDensity = Callable[[Array], tuple[float, Array]]
 """From a flat point to the log density and its gradient."""
 
 
+class NoGradientError(Exception):
+    """PyTensor cannot differentiate the density, so NUTS cannot sample it."""
+
+
 def without_c_compiler() -> Any:
     """Even in its Python modes, PyTensor would hand inner graphs to a C compiler if it had one."""
     return pytensor.config.change_flags(cxx="")
+
+
+def _pairwise(_: Any, node: Any) -> list[Any] | None:
+    """PyTensor's Python mode takes at most 32 operands, and a sum may have hundreds."""
+    if len(node.inputs) < 32:
+        return None
+    return [reduce(node.op, node.inputs).astype(node.outputs[0].dtype)]
 
 
 class Target:
@@ -59,7 +71,10 @@ class Target:
     @cached_property
     def compiled(self) -> LogDensity:
         """The density from PyTensor's compiler, which keeps its own cache on disk."""
-        gradients = pytensor.grad(self._logp, self.variables, disconnected_inputs="ignore")
+        try:
+            gradients = pytensor.grad(self._logp, self.variables, disconnected_inputs="ignore")
+        except (NotImplementedError, NullTypeGradError) as error:
+            raise NoGradientError from error
         outputs = [self._logp, pt.concatenate([each.ravel() for each in gradients])]
         function = pm.compile(self.variables, outputs, on_unused_input="ignore", trust_input=True)
 
@@ -135,8 +150,10 @@ class Target:
     def _interpreted(self, outputs: Sequence[Any]) -> Callable[[Array], list[Array]]:
         """Slow to run and quick to build: plain Python, with only the required rewrites."""
         # As in PyMC's compiled functions, a parameter out of range gives a log density of -inf.
-        lenient = dfs_rewriter(local_check_parameter_to_ninf_switch)
-        outputs = rewrite_graph(list(outputs), include=(), custom_rewrite=lenient, clone=True)
+        rewrites = dfs_rewriter(
+            local_check_parameter_to_ninf_switch, node_rewriter([pt.add, pt.mul])(_pairwise)
+        )
+        outputs = rewrite_graph(list(outputs), include=(), custom_rewrite=rewrites, clone=True)
         with without_c_compiler():
             mode = Mode("py", "minimum_compile")
             function = pm.compile(self.variables, outputs, mode=mode, on_unused_input="ignore")

@@ -7,14 +7,15 @@ with scales and correlations that no single Hessian could hold in floating point
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import minimize
 
 from ...core.types import Array
 from .target import LogDensity
 
-MAX_DIMENSIONS = 500
+MAX_DIMENSIONS = 1200
 """Above this, dense coordinates cost more than they save."""
 
-_STEPS = 100
+_STEPS = 30
 _PROBE = 0.01
 _MOST_GROWTH = 1e3
 
@@ -27,6 +28,7 @@ class Frame:
     basis: Array
 
 
+@np.errstate(all="ignore")
 def whiten(density: LogDensity, start: Array) -> Frame | None:
     """The frame of the mode that lies uphill of `start`, or None if there is none (a funnel)."""
     point, basis = start, np.eye(len(start))
@@ -45,7 +47,7 @@ def whiten(density: LogDensity, start: Array) -> Frame | None:
         step = gradient @ basis
         if step @ step < 0.01 and np.linalg.norm(curvature - np.eye(len(point)), 2) < 0.5:
             return Frame(point, basis)
-        point = _climb(density, point, value, basis @ step)
+        point = _ascend(density, _climb(density, point, value, basis @ step), basis)
     return None
 
 
@@ -72,3 +74,17 @@ def _climb(density: LogDensity, point: Array, value: float, step: Array) -> Arra
     while length < 1e3 and (further := height(2 * length)) > best:
         length, best = 2 * length, further
     return point + length * step
+
+
+def _ascend(density: LogDensity, point: Array, basis: Array) -> Array:
+    """L-BFGS for about the price of one Hessian. It follows a curved ridge, where Newton creeps."""
+
+    def depth(z: Array) -> tuple[float, Array]:
+        value, gradient = density(point + basis @ z)
+        if np.isfinite(value) and np.isfinite(gradient).all():
+            return -value, -gradient @ basis
+        return np.inf, np.zeros_like(z)
+
+    options = {"maxfun": 20 + 2 * len(point)}
+    found = minimize(depth, np.zeros_like(point), jac=True, method="L-BFGS-B", options=options)
+    return np.asarray(point + basis @ found.x)

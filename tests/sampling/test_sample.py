@@ -10,9 +10,10 @@ import pytensor
 import pytensor.tensor as pt
 import pytest
 from scipy import stats
+from sklearn.datasets import load_wine
 
 import bayeszoo as bz
-from bayeszoo.inference.sampling import LARGE_ROWS, write_draws
+from bayeszoo.inference.sampling import LARGE_ROWS, target, write_draws
 from bayeszoo.inference.sampling.target import Target
 
 
@@ -92,6 +93,36 @@ def test_a_funnel_has_no_mode_and_is_sampled_all_the_same():
     assert draws.mean() == pytest.approx(np.average(grid, weights=weights), abs=5 * az.mcse(draws))
 
 
+def test_a_mode_far_from_the_mass_does_not_set_the_coordinates():
+    y = np.random.default_rng(0).normal(size=(3, 60))
+    with pm.Model() as program:
+        effects = pm.HalfCauchy("spread", 2) * pm.Normal("z", shape=60)
+        pm.Normal("y", pm.Normal("mean") + effects, pm.HalfNormal("noise"), observed=y)
+    draws = bz.sample(program, 50, tune=150, chains=1, random_seed=0)
+    assert draws.sample_stats["n_steps"].median() < 64
+
+
+def test_a_large_covariance_of_unscaled_features_takes_few_steps():
+    wine = load_wine(as_frame=True).frame
+    program = bz.GaussianClassifier("target").to_pymc(wine, collapsed=True)
+    draws = bz.sample(program, 50, tune=100, chains=1, random_seed=0)
+    assert draws.sample_stats["n_steps"].median() < 32
+
+
+def test_a_model_of_many_terms_is_sampled():
+    with pm.Model() as program:
+        x = pm.Flat("x")
+        for at in range(36):
+            pm.Potential(f"term{at}", -((x - at) ** 2) / 2)
+    assert_follows(bz.sample(program, random_seed=0).posterior["x"], stats.norm(17.5, 1 / 6))
+
+
+def test_a_start_with_a_parameter_out_of_range_is_passed_over():
+    with pm.Model() as program:
+        pm.Normal("y", 0, pm.Normal("sd", 0, 5), observed=np.tile([-1.0, 1.0], 50))
+    assert (bz.sample(program, 20, tune=50, random_seed=0).posterior["sd"] > 0).all()
+
+
 def test_chains_start_apart_so_that_two_modes_show():
     with pm.Model() as program:
         pm.Normal("y", pm.Normal("x") ** 2, 0.01, observed=1.0)
@@ -124,6 +155,12 @@ def test_a_graph_with_no_tape_is_compiled():
 def test_a_wrong_tape_is_noticed_and_its_draws_dropped(monkeypatch):
     monkeypatch.setattr(Target, "traced", lambda self: lambda x: (-((x[0] - 3) ** 2), 6 - 2 * x))
     assert_follows(bz.sample(standard_normal(), random_seed=0).posterior["x"], stats.norm())
+
+
+def test_a_wrong_tape_of_the_outputs_is_noticed(monkeypatch):
+    monkeypatch.setattr(target, "trace", lambda *_: lambda point: [point[0] + 1])
+    with pytensor.config.change_flags(mode="FAST_COMPILE"):
+        assert Target(standard_normal()).outputs(np.full((1, 1, 1), 3.0))["x"] == 3
 
 
 def test_a_density_with_no_gradient_is_sampled_without_one():

@@ -50,6 +50,10 @@ GRAPHS = {
     "upper cholesky solve": lambda x: pt.linalg.cho_solve((definite(x), False), x[1]),
     "inverse": lambda x: pt.linalg.inv(x) * pt.linalg.det(x) + pt.linalg.slogdet(x)[1],
     "general solve": lambda x: pt.linalg.solve(pt.stack([x, x * x]), MATRIX[0], b_ndim=1),
+    "pivoting": lambda x: pt.linalg.inv(x[0, 0].set(0)) + pt.linalg.det(x[0, 0].set(1e-20)),
+    "one triangle": lambda x: pt.linalg.solve(x, MATRIX[0], assume_a="sym"),
+    "sums of truths": lambda x: x * ((x > -9) + (x > 0)),
+    "powers of zero": lambda x: np.arange(3.0) ** (x**2 + 1),
     "batches": lambda x: pt.vectorize(lambda row: row[[0, 0, 1]].inc(row), "(n)->(n)")(x),
 }
 
