@@ -25,11 +25,11 @@ def simulated(rows, columns):
 def large_table():
     X, y = simulated(1_000_000, 50)
     table, matrix = X.assign(y=y), X.to_numpy()
-    ours = best_seconds(lambda: bz.LinearRegression("y ~ .").fit(table).summary())
+    ours = best_seconds(lambda: bz.LinearRegression("y ~ .").fit(table).summary(), repeats=5)
     work = "Regression posterior, 1,000,000 × 50"
     peer = best_seconds(lambda: BayesianRidge().fit(X, y), repeats=2)
     yield speed_row(work, ours, "BayesianRidge", peer, 8)
-    yield speed_row(work, ours, "Ridge", best_seconds(lambda: Ridge().fit(X, y)), 1)
+    yield speed_row(work, ours, "Ridge", best_seconds(lambda: Ridge().fit(X, y), repeats=5), 1)
     yield speed_row(work, ours, "bare XᵀX", best_seconds(lambda: matrix.T @ matrix))
 
 

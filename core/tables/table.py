@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import cached_property, reduce
 from typing import Any
 
@@ -50,6 +51,10 @@ class Table(ABC):
         """This table, with a row of empty cells as a row of missing values and not as a gap."""
         return self
 
+    def coarser(self) -> "Table":
+        """This table in fewer chunks, if they are only views: for a model that copies none."""
+        return self
+
     def pieces(self, parallel_map: ParallelMap) -> Sequence["Table"]:
         """Consecutive parts that other processes can read for themselves."""
         return [self]
@@ -70,12 +75,15 @@ class Table(ABC):
 
 
 class FrameTable(Table):
+    _coarseness = 1
+
     def __init__(self, frame: pd.DataFrame, spelling: Spelling | None = None) -> None:
         self.header = Header(frame.columns, "the table")
         self._whole = Chunk(frame.copy(deep=False), self.header, spelling)
 
     def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Chunk]:
-        size = max(CHUNK_CELLS // max(len(columns or self.header.names), 1), 2_048)
+        cells = CHUNK_CELLS * self._coarseness
+        size = max(cells // max(len(columns or self.header.names), 1), 2_048)
         if len(self._whole) <= size:
             yield self._whole
             return
@@ -84,3 +92,8 @@ class FrameTable(Table):
 
     def whole(self) -> Chunk:
         return self._whole
+
+    def coarser(self) -> Table:
+        table = copy(self)
+        table._coarseness = 4
+        return table

@@ -74,6 +74,9 @@ class FormulaModel(Model):
             _question_levels(levels, posterior.rows)
         return posterior
 
+    def open(self, table: Source) -> Table:
+        return super().open(table).coarser()
+
     def prepare(self, table: Table) -> Self:
         return self if self.coding else replace(self, coding=learn_design(self.formula, table))
 

@@ -11,6 +11,8 @@ import pytest
 import bayeszoo as bz
 from bayeszoo.core.tables import table as tables
 from bayeszoo.core.tables.files import delimited
+from bayeszoo.models.linear_regression import formula_model
+from bayeszoo.models.linear_regression.formula import design
 
 
 def simulated(rows=60):
@@ -176,3 +178,12 @@ def test_a_bad_formula_is_refused_with_its_cause(formula, message):
 def test_a_useless_category_is_pointed_out(labels, message):
     with pytest.warns(bz.DataWarning, match=message):
         bz.LinearRegression("y ~ x + g").fit(simulated().assign(g=labels))
+
+
+def test_a_design_too_wide_to_build_at_once_is_built_in_parts(monkeypatch):
+    table, model = simulated(500), bz.LinearRegression("y ~ x * g + bs(z, df=4)")
+    whole = model.fit(table)
+    expected = whole.predict(table)
+    monkeypatch.setattr(formula_model, "_MOST_CELLS", 700)
+    monkeypatch.setattr(design, "_BLOCK_CELLS", 1)
+    pd.testing.assert_frame_equal(model.fit(table).predict(table), expected, rtol=1e-10)
