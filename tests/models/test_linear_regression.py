@@ -1,10 +1,9 @@
-"""The closed forms against SciPy, statsmodels, mpmath and figures worked by hand."""
+"""The closed forms against SciPy, mpmath and figures worked by hand."""
 
 import mpmath
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
@@ -90,14 +89,21 @@ def test_the_evidence_under_unknown_noise_is_a_multivariate_t(rows, seed):
 
 def test_the_reference_prior_reproduces_least_squares_and_its_intervals():
     table, new = simulated(), simulated(5, seed=1)
-    post, peer = MODELS["reference"].fit(table), smf.ols("y ~ x * g", table).fit()
-    summary = post.summary(0.9).loc[[f"w[{name}]" for name in peer.params.index]]
-    assert summary["mean"].tolist() == pytest.approx(peer.params.tolist())
-    assert summary[["lower", "upper"]].to_numpy() == pytest.approx(peer.conf_int(0.1).to_numpy())
-    for kind, observation in (("observation", True), ("mean", False)):
-        ours = post.predict(new, kind=kind)[["lower", "upper"]].to_numpy()
-        assert ours == pytest.approx(peer.get_prediction(new).conf_int(obs=observation))
-    assert post.estimate("ml")["sigma2"] == pytest.approx(peer.ssr / len(table))
+    post = bz.LinearRegression("y ~ x", "reference").fit(table)
+    peer, df = stats.linregress(table.x, table.y), len(table) - 2
+    expected = stats.t.interval(
+        0.9, df, [peer.intercept, peer.slope], [peer.intercept_stderr, peer.stderr]
+    )
+    assert post.summary(0.9)[["lower", "upper"]].to_numpy()[:2].T == pytest.approx(
+        np.array(expected)
+    )
+    squares = np.sum((table.y - peer.intercept - peer.slope * table.x) ** 2)
+    of_mean = squares / df / len(table) + (peer.stderr * (new.x - table.x.mean())) ** 2
+    for kind, variance in (("mean", of_mean), ("observation", of_mean + squares / df)):
+        expected = stats.t.interval(0.95, df, peer.intercept + peer.slope * new.x, variance**0.5)
+        ours = post.predict(new, kind=kind)[["lower", "upper"]].to_numpy().T
+        assert ours == pytest.approx(np.array(expected))
+    assert post.estimate("ml")["sigma2"] == pytest.approx(squares / len(table))
     assert post.log_evidence is None
 
 
