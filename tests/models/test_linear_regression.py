@@ -94,9 +94,8 @@ def test_the_reference_prior_reproduces_least_squares_and_its_intervals():
     expected = stats.t.interval(
         0.9, df, [peer.intercept, peer.slope], [peer.intercept_stderr, peer.stderr]
     )
-    assert post.summary(0.9)[["lower", "upper"]].to_numpy()[:2].T == pytest.approx(
-        np.array(expected)
-    )
+    ours = post.summary(0.9)[["lower", "upper"]].to_numpy()[:2].T
+    assert ours == pytest.approx(np.array(expected))
     squares = np.sum((table.y - peer.intercept - peer.slope * table.x) ** 2)
     of_mean = squares / df / len(table) + (peer.stderr * (new.x - table.x.mean())) ** 2
     for kind, variance in (("mean", of_mean), ("observation", of_mean + squares / df)):
