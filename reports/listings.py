@@ -38,7 +38,8 @@ def _closed_form(posterior: Posterior) -> list[ModuleType]:
     shared = (posterior.model, posterior.statistics)
     parts = [type(each) for each in vars(posterior).values() if not any(each is s for s in shared)]
     modules = dict.fromkeys(map(inspect.getmodule, [*type(posterior).__mro__, *parts]))
-    return [module for module in modules if module is not None and _is_of_a_model(module)]
+    ours = [module for module in modules if module is not None and _is_of_a_model(module)]
+    return sorted(ours, key=lambda module: not module.__name__.endswith(".exact"))
 
 
 def _is_of_a_model(module: ModuleType) -> bool:
