@@ -58,7 +58,8 @@ def _density(law: Law, sampled: Array, axes: Any) -> None:
     """Each side gets a grid of its own, so that both show however far apart they lie."""
     low, high = law.quantile(_TAILS)
     if sampled.size:
-        edges = _edges(*np.quantile(sampled, _TAILS), law.is_discrete)
+        first, last = np.quantile(sampled, _TAILS)
+        edges = _edges(first, last, law.is_discrete)
         if len(edges) > 1:
             heights = np.histogram(sampled, edges)[0] / sampled.size / np.diff(edges)
             ratio = np.ptp(edges) / (high - low) if high > low else 1

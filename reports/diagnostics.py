@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import arviz as az
 import matplotlib.pyplot as plt
@@ -28,7 +29,7 @@ class Diagnostics:
         self._all = len(scalars)
         self._scalars = varied(scalars, _MOST_SUMMARISED)
         self._draws = draws
-        self._statistics = draws.children.get("sample_stats", {})
+        self._statistics: Any = draws.children.get("sample_stats", {})
 
     def summary(self) -> Panel:
         table = self._table.round({"ess_bulk": 0, "ess_tail": 0, "r_hat": 3})

@@ -1,5 +1,7 @@
 """A row-wise PyMC model on few enough rows that a page costs the same for any table."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,10 +21,14 @@ from ..inference.verdict import Verdict
 PLAIN_PYTHON = Mode("py", None)
 """These graphs run a few times, which takes less than compiling them would."""
 
-without_compiler = pytensor.config.change_flags(cxx="")
-"""A decorator. Even in that mode, PyTensor would hand the inside of some operations to g++."""
-
 _MOST_ROWS, _MOST_CELLS, _MOST_FOREIGN_VALUES = 1_000, 10_000, 50_000
+
+
+@contextmanager
+def without_compiler() -> Iterator[None]:
+    """Even in plain Python, PyTensor would hand the inside of some operations to g++."""
+    with pytensor.config.change_flags(cxx=""):
+        yield
 
 
 @dataclass(frozen=True, eq=False)

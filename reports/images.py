@@ -7,6 +7,7 @@ import warnings
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.collections import Collection, QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -36,7 +37,7 @@ def image_source(figure: Figure) -> str:
 
 def _rasterise_dense_marks(figure: Figure) -> None:
     """Turn the heaviest lines and clouds into pixels until the rest is light."""
-    marks = [mark for axes in figure.axes for mark in (*axes.lines, *axes.collections)]
+    marks: list[Any] = [mark for axes in figure.axes for mark in (*axes.lines, *axes.collections)]
     total = 0
     for mark in sorted(marks, key=_points):
         total += _points(mark)
@@ -49,7 +50,7 @@ def _points(mark: Line2D | Collection) -> int:
         has_markers = mark.get_marker() not in ("None", "none", "", " ")
         return len(mark.get_path().vertices) * (_POINTS_PER_SHAPE if has_markers else 1)  # type: ignore[arg-type]
     if isinstance(mark, QuadMesh):
-        return mark.get_coordinates().size * _POINTS_PER_SHAPE  # type: ignore[no-any-return]
+        return np.size(mark.get_coordinates()) * _POINTS_PER_SHAPE
     paths = mark.get_paths()
     shapes = max(len(paths), len(mark.get_offsets()))  # type: ignore[arg-type]
     return sum(map(len, paths)) + shapes * _POINTS_PER_SHAPE

@@ -82,7 +82,7 @@ def _gap(exact: LeaveOneOut, estimate: Any) -> str:
     return f"The two differ by {abs(exact.elpd - estimate.elpd):,.2f}."
 
 
-@without_compiler
+@without_compiler()
 def _log_likelihoods(program: pm.Model, draws: xr.Dataset) -> Array:
     """By chain, draw and row, summed over all that is observed in a row."""
     natural = remove_value_transforms(program)

@@ -39,7 +39,7 @@ class _Column:
         return str(self.names.get(value, "(unseen)"))
 
 
-@without_compiler
+@without_compiler()
 def posterior_predictive(rows: FittedRows) -> Panel | None:
     try:
         simulated = pm.sample_posterior_predictive(
@@ -71,7 +71,7 @@ def _columns(simulated: xr.DataTree, rows: FittedRows) -> Iterator[_Column]:
     for name, variable in simulated["observed_data"].data_vars.items():
         observed = np.atleast_1d(variable.to_numpy()).astype(float)
         observed = observed.reshape(len(observed), math.prod(observed.shape[1:]))
-        replicated = simulated["posterior_predictive"][name].to_numpy().astype(float)
+        replicated = simulated["posterior_predictive"][str(name)].to_numpy().astype(float)
         replicated = replicated.reshape(-1, *observed.shape)
         entries = product(*(map(str, variable[dim].to_numpy()) for dim in variable.dims[1:]))
         for at, entry in enumerate(entries if len(observed) else ()):

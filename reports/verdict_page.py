@@ -103,9 +103,9 @@ class _Page:
         exact = self._posterior
         return self._section(
             "The model",
-            lambda: exact and facts(exact, self._credit),
+            lambda: facts(exact, self._credit) if exact else None,
             self._graph,
-            lambda: exact and derivation(exact.model),
+            lambda: derivation(exact.model) if exact else None,
         )
 
     def code(self) -> Section:
@@ -138,7 +138,7 @@ class _Page:
             "The fit to the data",
             self._predictive,
             self._leave_one_out,
-            lambda: exact and prior_sensitivity(exact, self._summary),
+            lambda: prior_sensitivity(exact, self._summary) if exact else None,
         )
 
     # These import PyMC late, so that draws from any sampler can be reported without it.

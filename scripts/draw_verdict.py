@@ -23,7 +23,7 @@ def main() -> None:
             claim = stats.gamma(shape, scale=1 / rate)
             verdict = bz.verify(program, {"rate": claim}, random_seed=0)
             colour = BLUE if verdict.status == "pass" else RED
-            draws = np.ravel(verdict.draws["posterior"]["rate"])  # type: ignore[index]
+            draws = np.ravel(verdict.draws["posterior"]["rate"])
             axes.hist(draws, grid[::5], density=True, color=GREY, alpha=0.45, label="PyMC's draws")
             axes.plot(grid, claim.pdf(grid), color=colour, linewidth=2, label="the claim")
             title = f"{verdict.status.upper()}: Gamma(shape {shape}, rate {rate})"
