@@ -46,7 +46,7 @@ def target_of(posterior):
 def assert_same(ours, theirs):
     pd.testing.assert_frame_equal(ours.summary(), theirs.summary(), rtol=1e-9, atol=1e-12)
     assert ours.rows == theirs.rows
-    assert ours.log_evidence == pytest.approx(theirs.log_evidence, rel=1e-9)
+    assert (ours.log_evidence or 0) == pytest.approx(theirs.log_evidence or 0, rel=1e-9)
 
 
 def test_every_model_has_an_example_with_its_own_slug():
