@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .errors import warn
 from .posterior import Posterior
 from .reduction import Digest
 from .tables.chunk import Chunk
@@ -10,7 +11,7 @@ from .types import Array
 LEAST_KEPT = float(np.finfo(float).eps)
 """The floor on the share of a sum of squares that is left without a row."""
 
-_UNRELIABLE, _MOST_MENDED = 1e-5, 100
+_DOUBTFUL, _UNRELIABLE, _MOST_MENDED = 1e-5, 1e-8, 100
 
 
 def mend_outliers(
@@ -19,10 +20,16 @@ def mend_outliers(
     """Score afresh each row that leaves a tiny share, `kept`, of a sum of squares behind.
 
     Such a row is a gross outlier, of which a sum can have only a few. Mending it takes all the
-    other rows, so a table that comes in several chunks keeps the scores that it has.
+    other rows, so a table that comes in several chunks keeps its scores, with a warning.
     """
-    doubtful = np.flatnonzero(kept < _UNRELIABLE) if len(chunk) == posterior.rows else []
-    for row in sorted(doubtful, key=kept.item)[:_MOST_MENDED]:
+    doubtful = sorted(np.flatnonzero(kept < _DOUBTFUL), key=kept.item)
+    mended = _MOST_MENDED if len(chunk) == posterior.rows else 0
+    if len(doubtful) > mended and kept[doubtful[mended]] < _UNRELIABLE:
+        warn(
+            f"The leave-one-out score of {chunk.place(doubtful[mended])} has lost digits to "
+            "rounding, because that row lies so far from the others."
+        )
+    for row in doubtful[:mended]:
         others = posterior.model.statistics(chunk.take(np.arange(len(chunk)) != row))
         digest = Digest(posterior.statistics.emptied().merge(others), len(chunk) - 1)
         scores[row] = posterior.model.posterior(digest).score(chunk.take([row]), target)[0]

@@ -9,6 +9,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from ...core.classifiers.features import PLUG_INS
 from ...core.classifiers.posterior import ClassifierPosterior
+from ...core.density import Density
 from ...core.distributions.dirichlet_rows import DirichletRows
 from ...core.errors import InputError, require_choice
 from ...core.exhibits import Exhibit
@@ -59,6 +60,17 @@ class GaussianClassifierPosterior(ClassifierPosterior):
             intercepts = np.log(pi / pi[first]) - (slopes * (mu + mu[first])).sum(axis=1) / 2
         table = np.column_stack([intercepts, slopes])
         return pd.DataFrame(table, self.classes.names, ["Intercept", *self.model.features])
+
+    def agrees_with(self, other: Density) -> bool:
+        """Covariances between features have no marginal, so their scatter is compared too."""
+        if not isinstance(other, GaussianClassifierPosterior) or not super().agrees_with(other):
+            return False
+        if self.model.covariance == "diagonal":
+            return True
+        ours, theirs = self.statistics, other.statistics
+        sd = np.sqrt(ours.squares + np.diag(self.model.prior.scale))
+        slack = 1e-6 * sd[:, :, None] * sd[:, None, :]
+        return bool(np.all(np.abs(ours.scatter - theirs.scatter) <= slack))
 
     def findings(self) -> Sequence[Exhibit]:
         small = max(len(self.classes), len(self.model.features)) <= _MOST_WEIGHTS_SHOWN_UNASKED

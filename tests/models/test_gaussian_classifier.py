@@ -195,6 +195,14 @@ def test_update_takes_in_a_new_class(covariance):
     pd.testing.assert_frame_equal(updated.summary(), first.model.fit(table).summary(), rtol=1e-9)
 
 
+@pytest.mark.parametrize("covariance", ["shared", "full"])
+def test_leave_one_out_refuses_rows_that_differ_only_in_their_pairing(covariance):
+    table = sample()
+    repaired = table.assign(u=table["u"].to_numpy()[[1, 0, *range(2, 14)]])
+    with pytest.raises(bz.InputError, match="not the same"):
+        fitted(covariance, table).loo(repaired)
+
+
 def test_a_prior_with_a_mean_for_each_class():
     table, means = sample((4, 3)), np.array([[0.0, 1, 2], [5, 4, 3]])
     model = bz.GaussianClassifier("y", prior=bz.NormalInverseWishart(means, [1, 3], 5, SCALE))
@@ -330,3 +338,28 @@ def test_a_closed_form_without_the_prior_mean_term_is_rejected(covariance, monke
 
     monkeypatch.setattr(exact, "updated", slipped)
     assert bz.verify(program, fitted(covariance, table), checks=("identity",)).status == "fail"
+
+
+def test_nuts_agrees_with_collinear_features_and_fewer_rows_than_features():
+    model, table = bz.GaussianClassifier("y", covariance="full"), AWKWARD["collinear"]
+    verdict = bz.verify(
+        model.to_pymc(table), model.fit(table), false_alarm_rate=1e-6, random_seed=0
+    )
+    verdict.raise_for_status()
+
+
+@pytest.mark.parametrize(
+    ("table", "pictures"),
+    [
+        (AWKWARD["collinear"], 2),
+        (AWKWARD["only classes of one row"], 2),
+        (AWKWARD["constant"], 1),
+        (sample((5,)), 2),
+    ],
+)
+def test_awkward_tables_have_their_pictures(table, pictures):
+    posterior = bz.GaussianClassifier("y", covariance="full").fit(table)
+    exhibits = posterior.model.part("figures").exhibits(posterior)
+    assert len(exhibits) == pictures
+    for line in (line for each in exhibits for axes in each.figure.axes for line in axes.lines):
+        assert np.isfinite(line.get_xydata()).all()

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import bayeszoo as bz
+from bayeszoo.core.tables import table as tables
 
 D = bz.NormalInverseGamma(0, 1, 1, 1)
 TABLE = pd.DataFrame({"y": [4.1, 5.3, 2.2, 6.0, 9.4, 7.7, 8.1, 12.0, 9.9], "g": list("aaaabbbbb")})
@@ -98,6 +99,13 @@ def test_leave_one_out_equals_refitting(name, change):
         for row in table.index
     ]
     assert posterior.loo(table).elpd_i == pytest.approx(refits, rel=1e-12, abs=1e-8)
+
+
+def test_an_outlier_that_cannot_be_scored_afresh_is_warned_of(monkeypatch):
+    table = {"y": np.r_[np.linspace(0, 1, 3_000), 1e12]}
+    monkeypatch.setattr(tables, "CHUNK_CELLS", 1)
+    with pytest.warns(bz.DataWarning, match="index 3000 has lost digits"):
+        bz.Normal("y", prior=D).fit(table).loo(table)
 
 
 @given(st.floats(-30, 30), st.floats(-100, 100))
