@@ -31,7 +31,9 @@ def test_fit_save_predict_and_update_with_a_new_class(run):
     assert predicted["p_A"][0] == pytest.approx(0.327377, abs=5e-7)
     assert "singular" in run("predict", "saved.json", "new.csv", "--plug-in", "ml", status=2)
     run("update", "saved.json", "new.csv")
-    assert run("predict", "saved.json", "new.csv").startswith("label,p_A,p_B,p_C\nC,")
+    predicted = pd.read_csv(io.StringIO(run("predict", "saved.json", "new.csv")))
+    assert list(predicted) == ["label", "p_A", "p_B", "p_C"]
+    assert predicted["p_A"][0] / predicted["p_B"][0] == pytest.approx(0.327377 / 0.672623, 1e-5)
 
 
 def test_states_and_a_prior_by_feature(run):
