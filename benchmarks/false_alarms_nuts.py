@@ -22,7 +22,7 @@ sampling.Target, verify.Bridge = cache(sampling.Target), cache(verify.Bridge)
 
 def runs_for(scalars):
     """About the same time for each example."""
-    return 120 if scalars <= 2 else 45 if scalars <= 10 else 25
+    return 120 if scalars <= 2 else 60 if scalars <= 10 else 25
 
 
 def tally(example):
