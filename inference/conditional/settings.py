@@ -14,34 +14,41 @@ from ..derive.supports import feasible_start
 from ..sampling import sample
 from ..variables import Values, unstack
 
-_TRIES, _DRAWS, _KEPT = 16, 40, 8
+_TRIES, _DRAWS = 16, 5
 _SHORT, _CLIMB, _PIT = 4, 400, 1e100
-_TAME = 1e8
+_TAME, _FAR = 1e8, 1e40
 
 
 def scattered_settings(bridge: Bridge, rng: np.random.Generator) -> Iterator[Values]:
-    """In turn, a point near PyMC's start and a draw from the prior, and once a point uphill.
+    """In turn, points near PyMC's start, from the prior, and near the mode. They need no sampler.
 
-    Far from the data, a slip in a prior's term can be lost beside the likelihood's; hence the last.
+    Far from the data, a slip in a prior's term can be lost beside the likelihood's; hence the mode.
     """
     prior = bridge.prior_points(_TRIES, rng)
-    start, climbed = feasible_start(bridge, prior, {}), False
+    start, mode = feasible_start(bridge, prior, {}), None
     for drawn in islice(cycle(prior or [start]), _TRIES):
         nearby = _jittered(bridge, start, drawn, rng)
-        # Without a prior, the same start would come up every time.
-        for point in (nearby, drawn) if prior else (nearby,):
-            if _is_tame(point) and math.isfinite(bridge.log_density(point)):
-                yield point
-                if not climbed:
-                    climbed = True
-                    yield _uphill(bridge, point)
+        is_feasible = _is_usable(bridge, nearby, start, _FAR)
+        if is_feasible:
+            yield nearby
+        if prior and _is_usable(bridge, drawn, start, _TAME):
+            yield drawn
+        if mode is None:
+            point = mode = _uphill(bridge, nearby if is_feasible else start)
+        else:
+            point = _jittered(bridge, mode, mode, rng)
+        if _is_usable(bridge, point, start, _FAR):
+            yield point
 
 
 def sampled_settings(bridge: Bridge, rng: np.random.Generator) -> list[Values]:
     """Points of a short MCMC run, for when rounding or underflow swamps the scattered ones."""
-    posterior = sample(bridge.program, _DRAWS, tune=200, chains=1, random_seed=rng).posterior
-    kept = {name: posterior[name].to_numpy()[0, :: _DRAWS // _KEPT] for name in bridge.variables}
-    return unstack(kept)
+    posterior = sample(bridge.program, _DRAWS, tune=200, random_seed=rng).posterior
+    draws = {
+        name: np.concatenate(posterior[name].to_numpy().swapaxes(0, 1)) for name in bridge.variables
+    }
+    start = bridge.initial_point()
+    return [point for point in unstack(draws) if _is_usable(bridge, point, start, _FAR)]
 
 
 def _uphill(bridge: Bridge, point: Values) -> Values:
@@ -94,7 +101,12 @@ def _other_state(
     return state
 
 
-def _is_tame(point: Values) -> bool:
-    """A vague prior draws values at which anyone's arithmetic breaks down."""
-    sizes = np.abs(np.concatenate([v for v in point.values() if v.dtype.kind == "f"] or [[]], None))
-    return bool(((sizes > 1 / _TAME) & (sizes < _TAME) & (np.abs(sizes - 1) > 1 / _TAME)).all())
+def _is_usable(bridge: Bridge, point: Values, start: Values, bound: float) -> bool:
+    """A vague prior allows values at which anyone's arithmetic breaks down."""
+    for name, value in point.items():
+        # What equals the start may be fixed, like the diagonal of a correlation matrix.
+        sizes = np.abs(value[value != start[name]])
+        is_tame = (sizes > 1 / bound) & (sizes < bound) & (np.abs(sizes - 1) > 1 / bound)
+        if not (bridge.variables[name].discrete or is_tame.all()):
+            return False
+    return math.isfinite(bridge.log_density(point))

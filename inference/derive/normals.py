@@ -78,9 +78,17 @@ def fit_normals(target: Target, x: Array, places: Array, basis: Array | None = N
         basis = solve_triangular(root, basis.T, trans="T").T
         x[places] = centre + basis @ solve_triangular(root, slope / width, trans="T")
         if settled:
-            return Normals(places, x[places], basis)
+            return Normals(places, _recentred(target, x, places, basis), basis)
     name = target.layout.name(places)
     raise improper(f"its log density does not fall as a quadratic in every direction of {name}")
+
+
+def _recentred(target: Target, x: Array, places: Array, spread: Array) -> Array:
+    """A last Newton step. Its steps are narrow, as wide ones cancel among collinear columns."""
+    width = max(1, math.sqrt(target.measure(x)[1]))
+    rise = _along(target, x, places, width * spread)
+    slope = [(rise(each) - rise(-each)) / (2 * width) for each in np.eye(len(places))]
+    return np.asarray(x[places] + spread @ slope)
 
 
 def curvature(target: Target, x: Array, places: Array, direction: Array) -> tuple[float, float]:

@@ -147,6 +147,14 @@ def test_regression_on_an_uncentred_column(build, family, last):
     assert found.log_evidence == pytest.approx(expected - np.log(scales).sum(), rel=1e-9)
 
 
+def test_columns_that_are_nearly_collinear():
+    years = np.arange(2000.0, 2000 + N)
+    design = np.column_stack([np.ones(N), years, years**2])
+    found = derived(lambda: pm.Normal("y", design @ pm.Flat("w", shape=3), 1, observed=Y))
+    expected = np.polynomial.Polynomial.fit(years, Y, 2).convert().coef
+    np.testing.assert_allclose(found.factors["w"].parameters["mean"], expected, rtol=1e-7)
+
+
 def test_a_large_offset_costs_no_digits():
     def build():
         sd = pm.InverseGamma("s", 1, 1) ** 0.5
