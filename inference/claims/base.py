@@ -43,6 +43,10 @@ class Claim(ABC):
         """The sets of variables whose joint distribution is claimed."""
         return [list(self.variables)]
 
+    def conditional_cdfs(self, drawn: Values, rng: np.random.Generator) -> Values:
+        """Uniform for right draws: each variable's cdf given its parents, where that is cheap."""
+        return {}
+
     def state_names(self, name: str) -> tuple[str, ...]:
         """What the values 0, 1, ... of a categorical variable stand for, if that is known."""
         return ()

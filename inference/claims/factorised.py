@@ -53,6 +53,11 @@ class Factorised(Claim):
     def dependent_sets(self) -> list[list[str]]:
         return super().dependent_sets() if self.joint else [list(f.names) for f in self.factors]
 
+    def conditional_cdfs(self, drawn: Values, rng: np.random.Generator) -> Values:
+        chained = [factor for factor in self._single_factors if factor.parents]
+        found = {factor.variable.name: factor.conditional_cdf(drawn, rng) for factor in chained}
+        return {name: values for name, values in found.items() if values is not None}
+
     def excluded(self, point: Mapping[str, Array]) -> str | None:
         for factor in self._single_factors:
             low, high = factor.at(point).bounds()

@@ -56,10 +56,9 @@ class Factor:
             if self._fixed:
                 return {name: self._fixed.draw(count, rng)}
             parents = {parent: earlier[parent] for parent in self.parents}
-            values = self._draw_at_once(count, parents, rng) if count > _ONE_BY_ONE else None
-            if values is None:
-                values = np.concatenate([self.at(point).draw(1, rng) for point in unstack(parents)])
-            return {name: values}
+            if count > _ONE_BY_ONE and (found := self._at_once(parents, rng)):
+                return {name: found[1]}
+            return {name: np.concatenate([self.at(each).draw(1, rng) for each in unstack(parents)])}
 
     def marginals_of(self, name: str) -> list[Frozen | None]:
         return self._fixed.marginals() if self._fixed else [None] * self.variable.size
@@ -67,11 +66,25 @@ class Factor:
     def condition_number(self, point: Mapping[str, Array]) -> float:
         return self.at(point).condition_number()
 
-    def _draw_at_once(self, count: int, parents: Values, rng: np.random.Generator) -> Array | None:
-        """One call for all the draws, if the function gives arrays what it gives single values.
+    def conditional_cdf(self, drawn: Values, rng: np.random.Generator) -> Array | None:
+        """Of each draw given its parents' draws, if the entries are continuous and independent."""
+        values = drawn[self.variable.name]
+        found = self._at_once({name: drawn[name] for name in self.parents}, rng, values)
+        if found is None or is_discrete(frozen := found[0]):
+            return None
+        low, high = frozen.support()
+        # A draw that has rounded onto an edge no longer says where it was.
+        return frozen.cdf(values) if np.all((low < values) & (values < high)) else None
 
-        SciPy takes about a millisecond to freeze a distribution, and thousands are needed.
+    def _at_once(
+        self, parents: Values, rng: np.random.Generator, given: Array | None = None
+    ) -> tuple[Frozen, Array] | None:
+        """One distribution for all the parents' draws, with the `given` values or else new ones.
+
+        SciPy takes about a millisecond to freeze a distribution, and thousands are needed. None,
+        unless the function gives arrays what it gives single values.
         """
+        count = len(parents[self.parents[0]])
         shape = (count, *self.variable.shape)
         padded = {
             name: np.expand_dims(values, tuple(range(1, 1 + len(shape) - values.ndim)))
@@ -82,7 +95,7 @@ class Factor:
                 frozen = self.claimed(padded)
                 if not hasattr(frozen, "dist"):
                     return None
-                values: Array = frozen.rvs(size=shape, random_state=rng)
+                values = frozen.rvs(size=shape, random_state=rng) if given is None else given
                 heights = (frozen.logpmf if is_discrete(frozen) else frozen.logpdf)(values)
                 for at in rng.choice(count, _SPOT_CHECKS):
                     one = self.at({name: each[at] for name, each in parents.items()})
@@ -90,7 +103,7 @@ class Factor:
                         return None
         except Exception:  # Whatever is really wrong shows again one by one, with its message.
             return None
-        return values if values.shape == shape == heights.shape else None
+        return (frozen, values) if values.shape == shape == heights.shape else None
 
     def _wrap(self, point: Mapping[str, Array]) -> Distribution:
         with naming_errors(self.variable.name, point):

@@ -11,7 +11,7 @@ from ..variables import Values
 from ..verdict import Check
 from . import faults
 from .conclusion import conclude, sentence, table_of
-from .dependence import dependence_findings
+from .dependence import conditional_findings, dependence_findings
 from .diagnostics import Diagnostics
 from .findings import POWER, SPARE_SHARE, Findings
 from .marginal import marginal_findings
@@ -47,10 +47,15 @@ def check_draws(
             each for name in names for each in by_variable[name] if each.fixed_value is None
         ]
         found += dependence_findings(together, rng)
+    pooled = {name: draws[name].reshape(-1, *draws[name].shape[2:]) for name in claim.variables}
+    for name, cdfs in claim.conditional_cdfs(pooled, rng).items():
+        found += conditional_findings(by_variable[name], cdfs, rng)
     findings = Findings(found, false_alarm_rate)
     diagnostics = Diagnostics.of(scalars, divergences)
-    broken = _broken_chains(scalars, false_alarm_rate)
-    status, fault, message = conclude(outside, broken, findings, diagnostics)
+    spare = false_alarm_rate * SPARE_SHARE / len(scalars)
+    broken = _broken_chains(scalars, spare)
+    wild = next(filter(None, (faults.wild_draw(each, 0.02 * spare) for each in scalars)), None)
+    status, fault, message = conclude(outside, broken, wild, findings, diagnostics)
 
     shift = max(_detectable_shift(findings, each) for each in scalars)
     message += (
@@ -103,11 +108,10 @@ def _scalars(
     ]
 
 
-def _broken_chains(scalars: Sequence[Scalar], false_alarm_rate: float) -> str | None:
-    rate = false_alarm_rate * SPARE_SHARE / len(scalars)
+def _broken_chains(scalars: Sequence[Scalar], rate: float) -> str | None:
     for scalar in scalars:
         # A standstill's chance is a rough figure, so it gets far less than a fair share.
-        found = faults.never_moves(scalar, 0.98 * rate) or faults.standstill(scalar, 0.02 * rate)
+        found = faults.never_moves(scalar, 0.96 * rate) or faults.standstill(scalar, 0.02 * rate)
         if found := found or faults.copied_chains(scalar) or faults.repetition(scalar):
             return found
     return None

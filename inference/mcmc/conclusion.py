@@ -11,7 +11,11 @@ from .scalars import Scalar
 
 
 def conclude(
-    outside: str | None, broken: str | None, findings: Findings, diagnostics: Diagnostics
+    outside: str | None,
+    broken: str | None,
+    wild: str | None,
+    findings: Findings,
+    diagnostics: Diagnostics,
 ) -> tuple[Status, str | None, str]:
     # A wrong marginal upsets every pair that it is in, so it is the one to name.
     marginal = [each for each in findings.significant if each.family != "dependence"]
@@ -25,6 +29,8 @@ def conclude(
         return "fail", "marginal", sentence(_telling(pooled))
     if stray:
         return "fail", "chains", sentence(_telling(stray)[:1])
+    if wild:
+        return "fail", "marginal", sentence([wild])
     if findings.significant:
         agree = "each marginal agrees, but their dependence does not: "
         return "fail", "dependence", sentence([agree + "; ".join(_telling(findings.significant))])

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
+from scipy.stats import norm
 
 from ...core.types import Array
 from .findings import Finding, mean_z
@@ -27,6 +28,21 @@ def dependence_findings(scalars: Sequence[Scalar], rng: np.random.Generator) -> 
         if len(members) > 1:
             yield from _pairs(members)
             yield from _directions([each for each in members if not each.discrete], rng)
+
+
+def conditional_findings(
+    scalars: Sequence[Scalar], cdfs: Array, rng: np.random.Generator
+) -> Iterator[Finding]:
+    """Each entry against its claimed conditional, which shows a dependence of any form."""
+    scores = ndtri(np.clip(cdfs, 1e-12, 1 - 1e-12)).reshape(len(cdfs), -1).T
+    standard = norm()
+    for scalar, own in zip(scalars, scores, strict=True):
+        label = f"{scalar.label}, standardised by its conditional,"
+        residual = Scalar(label, own.reshape(scalar.values.shape), standard, own, rng)
+        residual.stickiness = scalar.stickiness
+        for finding in location_and_spread(residual):
+            statistic = f"conditional {finding.statistic}"
+            yield replace(finding, labels=(scalar.label,), family="dependence", statistic=statistic)
 
 
 def _pairs(scalars: Sequence[Scalar]) -> Iterator[Finding]:

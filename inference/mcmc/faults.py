@@ -89,6 +89,25 @@ def _unrounded(value: Array, reference: Array) -> Array:
     return value
 
 
+def wild_draw(scalar: Scalar, false_alarm_rate: float) -> str | None:
+    """A draw too far out to occur even once. The union bound holds under any autocorrelation."""
+    if scalar.marginal is None:
+        return None
+    below, upto = scalar.cdf_step
+    wild = np.minimum(upto, 1 - below) < false_alarm_rate / (2 * scalar.values.size)
+    if not scalar.discrete:
+        # Stored draws round onto an edge from much further in.
+        low, high = scalar.marginal.support()
+        wild &= (low < scalar.values) & (scalar.values < high)
+    if not wild.any():
+        return None
+    chain, draw = np.argwhere(wild)[0]
+    return (
+        f"{wild.sum():,} of the draws of {scalar.label} lie too far out in a tail to be chance, "
+        f"such as {scalar.name_of(scalar.values[chain, draw])} in chain {chain}, draw {draw}"
+    )
+
+
 def never_moves(scalar: Scalar, false_alarm_rate: float) -> str | None:
     """Constant chains, where even a slow sampler would have left.
 

@@ -22,7 +22,7 @@ _SHARES: dict[Family, float] = {
     "dependence": 0.2,
 }
 SPARE_SHARE = 1 - sum(_SHARES.values())
-"""What is left for the tests of stuck chains."""
+"""What is left for the tests of stuck chains and wild draws."""
 POWER = 0.95
 
 

@@ -129,6 +129,23 @@ def test_a_function_that_mistakes_many_points_for_one_is_called_point_by_point(r
     assert np.corrcoef(drawn["a"], drawn["b"])[0, 1] > 0.5
 
 
+@pytest.mark.parametrize("rho", [0, 0.9])
+def test_a_curved_dependence_is_judged_by_its_conditional(rng, rho):
+    claim = {"x": stats.norm(), "y": lambda x: stats.norm(x**3, 0.01)}
+    x, noise = (autoregressive(rng, rho, (4, 10_000)) for _ in range(2))
+    judge({"x": x, "y": x**3 + 0.01 * noise}, claim).raise_for_status()
+    verdict = judge({"x": x, "y": x**3 + 0.012 * noise}, claim)
+    assert verdict.status == "fail"
+    assert "standardised by its conditional" in str(verdict)
+
+
+def test_one_wild_draw_fails(rng):
+    draws = rng.normal(size=SHAPE)
+    draws[1, 500] = 1000
+    with pytest.raises(AssertionError, match="1000 in chain 1, draw 500"):
+        judge({"x": draws}, NORMAL).raise_for_status()
+
+
 def test_one_shifted_entry_of_many_is_named_first(rng):
     draws = rng.normal(size=(*SHAPE, 30))
     draws[..., 17] += 0.2
