@@ -74,6 +74,7 @@ def _corrections(bridge: Bridge, claim: Claim) -> Iterator[str]:
             for at, label in enumerate(derived.layout.labels):
                 yield from _contrasts(derived, np.array(at), claim.marginals[label])
         return
+    lines: list[str] = []
     for factor in claim.factors:
         held, derived = given(*factor.parents)
         parents: Values = {name: drawn[name] for name in factor.parents}
@@ -82,10 +83,15 @@ def _corrections(bridge: Bridge, claim: Claim) -> Iterator[str]:
         if derived is not None:
             places = [derived.layout.places[name] for name in factor.names]
             at = places[0] if len(places) == 1 else np.concatenate(places, axis=None)
-            yield from _contrasts(derived, at, claimed, condition)
+            lines += _contrasts(derived, at, claimed, condition)
         elif [each.shape for each in held.variables.values()] == [()]:
             implied = describe_claimed(_refitted(held, claimed))
-            yield from _sentence(factor.names[0] + condition, describe_claimed(claimed), implied)
+            lines += _sentence(factor.names[0] + condition, describe_claimed(claimed), implied)
+    yield from lines
+    # No factor is wrong alone, as when right marginals are claimed to be independent.
+    if not lines and (derived := given()[1]) is not None:
+        for name, description in derived.factors.items():
+            yield f"For {name}, the model implies {description}."
 
 
 def _contrasts(derived: Derived, places: Array, claimed: Any, condition: str = "") -> Iterator[str]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pymc as pm
+from pymc.distributions.censored import CensoredRV
 
 from ..bridge import Bridge
 from ..variables import Values
@@ -49,7 +50,9 @@ def _survey(bridge: Bridge, count: int) -> tuple[Target, Values, list[Values]]:
         probe_support(each, bridge.log_density, start) for each in bridge.variables.values()
     ]
     require_whole_support(bridge, variables, start)
-    return Target(variables, lambda point: bridge.evaluate(point)[:2], ranges), start, prior_points
+    is_censored = any(isinstance(rv.owner.op, CensoredRV) for rv in bridge.program.observed_RVs)
+    target = Target(variables, lambda point: bridge.evaluate(point)[:2], ranges, is_censored)
+    return target, start, prior_points
 
 
 def _integrates_to_one(bridge: Bridge, target: Target, start: Values) -> bool:

@@ -27,7 +27,7 @@ _LOGARITHMIC = 19
 """How many of the reaches take a logarithm as far as it goes."""
 _NUDGES, _NUDGE = 6, 64 * _EPSILON
 _NEAR_POINTS, _LARGEST_GAP_NEARBY = 10, 0.01
-_SAFE = 1e60
+_SAFE, _UNDERFLOW = 1e60, 500
 
 
 def confirm(
@@ -54,6 +54,8 @@ def confirm(
             rounding += _PARAMETER_ERROR * fall
         if size == 0 or gap <= min(rounding, most):
             return
+        if target.is_censored and fall > _UNDERFLOW and _near_underflow(target, x):
+            return
         if not gap <= min(rounding + _sensitivity(target, blocks, x, rng), most):
             where = describe_point(target.layout.unflatten(x))
             how = f"by {gap:.3g} in log density" if math.isfinite(gap) else "about what is possible"
@@ -70,6 +72,13 @@ def confirm(
     for x in _other_states(blocks, [*fresh, centre], rng):
         check(x)
     return constant
+
+
+def _near_underflow(target: Target, x: Array) -> bool:
+    """Digits are lost a little before the log density turns to -inf."""
+    is_scale = np.isin(np.arange(len(x)), target.layout.scalars("positive"))
+    moved = (np.where(is_scale, x * factor, x) for factor in (1, 2, 0.5))
+    return any(target.measure(each)[0] == -math.inf for each in moved)
 
 
 def _log_density(blocks: Sequence[Block], x: Array) -> float:

@@ -164,6 +164,8 @@ def fit_scale(target: Target, x: Array, places: Array) -> Scale:
     Where the precision is huge only tr(ΨQ) matters, and where it is tiny only log det Q.
     """
     size, unit = len(places), np.eye(len(places))
+    if target.is_censored and size == 1:
+        return _fit_nearby(target, x, places)
     is_variance = target.at(x, places, x[places] / _FAR) < target.at(x, places, x[places] * _FAR)
     root = np.diag(np.diag(x[places]) ** (0.5 if is_variance else -0.5))
 
@@ -190,10 +192,27 @@ def fit_scale(target: Target, x: Array, places: Array) -> Scale:
         if settled:
             power = (at(unit, _FAR**-0.5) - at(unit, _FAR**-1.5)) / (size * math.log(_FAR))
             df = 2 * power + (-size - 1 if is_variance else size + 1)
-            nowhere = np.empty((0, size), dtype=np.intp)
-            return Scale(places, is_variance, df, root, nowhere, nowhere * 0.0, np.eye(0))
+            return _alone(places, is_variance, df, root)
     name = target.layout.name(places)
     raise improper(f"its log density is not that of a Gamma, a Wishart or their inverse in {name}")
+
+
+def _fit_nearby(target: Target, x: Array, places: Array) -> Scale:
+    """A Gamma or its inverse by least squares, where the far points would underflow."""
+    ratios, here = np.geomspace(1 / 4, 4, 9), x[places].item()
+    values = [target.at(x, places, np.array(here * ratio)) for ratio in ratios]
+    features = np.column_stack([np.ones(len(ratios)), np.log(ratios), -ratios, -1 / ratios])
+    _, power, rate, scale = np.linalg.lstsq(features, values)[0]
+    is_variance = scale > rate
+    if not max(rate, scale) > 0:
+        raise improper(f"its log density does not fall in {target.layout.name(places)}")
+    shape, half_psi = (-power - 1, scale * here) if is_variance else (power + 1, rate / here)
+    return _alone(places, is_variance, 2 * shape, np.sqrt([[2 * half_psi]]))
+
+
+def _alone(places: Array, is_variance: bool, df: float, root: Array) -> Scale:
+    nowhere = np.empty((0, len(root)), dtype=np.intp)
+    return Scale(places, is_variance, df, root, nowhere, nowhere * 0.0, np.eye(0))
 
 
 def _matrix(root: Array, factor: Array, is_variance: bool) -> Array:

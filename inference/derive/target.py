@@ -93,6 +93,8 @@ class Target:
     evaluate: Callable[[Values], tuple[float, float]]
     """A point's log density, and the size of the terms added up, which sets its rounding error."""
     ranges: Ranges
+    is_censored: bool = False
+    """PyMC takes the logarithm of a survival probability, which underflows at large rates."""
 
     @cached_property
     def layout(self) -> Layout:

@@ -49,9 +49,10 @@ def test_a_wrong_family_and_a_chain_in_the_other_order(normal):
     assert line.endswith(f"implies StudentT(df 5, location 1.5, scale {0.35**0.5:.7g}).")
 
 
-def test_right_marginals_are_not_corrected(normal):
+def test_right_marginals_that_are_not_independent(normal):
     claim = {"mu": stats.t(5, 1.5, 0.35**0.5), "sigma2": stats.invgamma(2.5, scale=3.5)}
-    assert corrections(normal, claim) == []
+    (line,) = corrections(normal, claim)
+    assert line.startswith("For sigma2, mu, the model implies NormalInverseGamma(mean 1.5")
 
 
 def test_a_fitted_posterior():

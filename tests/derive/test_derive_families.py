@@ -62,6 +62,12 @@ SCALARS = {
         lambda: pm.Normal("y", 3, tau=pm.Gamma("x", 2, 1, default_transform=None), observed=Y),
         stats.gamma(2 + N / 2, scale=1 / (1 + ((Y - 3) ** 2).sum() / 2)),
     ),
+    "censored waiting times": (
+        lambda: pm.Censored(
+            "y", pm.Exponential.dist(pm.Gamma("x", 2, 1)), upper=3, observed=[1, 2, 3, 3]
+        ),
+        stats.gamma(4, scale=1 / 10),
+    ),
     "the scale of a Laplace": (
         lambda: pm.Laplace("y", 0, pm.InverseGamma("x", 2, 1), observed=Y),
         stats.invgamma(2 + N, scale=1 + WAITS.sum()),

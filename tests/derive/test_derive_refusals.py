@@ -41,6 +41,9 @@ NEARLY = {
         "y", pm.Beta("x", 2, 2) * (1 - 1e-6), observed=[1, 0]
     ),
     "a logistic likelihood": lambda: pm.Bernoulli("y", logit_p=pm.Normal("x", 0, 0.01), observed=1),
+    "a censored wait with a log-normal rate": lambda: pm.Censored(
+        "y", pm.Exponential.dist(pm.LogNormal("x", 0, 100)), upper=3, observed=[1, 2, 3, 3]
+    ),
     "a faint quartic": normal_with(lambda x: -1e-14 * x**4),
     "a faint ripple": normal_with(lambda x: 1e-7 * pt.sin(x)),
     "an upper cut": beside_a_variance(lambda x, s: pt.switch(x < 1e30, 0, -np.inf)),
