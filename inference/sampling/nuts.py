@@ -80,24 +80,31 @@ def _run_until_smooth(
 def _geometries(
     density: LogDensity, starts: list[Array], rng: np.random.Generator
 ) -> list[Geometry]:
-    """For each chain, the geometry in which a short pilot chain needed the fewest steps.
+    """Where it is cheap each chain climbs on its own, so that R-hat can see several modes."""
+    best = _cheapest(density, starts[0], rng)
+    if isinstance(best, Frame) and len(starts[0]) <= _DIMENSIONS_FOR_A_FRAME_EACH:
+        return [best] + [whiten(density, start) or best for start in starts[1:]]
+    return [best] * len(starts)
+
+
+def _cheapest(density: LogDensity, start: Array, rng: np.random.Generator) -> Geometry:
+    """The geometry in which a short pilot chain needs the fewest steps.
 
     The mode's frame usually wins, but the mode of a hierarchical model can lie far from its mass.
     """
-    size = len(starts[0])
-    frame = whiten(density, starts[0]) if size <= MAX_DIMENSIONS else None
-    candidates: list[Geometry] = ["diag", "low_rank"] if size <= MAX_DIMENSIONS else ["diag"]
+    if len(start) > MAX_DIMENSIONS:
+        return "diag"
+    frame = whiten(density, start)
+    if len(start) == 1:
+        return frame or "diag"
+    plain: list[Geometry] = ["diag", "low_rank"]
     costs: list[tuple[float, Geometry]] = []
-    for geometry in [frame, *candidates] if frame else candidates:
-        steps = _chain(density, starts[0], geometry, _PILOT, rng).statistics["n_steps"].mean()
-        costs.append((steps, geometry))
+    for geometry in [frame, *plain] if frame else plain:
+        steps = _chain(density, start, geometry, _PILOT, rng).statistics["n_steps"].mean()
         if steps <= _FEW_STEPS:
-            break
-    _, best = min(costs, key=lambda cost: cost[0])
-    if best is frame and size <= _DIMENSIONS_FOR_A_FRAME_EACH:
-        # Where it is cheap each chain climbs on its own, so that R-hat can see several modes.
-        return [best] + [whiten(density, start) or best for start in starts[1:]]
-    return [best] * len(starts)
+            return geometry
+        costs.append((steps, geometry))
+    return min(costs, key=lambda cost: cost[0])[1]
 
 
 def _chain(

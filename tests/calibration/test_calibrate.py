@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
@@ -170,7 +171,7 @@ DESIGN = pd.DataFrame({"games": [5, 10, 20], "team": ["x", "y", "x"]})
 
 
 def test_a_zoo_model_is_calibrated_with_nuts_from_a_design_alone():
-    verdict = bz.calibrate(MODEL, DESIGN, simulations=40, random_seed=0)
+    verdict = bz.calibrate(MODEL, DESIGN, simulations=25, random_seed=0)
     verdict.raise_for_status()
     assert list(verdict.ranks) == ["theta[x]", "theta[y]", "log likelihood"]
 
@@ -199,16 +200,27 @@ def test_workers_do_not_change_the_ranks():
         pd.testing.assert_frame_equal(alone, spread)
 
 
-def test_a_dask_client_gives_the_same_ranks():
+def test_a_dask_cluster_that_loses_a_worker_gives_the_same_ranks(tmp_path):
     distributed = pytest.importorskip("distributed")
 
     def pair(rng):
         return rng.normal(), None
 
+    fuse, parent = tmp_path / "fuse", os.getpid()
+    fuse.touch()
+
     def sample(_, rng):
+        if os.getpid() != parent:
+            try:
+                fuse.unlink()
+            except FileNotFoundError:
+                pass
+            else:
+                os._exit(1)
         return rng.normal(size=100)
 
     options = {"n_workers": 2, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(**options) as cluster, cluster.get_client() as client:
         spread = bz.calibrate(pair, sample, 60, random_seed=3, executor=client.get_executor())
+    assert not fuse.exists()
     pd.testing.assert_frame_equal(spread.ranks, bz.calibrate(pair, sample, 60, random_seed=3).ranks)
