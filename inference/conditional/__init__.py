@@ -99,7 +99,9 @@ class _Step:
 
     def _claimed(self, setting: Values) -> Any:
         # Copies, so that a function that works in place cannot move the point.
-        point = _Point({name: np.array(value)[()] for name, value in self._others(setting).items()})
+        point = PointDict(
+            {name: np.array(value)[()] for name, value in self._others(setting).items()}
+        )
         with naming_errors(self.title, {}):
             return self.conditional(point)
 
@@ -116,7 +118,9 @@ class _Step:
         return f"{message} The point was {describe_point(others)}." if others else message
 
 
-class _Point(dict[str, Any]):
+class PointDict(dict[str, Any]):
+    """The argument of a conditional, which says what it holds when it is misread."""
+
     def __missing__(self, name: str) -> Any:
         raise InputError(
             f"The conditional reads point[{name!r}], but a point holds only the other free "

@@ -10,12 +10,14 @@ from scipy.optimize import minimize
 
 from ...core.types import Array
 from ..bridge import Bridge
-from ..derive.supports import feasible_start
 from ..sampling import sample
 from ..variables import Values, unstack
+from .start import allowed_start
 
 _TRIES, _DRAWS = 16, 5
 _SHORT, _CLIMB, _PIT = 4, 400, 1e100
+_JITTERS = (0.7, 0.2, 0.02)
+"""A smaller one is tried where a larger breaks a constraint."""
 _TAME, _FAR = 1e8, 1e40
 
 
@@ -25,7 +27,7 @@ def scattered_settings(bridge: Bridge, rng: np.random.Generator) -> Iterator[Val
     Far from the data, a slip in a prior's term can be lost beside the likelihood's; hence the mode.
     """
     prior = bridge.prior_points(_TRIES, rng)
-    start, mode = feasible_start(bridge, prior, {}), None
+    start, mode = allowed_start(bridge, prior), None
     for drawn in islice(cycle(prior or [start]), _TRIES):
         nearby = _jittered(bridge, start, drawn, rng)
         is_feasible = _is_usable(bridge, nearby, start, _FAR)
@@ -78,20 +80,25 @@ def _jittered(bridge: Bridge, start: Values, drawn: Values, rng: np.random.Gener
     point = dict(start)
     with suppress(np.linalg.LinAlgError, ValueError):
         free = bridge.unconstrain(start)
-        for name, variable in bridge.variables.items():
-            if not variable.discrete:
-                free[name] = free[name] + rng.normal(0, 0.7, free[name].shape)
-        point = bridge.constrain(free)
+        continuous = [name for name, variable in bridge.variables.items() if not variable.discrete]
+        for sd in _JITTERS:
+            noise = {name: rng.normal(0, sd, free[name].shape) for name in continuous}
+            point = bridge.constrain(free | {name: free[name] + noise[name] for name in noise})
+            if math.isfinite(bridge.log_density(point)):
+                break
     for name, variable in bridge.variables.items():
         if variable.discrete:
-            point[name] = _other_state(bridge, point, name, drawn[name], rng)
+            is_allowed = math.isfinite(bridge.log_density(point | {name: drawn[name]}))
+            point[name] = _other_state(
+                bridge, point, name, (drawn if is_allowed else start)[name], rng
+            )
     return point
 
 
 def _other_state(
     bridge: Bridge, point: Values, name: str, drawn: Array, rng: np.random.Generator
 ) -> Array:
-    """The prior's draw, with a step of one here and there where the model allows it."""
+    """A state, with a step of one here and there where the model allows it."""
     state = np.array(drawn)
     for at in rng.permutation(state.size)[:_TRIES]:
         moved = state.copy()

@@ -17,7 +17,7 @@ from .finite import Finite
 from .shares import Shares
 from .target import Target, not_conjugate
 
-_EPSILON = np.finfo(float).eps
+_EPSILON = float(np.finfo(float).eps)
 _ROUNDINGS = 1024
 _PARAMETER_ERROR = 1e-9
 """The relative error granted to the fitted parameters, which tells in proportion to the fall."""
@@ -141,7 +141,7 @@ def _other_states(
             beyond = np.eye(len(block.places))
             states = [*(block.states[0] - beyond), *(block.states[-1] + beyond)]
             for state in [*states, *block.states] if len(blocks) > 1 else states:
-                x = draws[rng.integers(len(draws))].copy()
+                x = draws[int(rng.integers(len(draws)))].copy()
                 x[block.places] = state
                 yield x
 

@@ -117,7 +117,7 @@ def _tabulated(tables: Sequence[tuple[Array, Array]]) -> Any:
     ends = np.array([values[[0, -1]] for values, _ in tables])
     chance = np.vectorize(lambda k, entry: lookups[int(entry)].get(k, 0.0), otypes=[float])
 
-    class Tabulated(stats.rv_discrete):  # type: ignore[misc]
+    class Tabulated(stats.rv_discrete):
         def _argcheck(self, entry: Array) -> Array:
             return entry >= 0
 

@@ -119,7 +119,7 @@ class Scale:
             if i == j:
                 yield Marginal(family, diagonal[i])
             else:
-                moments = self._moments(matrix[i, j], matrix[i, i] * matrix[j, j])
+                moments = self._moments(matrix.item(i, j), matrix.item(i, i) * matrix.item(j, j))
                 yield Marginal(family, {"a": math.nan, "scale": math.nan}, moments)
 
     def parts(self) -> list[Array]:

@@ -78,7 +78,8 @@ class Layout:
 
     def name(self, at: Array) -> str:
         """What to call some entries: by their variable's name where they are all of it."""
-        chosen, names = set(np.ravel(at)), []
+        chosen = set(np.ravel(at))
+        names: list[str] = []
         for name, places in self.places.items():
             labels = [self.labels[place] for place in places.ravel() if place in chosen]
             if len(labels) == places.size:

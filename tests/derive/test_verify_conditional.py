@@ -109,11 +109,27 @@ def test_linked_spins_must_be_updated_one_at_a_time():
     assert status(program, "s", stats.bernoulli([0.5] * 3)) == "fail"
 
 
-def test_a_count_with_no_upper_bound():
+def test_a_count_with_no_upper_bound_that_the_data_push_beyond_its_prior():
     with pm.Model() as program:
-        pm.Binomial("seen", pm.Poisson("n", 20), pm.Beta("p", 2, 2), observed=7)
-    assert status(program, "n", lambda point: stats.poisson(20 * (1 - point["p"]), 7)) == "pass"
-    assert status(program, "n", lambda point: stats.poisson(20 * (1 - point["p"]))) == "fail"
+        pm.Binomial("seen", pm.Poisson("n", 20), pm.Beta("p", 2, 2), observed=45)
+    assert status(program, "p", lambda point: stats.beta(47, 2 + point["n"] - 45)) == "pass"
+    assert status(program, "n", lambda point: stats.poisson(20 * (1 - point["p"]), 45)) == "pass"
+    assert status(program, "n", lambda point: stats.poisson(20 * point["p"], 45)) == "fail"
+
+
+def test_latent_values_whose_signs_are_observed():
+    x, is_high = np.linspace(-1, 1, 30), np.arange(30) % 3 == 0
+    with pm.Model() as program:
+        z = pm.Normal("z", pm.Normal("slope") * x, 1)
+        pm.Potential("signs", pt.switch(np.where(is_high, 1, -1) * z > 0, 0, -np.inf).sum())
+
+    def latent(point):
+        mean = point["slope"] * x
+        low, high = np.where(is_high, -mean, -np.inf), np.where(is_high, np.inf, -mean)
+        return stats.truncnorm(low, high, loc=mean)
+
+    assert status(program, "z", latent) == "pass"
+    assert status(program, "z", lambda point: stats.norm(point["slope"] * x)) == "fail"
 
 
 def test_data_far_from_every_prior_point():
