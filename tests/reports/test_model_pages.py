@@ -56,9 +56,9 @@ def test_no_latex_is_left_in_the_derivation(shown):
 def test_psis_stands_beside_exact_leave_one_out(shown):
     page, posterior, table = shown
     exact, estimate = (float(row[1].replace(",", "")) for row in page.rows("Leave-one-out"))
-    assert estimate == pytest.approx(exact, abs=1.5, rel=0.002) or not page.is_healthy(
-        "Leave-one-out"
-    )
+    # Where ArviZ doubts its own estimate, that is still near for these examples.
+    allowed = 0.2 * abs(exact) + 1 if "unreliable" in page.panel("Leave-one-out") else 1.5
+    assert estimate == pytest.approx(exact, abs=allowed)
     elpd = posterior.loo(table).elpd
     assert exact == pytest.approx(elpd, abs=0.006) or f"elpd is {elpd:,.2f}" in page.text
 
