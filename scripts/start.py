@@ -18,7 +18,7 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
-def install(extras):
+def install(extras: str) -> None:
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
     stamp = ENVIRONMENT / ("installed" + extras)
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
@@ -33,7 +33,7 @@ def install(extras):
     stamp.write_text(wanted)
 
 
-def main(arguments):
+def main(arguments: "list[str]") -> None:
     if sys.version_info < (3, 12):  # noqa: UP036
         found = sys.version.split()[0]
         sys.exit("bayeszoo needs Python 3.12 or newer, and this is " + found + ". Try python3.12.")

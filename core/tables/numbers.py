@@ -45,7 +45,7 @@ def reads_as_measurements(texts: Any, counts: Array) -> bool:
     numeric, telling = matching(LOOKS_NUMERIC), matching(r"[\pL\pN]")
     if numeric.any() and 2 * counts[numeric].sum() >= counts[telling].sum():
         return True
-    if numeric.sum() >= 4 * max((telling & ~numeric).sum(), 1):
+    if numeric.sum() >= 4 * max(int((telling & ~numeric).sum()), 1):
         return True
     # "36 months" and "60 months" are labels, but not many amounts or fractions of one unit.
     with_unit = matching(WITH_UNIT)
