@@ -72,7 +72,8 @@ def _rows(likelihoods: Any) -> tuple[list[Any] | None, list[Mapping[Any, Any]]]:
             raise InputError(f"The likelihoods are not a table ({error}). {_FORMS}") from error
     frame = likelihoods
     if not isinstance(frame, pd.DataFrame):
-        frame = open_table(likelihoods).whole().frame.reset_index(drop=True)
+        chunk = open_table(likelihoods).whole()
+        frame = chunk.frame.set_axis(list(chunk.header.names), axis=1).reset_index(drop=True)
     if frame.empty:
         return None, []
     if _is_unnamed(frame.index) and _holds_names(frame):

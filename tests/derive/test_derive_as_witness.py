@@ -18,7 +18,8 @@ def test_derive_finds_the_closed_form(slug):
         pytest.skip("beyond the size limit of derive")
     found = bz.derive(model.to_pymc(table))
 
-    assert found.log_evidence == pytest.approx(exact.log_evidence, rel=1e-9)
+    evidence = exact.log_evidence
+    assert found.log_evidence == (None if evidence is None else pytest.approx(evidence, rel=1e-9))
     by_name = {each.name: each for each in found.parameters}
     for parameter in exact.parameters:
         (mean, sd), (found_mean, found_sd) = (
