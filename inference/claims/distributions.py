@@ -9,6 +9,7 @@ from scipy import stats
 
 from ...core.errors import InputError
 from ...core.types import Array, Frozen
+from .circular import on_one_turn
 from .marginals import multivariate_marginals
 
 type Shape = tuple[int, ...]
@@ -51,7 +52,7 @@ def distribution_of(claimed: Any, name: str, shape: Shape) -> Distribution:
     if is_unfrozen_table(claimed):
         claimed = claimed.freeze()
     if isinstance(getattr(claimed, "dist", None), stats.rv_continuous | stats.rv_discrete):
-        return _Entrywise(claimed, name, shape)
+        return _Entrywise(on_one_turn(claimed), name, shape)
     if hasattr(claimed, "rvs") and not callable(claimed):
         return _Multivariate(claimed, name, shape)
     advice = " Call it with its parameters." * hasattr(claimed, "rvs")

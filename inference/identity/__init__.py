@@ -18,6 +18,7 @@ from .rowwise import RowwiseDensity
 from .tolerance import POWERLESS
 
 _ROWWISE_POINTS = {"posterior": 8, "tails": 4, "prior": 2}
+_TINY = 1e-4
 
 
 def check_identity(
@@ -122,9 +123,10 @@ def _wrong_support(comparison: Comparison) -> str | None:
 def _not_constant(comparison: Comparison) -> str:
     start = "The model's log density minus the claim's should be constant, but"
     if comparison.spread > 2 * comparison.resolution:
+        hint = " So small a slip may be a number that was rounded, or summed in float32."
         return (
             f"{start} over the claimed posterior it varies by {comparison.spread:.3g}, where "
-            f"rounding allows {comparison.resolution:.1g}."
+            f"rounding allows {comparison.resolution:.1g}.{hint * (comparison.spread < _TINY)}"
         )
     worst = comparison.table().iloc[0]
     return (

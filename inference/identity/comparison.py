@@ -22,7 +22,7 @@ type Evaluate = Callable[[Sequence[Values]], list[Evaluation]]
 _UNDERFLOW = -700.0
 # Further out than this, matrices are singular to rounding and intermediate results overflow.
 _OUT_OF_REACH = -1e9
-_NOISE_POINTS = 4
+_NOISE_POINTS, _NOISE_SAFETY = 4, 16
 FEWEST_POINTS = 4
 
 
@@ -63,6 +63,7 @@ class Comparison:
                 noise=float(np.max(noise, initial=0, where=np.isfinite(noise))),
                 condition_number=claim.condition_number(self.points[0]),
             )
+            self._allow_for_local_noise(evaluate, rng)
 
     @cached_property
     def constant(self) -> float:
@@ -126,6 +127,27 @@ class Comparison:
             "tolerance": self.tolerance[kept],
         }
         return pd.DataFrame(columns)
+
+    def _allow_for_local_noise(self, evaluate: Evaluate, rng: np.random.Generator) -> None:
+        """Measure the rounding at each point that disagrees, until one is left without excuse.
+
+        At a nearly singular matrix the model may lose far more digits than the claim does, and
+        so it may in n * log(1 - p).
+        """
+        shares = [name for name, each in self.claim.variables.items() if each.support == "interval"]
+        gap, tolerance = self.gap[self.compared], self.tolerance[self.compared]
+        excess = np.abs(gap - self._typical(self.gap)) / tolerance
+        for at in np.flatnonzero(self.compared)[np.argsort(-excess)[: np.sum(excess > 1)]]:
+            beside = [nudged(self.points[at], rng, shares) for _ in range(_NOISE_POINTS)]
+            gaps = [
+                model.log_density - self._claimed(point)
+                for model, point in zip(evaluate(beside), beside, strict=True)
+            ]
+            noise = np.abs(np.subtract(gaps, self.gap[at]))
+            allowed = _NOISE_SAFETY * np.max(noise, initial=0, where=np.isfinite(noise))
+            if abs(self.gap[at] - self._typical(self.gap)) > self.tolerance[at] + allowed:
+                return
+            self.tolerance[at] += allowed
 
     def _typical(self, values: Array) -> float:
         if not self.compared.any():

@@ -37,7 +37,7 @@ def choose_probes(bridge: Bridge, claim: Claim, rng: np.random.Generator) -> lis
     tails = _tails(bridge, bulk[: count // 2], start) + _other_states(bridge, bulk, prior, rng)
     regions: dict[Region, list[Values]] = {
         "posterior": bulk,
-        "tails": tails + _mirror_images(bridge, bulk[0]),
+        "tails": tails + _mirror_images(bridge, bulk[0]) + _around_start(bridge, count // 8, rng),
         "prior": prior,
         "edges": _edges(bridge, claim, bulk[: count // 16 + 2]),
     }
@@ -52,6 +52,21 @@ def _tails(bridge: Bridge, bulk: list[Values], start: list[Values]) -> list[Valu
         for i, here in enumerate(free):
             stretch = _TAIL_STRETCHES[i % len(_TAIL_STRETCHES)]
             points.append(bridge.constrain(_continued(bridge, free[i - 1], here, stretch)))
+    return points
+
+
+def _around_start(bridge: Bridge, count: int, rng: np.random.Generator) -> list[Values]:
+    """Points of ordinary size. All the draws of a Gamma(0.001) may be too small to feel a rate."""
+    points = []
+    with suppress(np.linalg.LinAlgError, ValueError):
+        start = bridge.unconstrain(bridge.initial_point())
+        for _ in range(count):
+            moved = {
+                name: value + rng.normal(size=value.shape)
+                for name, value in start.items()
+                if not bridge.variables[name].discrete
+            }
+            points += [bridge.constrain(start | moved)] if moved else []
     return points
 
 

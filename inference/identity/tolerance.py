@@ -1,6 +1,6 @@
 """How far rounding alone can move the difference of two log densities. One rule for all models."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 
@@ -15,16 +15,24 @@ POWERLESS = 0.03
 
 _SUM_ULPS = 256
 _SAFETY = 16
+_SMALLEST_SHARE = 1e-9
 _MOST_FOR_MATRICES = 1e-5
 
 
-def nudged(point: Mapping[str, Array], rng: np.random.Generator) -> Values:
-    """A point with its last digits changed. Integers stay, and a symmetric matrix stays one."""
+def nudged(
+    point: Mapping[str, Array], rng: np.random.Generator, shares: Container[str] = ()
+) -> Values:
+    """A point with its last digits changed. Integers stay, and a symmetric matrix stays one.
+
+    A small p among the `shares` moves far enough to change the last digits of 1 - p too.
+    """
     moved = dict(point)
     for name, value in point.items():
         if np.issubdtype(value.dtype, np.floating):
             # Only towards zero, so that nothing is pushed over 0 or 1.
             steps = rng.uniform(0, 2 * NUDGE_ULPS * EPSILON, value.shape)
+            if name in shares:
+                steps = steps / np.clip(np.abs(value), _SMALLEST_SHARE, 1)
             if value.ndim > 1 and value.shape[-1] == value.shape[-2]:
                 steps = (steps + steps.swapaxes(-1, -2)) / 2
             moved[name] = np.asarray(value * (1 - steps))

@@ -70,8 +70,40 @@ def far_from_zero():
 @case
 def draws_that_underflow():
     pm.Poisson("y", pm.Gamma("rate", 0.001, 0.001), observed=[0, 0, 0])
-    wrong = {"rate": stats.gamma(0.002, scale=1 / 3.001)}
-    return {"rate": stats.gamma(0.001, scale=1 / 3.001)}, [("constant", wrong)]
+    return {"rate": stats.gamma(0.001, scale=1 / 3.001)}, [
+        ("constant", {"rate": stats.gamma(0.002, scale=1 / 3.001)}),
+        ("constant", {"rate": stats.gamma(0.001, scale=1 / 3)}),
+    ]
+
+
+@case
+def rare_event():
+    pm.Binomial("y", 10**9, pm.Beta("p", 1, 1), observed=3)
+    return {"p": stats.beta(4, 10**9 - 2)}, [("constant", {"p": stats.beta(3, 10**9 - 2)})]
+
+
+@case
+def long_waits():
+    pm.Geometric("y", pm.Beta("p", 1, 1), observed=[10**9, 3 * 10**9])
+    return {"p": stats.beta(3, 4e9 - 1)}, [("constant", {"p": stats.beta(2, 4e9 - 1)})]
+
+
+@case
+def precision_matrix():
+    rows = np.column_stack([X, Y])[:6]
+    pm.MvNormal("y", np.zeros(3), tau=pm.Wishart("tau", 5, np.eye(3)), observed=rows)
+    scale = np.linalg.inv(np.eye(3) + rows.T @ rows)
+    wrong = {"tau": stats.wishart(11.001, scale)}
+    return {"tau": stats.wishart(11, scale)}, [("constant", wrong)]
+
+
+@case
+def angle():
+    pm.VonMises("y", pm.VonMises("mu", 0, 1), 2, observed=[2.9, -3.0])
+    resultant = 1 + 2 * np.exp([2.9j, -3.0j]).sum()
+    kappa, mu = abs(resultant), np.angle(resultant)
+    wrong = {"mu": stats.vonmises(kappa + 1, mu)}
+    return {"mu": stats.vonmises(kappa, loc=mu)}, [("constant", wrong)]
 
 
 @case
@@ -208,6 +240,12 @@ def test_a_wrong_evidence_is_told_apart_from_a_wrong_posterior():
     assert verdict.status == "fail"
     assert "The posterior is right" in verdict.headline
     assert f"the model implies {-np.log(981):.10g}" in str(verdict)
+
+
+def test_a_tiny_slip_is_put_down_to_rounding():
+    program = built("data_container")[0]
+    assert "float32" in str(identity(program, {"mu": stats.norm(MEAN + 1e-7, SD)}))
+    assert "float32" not in str(identity(program, {"mu": stats.norm(MEAN + 0.1, SD)}))
 
 
 def test_new_data_in_a_container_are_followed():
