@@ -22,6 +22,7 @@ from .variables import Support, Values, Variable, positions, unnamed_axis
 # Interpreting a graph costs milliseconds a point; compiling it costs many seconds.
 _INTERPRETED = Mode("py", None)
 _ROWS_WORTH_COMPILING = 10_000
+_CONSTANT_ULPS = 8
 
 _SUPPORTS: dict[str, Support] = {
     "log": "positive",
@@ -94,6 +95,13 @@ class Bridge:
             return OUTSIDE
         except (np.linalg.LinAlgError, ValueError, ArithmeticError):
             return Evaluation(math.nan, math.nan, math.nan, math.nan)
+
+    def constant_rounding(self, point: Point) -> float:
+        """The error of constants such as log n! - log (n - k)!, which moves the evidence alone."""
+        size = _function(
+            list(self._values.values()), [magnitude(self._terms, inside_broadcasts=True)]
+        )
+        return _CONSTANT_ULPS * math.ulp(float(size(*self._ordered(point))[0]))
 
     def prior_points(self, count: int, rng: np.random.Generator) -> list[Values]:
         """Draws of the free variables, ignoring potentials; none if they cannot be drawn."""

@@ -9,6 +9,7 @@ import pytensor.scalar as ps
 import pytensor.tensor as pt
 from pytensor.graph.traversal import ancestors, graph_inputs, toposort
 from pytensor.raise_op import CheckAndRaise
+from pytensor.tensor.basic import Alloc
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import DimShuffle, Elemwise
 from pytensor.tensor.math import Sum
@@ -41,10 +42,12 @@ def _typed_like(old: Any, new: Any) -> Any:
     return new if new.type == old.type else new.astype(old.dtype)
 
 
-def magnitude(terms: Sequence[Any]) -> Any:
+def magnitude(terms: Sequence[Any], inside_broadcasts: bool = False) -> Any:
     """The sum of `terms` if nothing that is added up inside them cancelled.
 
-    Rounding error is proportional to this, however small the sum itself comes out.
+    Rounding error is proportional to this, however small the sum itself comes out. PyMC
+    broadcasts an observed variable's term to the data's shape, and `inside_broadcasts` looks into
+    that too.
     """
 
     @cache
@@ -62,6 +65,8 @@ def magnitude(terms: Sequence[Any]) -> Any:
             return uncancelled(node.inputs[0]).sum(node.op.axis)
         if isinstance(node.op, DimShuffle):
             return uncancelled(node.inputs[0]).dimshuffle(node.op.new_order)
+        if isinstance(node.op, Alloc) and inside_broadcasts:
+            return pt.alloc(uncancelled(node.inputs[0]), *node.inputs[1:])
         if isinstance(node.op, CheckAndRaise):
             return uncancelled(node.inputs[0])
         return abs(value)

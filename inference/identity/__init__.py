@@ -28,6 +28,9 @@ def check_identity(
     probes = choose_probes(bridge, claim, rng)
     comparison = Comparison(partial(_evaluate, bridge), claim, probes, rng)
     check = judge(comparison, log_evidence)
+    if check.details["fault"] == "evidence":
+        point = comparison.points[comparison.typical.argmax()]
+        check = judge(comparison, log_evidence, bridge.constant_rounding(point))
     origin = origin_of(bridge.program)
     if check.status != "pass" or origin is None or not origin.collapsed:
         return check
@@ -50,8 +53,9 @@ def check_identity(
     return replace(by_rows, message=message, details=details)
 
 
-def judge(comparison: Comparison, log_evidence: float | None) -> Check:
-    status, fault, message = _conclude(comparison, log_evidence)
+def judge(comparison: Comparison, log_evidence: float | None, leeway: float = 0.0) -> Check:
+    """`leeway` is a further error that rounding may leave in the constant."""
+    status, fault, message = _conclude(comparison, log_evidence, leeway)
     figures = {
         "log_evidence": comparison.constant if fault in (None, "evidence") else math.nan,
         "claimed_log_evidence": math.nan if log_evidence is None else log_evidence,
@@ -69,7 +73,9 @@ def judge(comparison: Comparison, log_evidence: float | None) -> Check:
     )
 
 
-def _conclude(comparison: Comparison, log_evidence: float | None) -> tuple[Status, str | None, str]:
+def _conclude(
+    comparison: Comparison, log_evidence: float | None, leeway: float
+) -> tuple[Status, str | None, str]:
     low, high = comparison.allowed_constants
     resolution, constant = comparison.resolution, comparison.constant
     if message := _wrong_support(comparison):
@@ -83,7 +89,7 @@ def _conclude(comparison: Comparison, log_evidence: float | None) -> tuple[Statu
             "two could not be compared. Look for NaN in the data and the parameters."
         )
         return "inconclusive", None, message
-    if log_evidence is not None and not low <= log_evidence <= high:
+    if log_evidence is not None and not low - leeway <= log_evidence <= high + leeway:
         message = (
             f"The density is right, but the log evidence is not: you claimed {log_evidence:.10g}; "
             f"the model implies {constant:.10g}, a difference of {constant - log_evidence:.6g}."

@@ -242,6 +242,13 @@ def test_a_wrong_evidence_is_told_apart_from_a_wrong_posterior():
     assert f"the model implies {-np.log(981):.10g}" in str(verdict)
 
 
+def test_the_evidence_is_judged_to_the_digits_that_huge_factorials_leave():
+    program, right, _ = built("rare_event")
+    evidence = -np.log(10**9 + 1)
+    identity(program, right, log_evidence=evidence).raise_for_status()
+    assert identity(program, right, log_evidence=evidence + 1e-3).status == "fail"
+
+
 def test_a_tiny_slip_is_put_down_to_rounding():
     program = built("data_container")[0]
     assert "float32" in str(identity(program, {"mu": stats.norm(MEAN + 1e-7, SD)}))
