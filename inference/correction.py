@@ -82,8 +82,8 @@ def _corrections(bridge: Bridge, claim: Claim) -> Iterator[str]:
         claimed = factor.claimed(drawn) if isinstance(factor, Factor) else factor.joint
         if derived is not None:
             places = [derived.layout.places[name] for name in factor.names]
-            at = places[0] if len(places) == 1 else np.concatenate(places, axis=None)
-            lines += _contrasts(derived, at, claimed, condition)
+            own = places[0] if len(places) == 1 else np.concatenate(places, axis=None)
+            lines += _contrasts(derived, own, claimed, condition)
         elif [each.shape for each in held.variables.values()] == [()]:
             implied = describe_claimed(_refitted(held, claimed))
             lines += _sentence(factor.names[0] + condition, describe_claimed(claimed), implied)
