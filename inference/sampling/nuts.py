@@ -3,6 +3,7 @@
 import contextlib
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -23,6 +24,7 @@ type Geometry = Frame | Literal["diag", "low_rank"]
 _PILOT = Settings(draws=20, tune=100, chains=1, max_depth=6)
 _FEW_STEPS = 16
 _CAREFUL_ACCEPTANCE = 0.99
+# Jitters for a start: the first list where PyMC's own point is possible, the second where not.
 _NARROWING = [10.0**-power for power in range(15)] + [0.0]
 _SEARCHING = [1.0] * 10 + [3.0] * 10 + _NARROWING
 _WORST_FALL = 100
@@ -116,26 +118,21 @@ def _chain(
 ) -> Chain:
     if not isinstance(geometry, Frame):
         return _nutpie(density, start, geometry, settings, rng)
-    centre, basis = geometry.centre, geometry.basis
-
-    @np.errstate(all="ignore")
-    def whitened(z: Array) -> tuple[float, Array]:
-        value, gradient = density(centre + basis.dot(z))
-        return value, gradient.dot(basis)
-
+    whitened = geometry.whitened(density)
     # Wider than the posterior, as R-hat assumes.
     spread = rng.uniform(-2, 2, len(start))
     while not _usable(whitened, spread):
         spread /= 2
     chain = _nutpie(whitened, spread, "diag", settings, rng)
-    return Chain(centre + chain.points @ basis.T, chain.statistics)
+    return Chain(geometry.centre + chain.points @ geometry.basis.T, chain.statistics)
 
 
 def _nutpie(
     density: LogDensity, start: Array, adaptation: str, settings: Settings, rng: np.random.Generator
 ) -> Chain:
     def expand(*_: Any) -> Any:
-        return lambda point: {"point": point}
+        # This gives {"point": point} without entering Python code, like a tape.
+        return partial(dict.fromkeys, ["point"])
 
     model = from_pyfunc(
         len(start),

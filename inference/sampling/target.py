@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
 
@@ -19,10 +20,18 @@ from pytensor.graph.rewriting.utils import rewrite_graph
 
 from ...core.errors import InputError, listing
 from ...core.types import Array
-from ..tape import Untraceable, trace
+from ..tape import Tape, Untraceable, trace
 
 type LogDensity = Callable[[Array], tuple[float, Array]]
 """From a flat point to the log density and its gradient."""
+
+
+@dataclass(frozen=True)
+class TracedDensity:
+    tape: Tape
+
+    def __call__(self, point: Array) -> tuple[float, Array]:
+        return self.tape.value_and_gradient(point)
 
 
 class NoGradientError(Exception):
@@ -66,7 +75,7 @@ class Target:
 
     def traced(self) -> LogDensity:
         """The density with no compilation, or `Untraceable`."""
-        return trace(self.variables, self._shapes, [self._logp]).value_and_gradient
+        return TracedDensity(trace(self.variables, self._shapes, [self._logp]))
 
     @cached_property
     def compiled(self) -> LogDensity:
@@ -109,22 +118,22 @@ class Target:
         names = [each.name for each in self.program.free_RVs + self.program.deterministics]
         flat = points.reshape(-1, points.shape[-1])
         try:
-            rows = self._traced_outputs(flat)
+            columns = self._traced_outputs(flat)
         except Untraceable:
             rows = [self._compiled_outputs(*self._split(point)) for point in flat]
-        columns = zip(names, self._outputs, zip(*rows, strict=True), strict=True)
+            columns = [np.array(values) for values in zip(*rows, strict=True)]
         return {
-            name: np.array(values, output.dtype).reshape(points.shape[:2] + np.shape(values[0]))
-            for name, output, values in columns
+            name: values.astype(output.dtype).reshape(points.shape[:2] + values.shape[1:])
+            for name, output, values in zip(names, self._outputs, columns, strict=True)
         }
 
-    def _traced_outputs(self, points: Array) -> list[list[Array]]:
-        rows = list(map(trace(self.variables, self._shapes, self._outputs), points))
+    def _traced_outputs(self, points: Array) -> list[Array]:
+        columns = trace(self.variables, self._shapes, self._outputs).at_each(points)
         for at in (0, len(points) // 2, -1):
-            for ours, theirs in zip(rows[at], self._reference_outputs(points[at]), strict=True):
-                if not np.allclose(ours, theirs, rtol=1e-6, atol=1e-12, equal_nan=True):
+            for ours, theirs in zip(columns, self._reference_outputs(points[at]), strict=True):
+                if not np.allclose(ours[at], theirs, rtol=1e-6, atol=1e-12, equal_nan=True):
                     raise Untraceable("PyTensor gives other values")
-        return rows
+        return columns
 
     @cached_property
     def _logp(self) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ...core.types import Array
-from .target import LogDensity
+from .target import LogDensity, TracedDensity
 
 MAX_DIMENSIONS = 1200
 """Above this, dense coordinates cost more than they save."""
@@ -26,6 +26,18 @@ class Frame:
 
     centre: Array
     basis: Array
+
+    def whitened(self, density: LogDensity) -> LogDensity:
+        """The density as a function of z."""
+        if isinstance(density, TracedDensity):
+            return density.tape.in_frame(self.centre, self.basis)
+
+        @np.errstate(all="ignore")
+        def of_z(z: Array) -> tuple[float, Array]:
+            value, gradient = density(self.centre + self.basis @ z)
+            return value, gradient @ self.basis
+
+        return of_z
 
 
 @np.errstate(all="ignore")

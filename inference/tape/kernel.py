@@ -102,6 +102,31 @@ def value_and_gradient(
     return values[output], gradient
 
 
+@_compiled
+def value_and_gradient_in_frame(
+    instructions: Array,
+    values: Array,
+    partials: Array,
+    adjoints: Array,
+    output: int,
+    centre: Array,
+    basis: Array,
+    z: Array,
+) -> tuple[float, Array]:
+    """At the point `centre + basis @ z`, with the gradient in `z`."""
+    point, slopes = centre.copy(), np.zeros(len(z))
+    for row in range(len(point)):
+        offset = 0.0  # Summed apart from a centre that may be far larger.
+        for column in range(len(z)):
+            offset += basis[row, column] * z[column]
+        point[row] += offset
+    value, gradient = value_and_gradient(instructions, point, values, partials, adjoints, output)
+    for row in range(len(point)):
+        for column in range(len(z)):
+            slopes[column] += gradient[row] * basis[row, column]
+    return value, slopes
+
+
 # Numba cannot cache a call to SciPy, so these two special functions are written out.
 
 

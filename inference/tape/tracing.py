@@ -1,8 +1,9 @@
 """Walking a graph: what depends on the inputs is recorded, and the rest is computed at once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,24 @@ class Tape:
         result: tuple[float, Array]
         result = kernel.value_and_gradient(self._instructions, point, *self._work)
         return result
+
+    def in_frame(self, centre: Array, basis: Array) -> Callable[[Array], tuple[float, Array]]:
+        """`value_and_gradient` as a function of z, at the point `centre + basis @ z`.
+
+        It runs no Python code, which is costly to enter from one of nutpie's threads.
+        """
+        arguments = self._instructions, *self._work, centre, basis
+        return partial(kernel.value_and_gradient_in_frame, *arguments)
+
+    def at_each(self, points: Array) -> list[Array]:
+        """The outputs at many points, along a first axis."""
+        rows = np.empty((len(points), len(self._flat)))
+        for point, row in zip(points, rows, strict=True):
+            kernel.forward(self._instructions, point, self._values, self._partials)
+            row[:] = self._values[self._flat]
+        ends = np.cumsum([output.size for output in self._outputs])
+        parts = zip(np.split(rows, ends[:-1], axis=1), self._outputs, strict=True)
+        return [part.reshape(len(points), *output.shape) for part, output in parts]
 
     def __call__(self, point: Array) -> list[Array]:
         kernel.forward(self._instructions, point, self._values, self._partials)

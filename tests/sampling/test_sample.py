@@ -13,8 +13,9 @@ from scipy import stats
 from sklearn.datasets import load_wine
 
 import bayeszoo as bz
-from bayeszoo.inference.sampling import LARGE_ROWS, target, write_draws
+from bayeszoo.inference.sampling import LARGE_ROWS, write_draws
 from bayeszoo.inference.sampling.target import Target
+from bayeszoo.inference.tape import Tape
 
 
 def assert_follows(draws, exact):
@@ -158,7 +159,7 @@ def test_a_wrong_tape_is_noticed_and_its_draws_dropped(monkeypatch):
 
 
 def test_a_wrong_tape_of_the_outputs_is_noticed(monkeypatch):
-    monkeypatch.setattr(target, "trace", lambda *_: lambda point: [point[0] + 1])
+    monkeypatch.setattr(Tape, "at_each", lambda self, points: [points[:, 0] + 1])
     with pytensor.config.change_flags(mode="FAST_COMPILE"):
         assert Target(standard_normal()).outputs(np.full((1, 1, 1), 3.0))["x"] == 3
 

@@ -126,6 +126,13 @@ def test_the_slope_of_log_gamma_is_scipys_digamma(value):
     assert slope == pytest.approx(special.digamma(value), rel=1e-10, abs=1e-11)
 
 
+def test_the_gradient_in_a_frame_follows_the_chain_rule():
+    x, centre, z = pt.vector(shape=(3,)), np.arange(3.0), np.array([0.1, -0.2, 0.3])
+    value, gradient = trace([x], [(3,)], [pt.exp(x).sum()]).in_frame(centre, MATRIX)(z)
+    terms = np.exp(centre + MATRIX @ z)
+    np.testing.assert_allclose([value, *gradient], [terms.sum(), *terms @ MATRIX])
+
+
 def test_a_branch_not_taken_cannot_spoil_the_gradient():
     x = pt.scalar()
     tape = trace([x], [()], [pt.switch(x > 0, pt.sqrt(x), 3 * x)])
