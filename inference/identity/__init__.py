@@ -27,10 +27,7 @@ def check_identity(
     """`details["fault"]` of a failure is "support", "density", "evidence" or "rows"."""
     probes = choose_probes(bridge, claim, rng)
     comparison = Comparison(partial(_evaluate, bridge), claim, probes, rng)
-    check = judge(comparison, log_evidence)
-    if check.details["fault"] == "evidence":
-        point = comparison.points[comparison.typical.argmax()]
-        check = judge(comparison, log_evidence, bridge.constant_rounding(point))
+    check = judge(comparison, log_evidence, bridge)
     origin = origin_of(bridge.program)
     if check.status != "pass" or origin is None or not origin.collapsed:
         return check
@@ -41,7 +38,7 @@ def check_identity(
         addition = "The collapsed program was changed after it was made, so its rows were not used."
         return replace(check, message=f"{check.message} {addition}")
     few = _few(probes, comparison)
-    by_rows = judge(Comparison(rowwise.evaluate, claim, few, rng), comparison.constant)
+    by_rows = judge(Comparison(rowwise.evaluate, claim, few, rng), comparison.constant, rowwise)
     likelihood = f"the row-wise likelihood of all {rowwise.rows:,} rows, summed over chunks"
     if by_rows.status == "pass":
         message = f"{check.message} The program is collapsed; the same holds for {likelihood}."
@@ -53,9 +50,15 @@ def check_identity(
     return replace(by_rows, message=message, details=details)
 
 
-def judge(comparison: Comparison, log_evidence: float | None, leeway: float = 0.0) -> Check:
-    """`leeway` is a further error that rounding may leave in the constant."""
-    status, fault, message = _conclude(comparison, log_evidence, leeway)
+def judge(
+    comparison: Comparison, log_evidence: float | None, density: Bridge | RowwiseDensity
+) -> Check:
+    status, fault, message = _conclude(comparison, log_evidence, leeway=0.0)
+    if fault == "evidence":
+        # Measuring the rounding in the constant costs time, so it waits until it could matter.
+        point = comparison.points[comparison.typical.argmax()]
+        leeway = density.constant_rounding(point) + comparison.spread
+        status, fault, message = _conclude(comparison, log_evidence, leeway)
     figures = {
         "log_evidence": comparison.constant if fault in (None, "evidence") else math.nan,
         "claimed_log_evidence": math.nan if log_evidence is None else log_evidence,

@@ -21,21 +21,29 @@ class RowwiseDensity:
 
     def evaluate(self, points: Sequence[Values]) -> list[Evaluation]:
         """One pass over the table. The prior counts once, the likelihood in every block."""
-        model, statistics = self.origin.model, self.origin.statistics
-        bridge, totals = None, np.zeros((len(points), len(Evaluation._fields)))
-        self.rows = 0
-        for block in self._blocks():
-            self.rows += len(block)
-            if bridge is None:
-                bridge = Bridge(model.rowwise_program(block, statistics))
-                totals += [bridge.evaluate(point) for point in points]
-                continue
-            rows = model.encode(block, statistics)
-            pm.set_data(rows, model=bridge.program, coords={"row": np.arange(len(block))})
+        bridges = self._bridges()
+        totals = np.array(list(map(next(bridges).evaluate, points)))
+        for bridge in bridges:
             for total, each in zip(totals, map(bridge.evaluate, points), strict=True):
                 with np.errstate(invalid="ignore"):
                     total += [each.log_likelihood, each.magnitude, 0, each.log_likelihood]
         return [Evaluation(*total) for total in totals]
+
+    def constant_rounding(self, point: Values) -> float:
+        return sum(bridge.constant_rounding(point) for bridge in self._bridges())
+
+    def _bridges(self) -> Iterator[Bridge]:
+        """One program, holding each block in turn."""
+        model, statistics = self.origin.model, self.origin.statistics
+        bridge, self.rows = None, 0
+        for block in self._blocks():
+            self.rows += len(block)
+            if bridge is None:
+                bridge = Bridge(model.rowwise_program(block, statistics))
+            else:
+                rows = model.encode(block, statistics)
+                pm.set_data(rows, model=bridge.program, coords={"row": np.arange(len(block))})
+            yield bridge
 
     def _blocks(self) -> Iterator[Chunk]:
         model = self.origin.model

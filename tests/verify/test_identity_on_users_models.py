@@ -249,6 +249,11 @@ def test_the_evidence_is_judged_to_the_digits_that_huge_factorials_leave():
     assert identity(program, right, log_evidence=evidence + 1e-3).status == "fail"
 
 
+def test_huge_factorials_do_not_set_the_rows_against_their_statistics():
+    model, rows = bz.BetaBinomial("won", trials="played"), {"won": [3, 7], "played": [10**9] * 2}
+    identity(model.to_pymc(rows, collapsed=True), model.fit(rows)).raise_for_status()
+
+
 def test_a_tiny_slip_is_put_down_to_rounding():
     program = built("data_container")[0]
     assert "float32" in str(identity(program, {"mu": stats.norm(MEAN + 1e-7, SD)}))
