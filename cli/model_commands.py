@@ -101,7 +101,7 @@ def example_flags(cls: type[Model]) -> str:
     words = []
     for example in cls.examples()[:1]:
         for field, option in options_of(cls):
-            value = getattr(example.model, field.name)
+            value = option.example or getattr(example.model, field.name)
             if option.parse is not bool and isinstance(value, str | int | float):
                 words += [flag_of(field.name), shlex.quote(str(value))] * (value != field.default)
             elif field.default is MISSING:

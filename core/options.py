@@ -10,11 +10,19 @@ class Option:
     help: str
     parse: Callable[[str], Any]
     """Turns the flag's text into the argument. `bool` makes the flag a switch."""
+    example: str | None = None
+    """Text for the example in --help, where the argument itself is no number or string."""
 
 
-def option(help: str, parse: Callable[[str], Any] = str, *, default: Any = MISSING) -> Any:
+def option(
+    help: str,
+    parse: Callable[[str], Any] = str,
+    *,
+    default: Any = MISSING,
+    example: str | None = None,
+) -> Any:
     """A dataclass field that is also a flag. Without a default, the flag is required."""
-    return field(default=default, metadata={"option": Option(help, parse)})
+    return field(default=default, metadata={"option": Option(help, parse, example)})
 
 
 def options_of(model: Any) -> list[tuple[Field[Any], Option]]:

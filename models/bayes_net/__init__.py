@@ -34,7 +34,10 @@ class BayesNet(Model):
         "target": "The node of a Bayes net to predict; by default, the one that DATA lacks."
     }
 
-    edges: Any = option('The graph, as "flavor->wrapper,flavor->hole". A name alone is a node.')
+    edges: Any = option(
+        'The graph, as "flavor->wrapper,flavor->hole". A name alone is a node.',
+        example="flavor->wrapper",
+    )
     states: Mapping[str, Sequence[Any]] | None = option(
         'States in order, seen or not, as JSON: {"flavor": ["cherry", "lime"]}.',
         json.loads,

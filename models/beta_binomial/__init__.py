@@ -88,7 +88,8 @@ class BetaBinomial(Model):
             trials = np.ones(len(chunk))
         else:
             successes, trials = self._counts(chunk, self.trials)
-        rows = {"successes": successes.astype(np.int64), "trials": trials.astype(np.int64)}
+        # Floats, since pm.Data would cut integers down to 32 bits.
+        rows = {"successes": successes.astype(float), "trials": trials.astype(float)}
         return rows | ({"group_of_row": group_codes(chunk, statistics.groups)} if self.by else {})
 
     def posterior_type(self) -> type[BetaBinomialPosterior]:

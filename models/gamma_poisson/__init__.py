@@ -86,7 +86,8 @@ class GammaPoisson(Model):
 
     def encode(self, chunk: Chunk, statistics: Events) -> Rows:
         counts, exposures = self._counts_and_exposures(chunk)
-        rows = {"counts": counts.astype(np.int64), "exposures": exposures}
+        # The counts stay floats, since pm.Data would cut integers down to 32 bits.
+        rows = {"counts": counts, "exposures": exposures}
         return rows | ({"group_of_row": group_codes(chunk, statistics.groups)} if self.by else {})
 
     def posterior_type(self) -> type[GammaPoissonPosterior]:

@@ -35,6 +35,7 @@ class Hypotheses(Model):
         'JSON such as {"fair": {"H": 0.5, "T": 0.5}, "bent": {"H": 0.9, "T": 0.1}}, or a file '
         "with a row a hypothesis: its name, then a column an outcome.",
         parse_likelihoods,
+        example="bags.csv",
     )
     prior: Any = option(
         'Probabilities in order, as 0.8,0.2, or by name, as {"fair": 0.8, "bent": 0.2}. '

@@ -69,3 +69,8 @@ def test_a_closed_form_that_loses_one_count_is_rejected():
     program = model.to_pymc(table)
     assert bz.verify(program, model.fit(table), checks=("identity",)).status == "pass"
     assert bz.verify(program, wrong, checks=("identity",)).status == "fail"
+
+
+def test_counts_beyond_32_bits_are_not_accused():
+    model, table = bz.BetaBinomial("k", trials="n"), {"k": [3 * 10**9], "n": [10**10]}
+    bz.verify(model.to_pymc(table), model.fit(table), checks="identity").raise_for_status()

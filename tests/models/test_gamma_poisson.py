@@ -51,3 +51,8 @@ def test_a_closed_form_that_counts_rows_for_exposure_is_rejected():
     program = MODEL.to_pymc(TABLE)
     assert bz.verify(program, MODEL.fit(TABLE), checks=("identity",)).status == "pass"
     assert bz.verify(program, wrong, checks=("identity",)).status == "fail"
+
+
+def test_counts_beyond_32_bits_are_not_accused():
+    model, table = bz.GammaPoisson("k", shape=1, rate=1e-9), {"k": [3 * 10**9]}
+    bz.verify(model.to_pymc(table), model.fit(table), checks="identity").raise_for_status()
