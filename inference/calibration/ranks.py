@@ -29,7 +29,8 @@ def strides(draws: Array) -> Array:
     effective = np.fmin(np.fmin(*sizes), total)
     # Twice the autocorrelation time leaves a correlation of about 2%.
     steps = np.maximum(np.ceil(2 * total / effective - 1), math.ceil(total / _MOST_KEPT))
-    return np.where(effective < _LEAST_EFFECTIVE, length, np.minimum(steps, length)).astype(int)
+    steps = np.where(effective < _LEAST_EFFECTIVE, length, np.minimum(steps, length))
+    return np.asarray(steps, dtype=int)
 
 
 def thinned(draws: Array, stride: int) -> Array:

@@ -85,7 +85,7 @@ def _geometries(
     """Where it is cheap each chain climbs on its own, so that R-hat can see several modes."""
     best = _cheapest(density, starts[0], rng)
     if isinstance(best, Frame) and len(starts[0]) <= _DIMENSIONS_FOR_A_FRAME_EACH:
-        return [best] + [whiten(density, start) or best for start in starts[1:]]
+        return [best, *(whiten(density, start) or best for start in starts[1:])]
     return [best] * len(starts)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from enum import IntEnum
+from typing import cast
 
 import numba
 import numpy as np
@@ -17,7 +18,10 @@ FIRST_INPUT = 2
 """Slots 0 and 1 hold the numbers 0 and 1. The inputs follow."""
 
 _ERF_SLOPE = 2 / math.sqrt(math.pi)
-_compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+
+
+def _compiled[F](function: F) -> F:
+    return cast(F, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
 
 
 @_compiled

@@ -75,7 +75,7 @@ class Recorder:
         """The instructions that `outputs` depend on, and the slots' starting values."""
         needed = np.zeros(self._slots, dtype=bool)
         needed[outputs] = True
-        kept = [np.empty((0, 5))]
+        kept: list[Array] = [np.empty((0, 5), dtype=int)]
         for block in reversed(self._blocks):
             kept.append(block[needed[block[:, 1]]])
             needed[kept[-1][:, 2:]] = True

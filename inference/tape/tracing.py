@@ -62,9 +62,7 @@ class Tape:
 
     def value_and_gradient(self, point: Array) -> tuple[float, Array]:
         """Of the first output, a scalar."""
-        result: tuple[float, Array]
-        result = kernel.value_and_gradient(self._instructions, point, *self._work)
-        return result
+        return kernel.value_and_gradient(self._instructions, point, *self._work)
 
     def in_frame(self, centre: Array, basis: Array) -> Callable[[Array], tuple[float, Array]]:
         """`value_and_gradient` as a function of z, at the point `centre + basis @ z`.
