@@ -26,7 +26,7 @@ _FEW_STEPS = 16
 _CAREFUL_ACCEPTANCE = 0.99
 # Jitters for a start: the first list where PyMC's own point is possible, the second where not.
 _NARROWING = [10.0**-power for power in range(15)] + [0.0]
-_SEARCHING = [1.0] * 10 + [3.0] * 10 + _NARROWING
+_SEARCHING = [2.0**power for power in range(7) for _ in range(10)] + _NARROWING
 _WORST_FALL = 100
 _DIMENSIONS_FOR_A_FRAME_EACH = 50
 # ArviZ's names for nutpie's statistics.

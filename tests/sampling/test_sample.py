@@ -124,6 +124,12 @@ def test_a_start_with_a_parameter_out_of_range_is_passed_over():
     assert (bz.sample(program, 20, tune=50, random_seed=0).posterior["sd"] > 0).all()
 
 
+def test_a_start_is_found_far_from_where_pymc_would_begin():
+    with pm.Model() as program:
+        pm.Uniform("y", 0, pm.Pareto("limit", 2, 1), observed=[120.0, 340.0])
+    assert (bz.sample(program, 20, tune=50, random_seed=0).posterior["limit"] >= 340).all()
+
+
 def test_chains_start_apart_so_that_two_modes_show():
     with pm.Model() as program:
         pm.Normal("y", pm.Normal("x") ** 2, 0.01, observed=1.0)
