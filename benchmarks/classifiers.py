@@ -13,9 +13,9 @@ import bayeszoo as bz
 ROWS, COLUMNS, CLASSES, STATES = 1_000_000, 50, 3, 5
 
 
-def measurements(rows, columns):
+def measurements(rows, columns, classes=CLASSES):
     rng = np.random.default_rng(0)
-    labels = rng.integers(CLASSES, size=rows)
+    labels = rng.integers(classes, size=rows)
     features = {f"x{j}": rng.normal(labels * rng.normal(), 1) for j in range(columns)}
     return pd.DataFrame(features), labels
 
@@ -52,16 +52,16 @@ def naive_bayes_fit(kind):
 
 
 def leave_one_out(rows=100_000, columns=10):
-    numbers, words = (
-        features.assign(y=labels)
-        for features, labels in (measurements(rows, columns), categories(rows, columns))
-    )
-    jobs = {
-        f"Gaussian classifier, {kind}": (bz.GaussianClassifier("y", covariance=kind), numbers)
-        for kind in ("shared", "full", "diagonal")
-    }
-    jobs["Naive Bayes"] = (bz.NaiveBayes("y", states=list(words)), words)
-    jobs["Normal by group, one column"] = (bz.Normal("x0", by="y"), numbers)
+    jobs = {}
+    for classes in (CLASSES, 10):
+        features, labels = measurements(rows, columns, classes)
+        for kind in ("shared", "full", "diagonal"):
+            work = f"Gaussian classifier, {kind} covariance, {classes} classes"
+            jobs[work] = bz.GaussianClassifier("y", covariance=kind), features.assign(y=labels)
+    jobs["Normal, one column in 10 groups"] = bz.Normal("x0", by="y"), features.assign(y=labels)
+    features, labels = categories(rows, columns)
+    model = bz.NaiveBayes("y", states=list(features))
+    jobs[f"Naive Bayes, {CLASSES} classes"] = model, features.assign(y=labels)
     for work, (model, table) in jobs.items():
         posterior = model.fit(table)
         fit = best_seconds(lambda model=model, table=table: model.fit(table), 10)

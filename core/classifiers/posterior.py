@@ -74,13 +74,13 @@ class ClassifierPosterior(Posterior):
     def score_left_out(self, chunk: Chunk, target: str | None) -> Array:
         own, weights = chunk.codes(self.classes), self.class_weights
         total = self.rows - 1 + len(self.classes) * weights.alpha
-        joint = np.repeat(np.log(weights.concentration / total)[:, None], len(own), axis=1)
-        joint[own, np.arange(len(own))] = np.log(weights.mean_without_one)[own]
-        kept = np.ones(len(own))
-        for part in self.parts:
-            densities, kept_here = part.log_left_out(chunk, own)
+        (joint, kept), *others = (part.log_left_out(chunk, own) for part in self.parts)
+        for densities, kept_here in others:
             joint += densities
             kept = np.minimum(kept, kept_here)
+        joint += np.log(weights.concentration / total)[:, None]
+        correction = np.log(weights.mean_without_one * total / weights.concentration)
+        joint[own, np.arange(len(own))] += correction[own]
         return mend_outliers(self, chunk, target, _of_own_class(joint, own, target), kept)
 
     def generate(
@@ -114,9 +114,11 @@ class ClassifierPosterior(Posterior):
 
 
 def _of_own_class(joint: Array, own: Array, target: str | None) -> Array:
-    """Each row's joint log density or, with a target, its label's log probability."""
-    rows = np.arange(len(own))
-    if target is None:
-        return np.asarray(joint[own, rows])
-    shifted = joint - joint.max(axis=0)
-    return np.asarray(shifted[own, rows] - np.log(np.exp(shifted).sum(axis=0)))
+    """Each row's joint log density or, with a target, its label's log probability.
+
+    Overwrites `joint`.
+    """
+    if target is not None:
+        joint -= joint.max(axis=0)
+    scores: Array = joint[own, np.arange(len(own))]
+    return scores if target is None else scores - np.log(np.exp(joint, out=joint).sum(axis=0))

@@ -91,9 +91,9 @@ def student_left_out(
         between = cdist(centres, centres, "sqeuclidean")
         for k, weight in enumerate(kappa / (kappa + 1)):
             # The law of cosines: the inner product of a row's offsets from two means.
-            product = (own_squares + squares[k] - between[k][own]) / 2
-            growth = np.log1p(weight * (squares[k] + amplified * product**2))
-            densities[k] = size / 2 * np.log(weight) - df / 2 * growth
+            product = (own_squares + squares[k] - between[k].take(own)) / 2
+            growth = np.log1p((product**2 * amplified + squares[k]) * weight)
+            densities[k] = growth * (-df / 2) + size / 2 * np.log(weight)
     densities[own_cells] = df / 2 * log_kept - size / 2 * np.log(gain)
     constant = gammaln(df / 2) - gammaln((df - size) / 2) - size / 2 * np.log(np.pi)
     densities += constant - np.log(root.diagonal()).sum() - log_kept / 2
