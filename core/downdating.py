@@ -22,7 +22,7 @@ def mend_outliers(
     Such a row is a gross outlier, of which a sum can have only a few. Mending it takes all the
     other rows, so a table that comes in several chunks keeps its scores, with a warning.
     """
-    doubtful = sorted(np.flatnonzero(kept < _DOUBTFUL), key=kept.item)
+    doubtful = sorted(np.flatnonzero(kept < _DOUBTFUL).tolist(), key=kept.item)
     mended = _MOST_MENDED if len(chunk) == posterior.rows else 0
     if len(doubtful) > mended and kept[doubtful[mended]] < _UNRELIABLE:
         warn(

@@ -22,7 +22,7 @@ def headline(identity: Check | None, mcmc: Check | None) -> str:
             "fail": "The sampler is at fault: the claim is the model's posterior, and the draws "
             "do not follow it.",
             "inconclusive": "The derivation matches the model, but the draws settle nothing.",
-        }[mcmc and mcmc.status]
+        }[None if mcmc is None else mcmc.status]
     if mcmc is None:
         return "The identity could not tell whether the derivation matches the model."
     if identity is not None and mcmc.status == "pass":

@@ -125,6 +125,7 @@ class Bridge:
         """Whether NUTS could reach a point. A transform can rule out what the density allows."""
         for name, variable in self.variables.items():
             value = np.asarray(point[name])
+            inside: bool | np.bool
             match variable.support:
                 case "real" | "discrete":
                     continue

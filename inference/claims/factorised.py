@@ -73,6 +73,7 @@ class Factorised(Claim):
             for edge in factor.at(point).bounds():
                 if not np.isfinite(edge).any():
                     continue
+                steps: list[int] | list[Array]
                 if factor.variable.discrete:
                     steps = [-1, 0, 1]
                 else:

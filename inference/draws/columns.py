@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from itertools import product
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -29,7 +30,8 @@ def from_table(source: Source, expected: Mapping[str, Variable]) -> xr.Dataset:
             name, index = (column, "") if column in expected else _name_and_index(column)
             columns.setdefault(name, {})[index] = column
 
-    variables, coords = {}, {}
+    variables = {}
+    coords: dict[str, Any] = {}
     for name, entries in columns.items():
         if name not in expected and not all(map(chunk.is_numeric, entries.values())):
             continue

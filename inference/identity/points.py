@@ -110,7 +110,7 @@ def _other_states(
         if not variable.discrete:
             continue
         seen = np.array([point[name] for point in bulk + prior]).astype(np.int64)
-        low, high = seen.min(), seen.max()
+        low, high = int(seen.min()), int(seen.max())
         reach = max(high - low, 4)
         among = np.unique(np.linspace(low - 1, high + 1, _MOST_STATES).round())
         beyond = np.unique(np.linspace(low - reach, high + reach, 12).round())

@@ -102,7 +102,7 @@ def _level_and_size(scalar: Scalar) -> tuple[tuple[Array, Array], tuple[Array, A
 
 
 def _standardised(drawn: Array, exact: Array) -> tuple[Array, Array]:
-    mean, sd = exact.mean(), exact.std()
+    mean, sd = exact.mean(), float(exact.std())
     sd = sd if sd > 1e-9 else np.inf
     return (drawn - mean) / sd, (exact - mean) / sd
 

@@ -165,7 +165,7 @@ def copied_chains(scalar: Scalar) -> str | None:
     moves = scalar.moves.sum(axis=1)
     if len(moves) < 2 or moves.max() < 40:
         return None
-    steps = sum(scalar.cdf_step) / 2
+    steps = np.mean(scalar.cdf_step, axis=0)
     steps = steps - steps.mean(axis=1, keepdims=True)
     now, before = steps[:, 1:], steps[:, :-1]
     with np.errstate(invalid="ignore", divide="ignore"):

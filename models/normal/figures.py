@@ -48,8 +48,8 @@ def _predictive(posterior: GroupedMeasurements) -> Exhibit:
     curves = []
     for group, colour in zip(shown, PALETTE, strict=False):
         design = {model.by: [groups.labels[group]]} if model.by else {model.target: [0.0]}
-        ends = posterior.predict(design, 0.99).loc[0, ["lower", "upper"]]
-        grid = np.linspace(*ends, 200)
+        ends = posterior.predict(design, 0.99)
+        grid = np.linspace(ends["lower"][0], ends["upper"][0], 200)
         rows = pd.DataFrame(design).loc[[0] * len(grid)].assign(**{model.target: grid})
         curves += axes.plot(grid, np.exp(posterior.log_predictive(rows)), color=colour)
         if preview is not None:

@@ -1,6 +1,6 @@
 """What the closed forms for known and unknown noise have in common."""
 
-from abc import ABC
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,6 +16,10 @@ from ...core.types import Array
 
 class GroupedMeasurements(GroupedPosterior, ABC):
     """Arrays have a row a group and one column, as `Moments` has them."""
+
+    @property
+    @abstractmethod
+    def distribution(self) -> Any: ...
 
     def flat(self, arrays: Mapping[str, Array]) -> dict[str, Array]:
         """Without the column axis, and without the group axis if there is no `by`."""

@@ -71,7 +71,7 @@ def default_prior(moments: Moments, noise_sd: float | None) -> Prior:
         return MeanPrior(scale.centre.item(), 10 * max(noise_sd, scale.reach.item()))
     # The prior's tail reaches up but not down, so it must not sit above the tightest group.
     spread = moments.scatter > 1e-12 * scale.variance
-    least_chi2 = stats.chi2.ppf(0.05 / max(spread.sum(), 1), moments.count[spread] - 1)
+    least_chi2 = stats.chi2.ppf(0.05 / max(int(spread.sum()), 1), moments.count[spread] - 1)
     upper_bounds = moments.scatter[spread] / least_chi2
     scale = replace(scale, variance=upper_bounds.min(initial=scale.variance.item(), keepdims=True))
     return NormalInverseGamma(scale.centre.item(), scale.kappa.item(), 1, scale.variance.item())
