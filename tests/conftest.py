@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -25,3 +26,11 @@ def reference_data():
     if not folder.is_dir():
         pytest.skip("the reference data are not beside the checkout")
     return folder
+
+
+@pytest.fixture
+def ctrl_c():
+    """A shell's background jobs ignore SIGINT, and so would their children."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

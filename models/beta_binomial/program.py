@@ -14,7 +14,8 @@ def rowwise(model: BetaBinomial, rows: Rows, coords: Coords) -> pm.Model:
         data = {name: pm.Data(name, values, dims="row") for name, values in rows.items()}
         theta = _prior(model)
         share = theta[data["group_of_row"]] if model.by else theta
-        pm.Binomial("y", n=data["trials"], p=share, observed=data["successes"], dims="row")
+        trials = data["trials"].astype("int64")
+        pm.Binomial("y", n=trials, p=share, observed=data["successes"], dims="row")
     return program
 
 

@@ -187,6 +187,7 @@ def test_a_worker_that_dies_costs_only_the_job_in_hand(monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize(("ending", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
+@pytest.mark.usefixtures("ctrl_c")
 def test_an_interrupted_run_leaves_whole_files_and_no_process(ending, status, tmp_path, read_page):
     command = [sys.executable, "-m", "bayeszoo", "run", "baselines", "ridge", "--out", tmp_path]
     environment = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}

@@ -240,6 +240,7 @@ def test_only_a_pymc_model_with_unknowns_is_sampled():
         bz.sample(pm.Model())
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_raises_and_returns_no_partial_draws(monkeypatch):
     calls = iter(range(10**9))
 
