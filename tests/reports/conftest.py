@@ -94,7 +94,7 @@ def faults_in_browser(browser):
         tab = browser.new_page()
         tab.on("console", lambda message: faults.append(message.text))
         tab.on("pageerror", lambda error: faults.append(str(error)))
-        tab.on("request", lambda it: it.url == path.as_uri() or faults.append(it.url[:80]))
+        tab.on("request", lambda it: it.url == path.as_uri() or faults.append(it.url[-80:]))
         tab.goto(path.as_uri())
         for media, width in (("screen", DESKTOP), ("screen", PHONE), ("print", 680)):
             tab.emulate_media(media=media)
