@@ -12,15 +12,14 @@ import pytensor.tensor as pt
 from pymc.initial_point import make_initial_point_expression
 from pymc.logprob.basic import transformed_conditional_logp
 from pymc.logprob.utils import replace_rvs_by_values
-from pytensor.compile.mode import Mode
 
 from ..core.errors import InputError
 from ..core.types import Array, Point
 from .graphs import has_matrix_batches, in_double_precision, longest_data, magnitude
+from .interpreter import PLAIN_PYTHON, without_c_compiler
 from .variables import Support, Values, Variable, positions, unnamed_axis
 
 # Interpreting a graph costs milliseconds a point; compiling it costs many seconds.
-_INTERPRETED = Mode("py", None)
 _ROWS_WORTH_COMPILING = 10_000
 _CONSTANT_ULPS = 8
 
@@ -165,7 +164,7 @@ class Bridge:
         prior, likelihood = sum(sums[:free]), sum(sums[free : free + observed], pt.zeros(()))
         outputs = [sum(sums), magnitude(self._terms), prior, likelihood]
         slow = self.rows > _ROWS_WORTH_COMPILING and has_matrix_batches(self._terms)
-        return _function(list(self._values.values()), outputs, None if slow else _INTERPRETED)
+        return _function(list(self._values.values()), outputs, None if slow else PLAIN_PYTHON)
 
     @cached_property
     def _start(self) -> Callable[..., list[Array]]:
@@ -207,9 +206,10 @@ class Bridge:
 
 
 def _function(
-    inputs: Sequence[Any], outputs: Sequence[Any], mode: Any = _INTERPRETED, **options: Any
+    inputs: Sequence[Any], outputs: Sequence[Any], mode: Any = PLAIN_PYTHON, **options: Any
 ) -> Callable[..., list[Array]]:
-    compiled = pm.compile(inputs, list(outputs), mode=mode, on_unused_input="ignore", **options)
+    with without_c_compiler():
+        compiled = pm.compile(inputs, list(outputs), mode=mode, on_unused_input="ignore", **options)
 
     def quietly(*arguments: Array) -> list[Array]:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):

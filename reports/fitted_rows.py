@@ -1,34 +1,21 @@
 """A row-wise PyMC model on few enough rows that a page costs the same for any table."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pymc as pm
-import pytensor
 import xarray as xr
-from pytensor.compile.mode import Mode
 
 from ..core.origin import Origin, origin_of
 from ..core.posterior import Posterior
 from ..core.reduction import reduce_table
 from ..core.tables.chunk import Chunk
 from ..core.tables.table import Table
+from ..inference.interpreter import PLAIN_PYTHON
 from ..inference.verdict import Verdict
 
-PLAIN_PYTHON = Mode("py", None)
-"""These graphs run a few times, which takes less than compiling them would."""
-
 _MOST_ROWS, _MOST_CELLS, _MOST_FOREIGN_VALUES = 1_000, 10_000, 50_000
-
-
-@contextmanager
-def without_compiler() -> Iterator[None]:
-    """Even in plain Python, PyTensor would hand the inside of some operations to g++."""
-    with pytensor.config.change_flags(cxx=""):
-        yield
 
 
 @dataclass(frozen=True, eq=False)

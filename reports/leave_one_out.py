@@ -16,8 +16,9 @@ from ..core.exhibits import Exhibit
 from ..core.loo import LeaveOneOut
 from ..core.posterior import Posterior
 from ..core.types import Array
+from ..inference.interpreter import PLAIN_PYTHON, without_c_compiler
 from ..inference.tape import Untraceable, trace
-from .fitted_rows import PLAIN_PYTHON, FittedRows, without_compiler
+from .fitted_rows import FittedRows
 from .panels import Health, Panel, panel
 
 _DRAWS = 2_000
@@ -82,7 +83,7 @@ def _gap(exact: LeaveOneOut, estimate: Any) -> str:
     return f"The two differ by {abs(exact.elpd - estimate.elpd):,.2f}."
 
 
-@without_compiler()
+@without_c_compiler()
 def _log_likelihoods(program: pm.Model, draws: xr.Dataset) -> Array:
     """By chain, draw and row, summed over all that is observed in a row."""
     natural = remove_value_transforms(program)

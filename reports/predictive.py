@@ -14,8 +14,9 @@ import xarray as xr
 
 from ..core.exhibits import Exhibit
 from ..core.plotting import BLACK, BLUE, literal
+from ..inference.interpreter import PLAIN_PYTHON, without_c_compiler
 from .arviz_axes import collection
-from .fitted_rows import PLAIN_PYTHON, FittedRows, without_compiler
+from .fitted_rows import FittedRows
 from .panels import Health, Panel, panel
 from .small_multiples import titled_axes
 
@@ -39,7 +40,7 @@ class _Column:
         return str(self.names.get(value, "(unseen)"))
 
 
-@without_compiler()
+@without_c_compiler()
 def posterior_predictive(rows: FittedRows) -> Panel | None:
     try:
         simulated = pm.sample_posterior_predictive(

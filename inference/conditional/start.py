@@ -8,7 +8,6 @@ import numpy as np
 import pymc as pm
 import pytensor.scalar as ps
 import pytensor.tensor as pt
-from pytensor.compile.mode import Mode
 from pytensor.graph.traversal import ancestors
 
 from ...core.errors import InputError
@@ -16,6 +15,7 @@ from ...core.types import Array
 from ..bridge import Bridge
 from ..derive import NotConjugate
 from ..derive.supports import feasible_start
+from ..interpreter import PLAIN_PYTHON, without_c_compiler
 from ..variables import Values
 
 _MOST_ENTRIES = 5000
@@ -67,4 +67,5 @@ class _Violations(Bridge):
         ]
         count = sum((pt.eq(each, -np.inf).sum() for each in switches), pt.zeros(()))
         inputs = list(self._values.values())
-        return pm.compile(inputs, count, mode=Mode("py", None), on_unused_input="ignore")  # type: ignore[no-any-return]
+        with without_c_compiler():
+            return pm.compile(inputs, count, mode=PLAIN_PYTHON, on_unused_input="ignore")  # type: ignore[no-any-return]

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pymc.distributions.truncated import TruncatedRV
-from pytensor.compile.mode import Mode
 from pytensor.graph.traversal import ancestors
 
 from ...core.types import Array, Point
 from ..bridge import Bridge
 from ..held import Held, place_of
+from ..interpreter import PLAIN_PYTHON
 from ..variables import Support, Values, Variable
 from .target import MAX_STATES, NotConjugate, Ranges, not_conjugate, too_large
 
@@ -100,7 +100,7 @@ def _ranges(bridge: Bridge, names: Iterable[str]) -> Ranges:
         if any(not bridge.variables[parent].discrete for parent in varied):
             raise not_conjugate(f"the range of {name} depends on a continuous variable")
         function = bridge.program.compile_fn(
-            bounds, inputs=parents, mode=Mode("py", None), on_unused_input="ignore", point_fn=False
+            bounds, inputs=parents, mode=PLAIN_PYTHON, on_unused_input="ignore", point_fn=False
         )
         found = [
             function(*[(start | state)[parent.name] for parent in parents])

@@ -12,8 +12,9 @@ from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
 from pymc.step_methods.compound import CompoundStep
 
 from ...core.types import Array
+from ..interpreter import without_c_compiler
 from .chains import Chain, Settings
-from .target import Target, without_c_compiler
+from .target import Target
 
 _STARTS = 500
 # So few categorical entries have so few states that remembering each beats compiling.

@@ -20,6 +20,7 @@ from pytensor.graph.rewriting.utils import rewrite_graph
 
 from ...core.errors import InputError, listing
 from ...core.types import Array
+from ..interpreter import without_c_compiler
 from ..tape import Tape, Untraceable, trace
 
 type LogDensity = Callable[[Array], tuple[float, Array]]
@@ -36,11 +37,6 @@ class TracedDensity:
 
 class NoGradientError(Exception):
     """PyTensor cannot differentiate the density, so NUTS cannot sample it."""
-
-
-def without_c_compiler() -> Any:
-    """Even in its Python modes, PyTensor would hand inner graphs to a C compiler if it had one."""
-    return pytensor.config.change_flags(cxx="")
 
 
 def _pairwise(_: Any, node: Any) -> list[Any] | None:

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pytensor
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.ops import TypeCastingOp
 from pytensor.graph.basic import Constant
@@ -21,6 +20,7 @@ from pytensor.tensor.reshape import JoinDims, SplitDims
 from pytensor.tensor.shape import Reshape, Shape, Shape_i, SpecifyShape
 
 from ...core.types import Array
+from ..interpreter import without_c_compiler
 from . import kernel
 from .elementwise import ASSOCIATIVE, elementwise
 from .kernel import Code
@@ -98,7 +98,7 @@ def trace(inputs: Sequence[Any], shapes: Sequence[tuple[int, ...]], outputs: Seq
     record = Recorder(sum(sizes))
     parts = np.split(record.inputs, np.cumsum(sizes)[:-1])
     values = [_Traced(part.reshape(each)) for part, each in zip(parts, shapes, strict=True)]
-    with np.errstate(all="ignore"), pytensor.config.change_flags(cxx=""):
+    with np.errstate(all="ignore"), without_c_compiler():
         try:
             results = [_slots(record, each) for each in _walk(record, inputs, values, outputs)]
         except Exception as error:

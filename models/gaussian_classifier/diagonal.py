@@ -15,6 +15,8 @@ from ...core.types import Array, Label
 from ..normal.exact import Update
 from .priors import FeaturePriors
 
+_CELLS_IN_CACHE = 100_000
+
 
 class IndependentGaussians:
     """`variance` is the name of the parameter that holds the variances."""
@@ -89,9 +91,11 @@ class IndependentGaussians:
     def _total(self, chunk: Chunk, of_feature: Callable[[Array, int], Array]) -> Array:
         """The sum over features. A missing cell's density integrates to 1, so it adds nothing."""
         total = np.zeros((len(self.data.groups), len(chunk)))
-        for j, name in enumerate(self.names):
-            if name in chunk:
-                cells = of_feature(chunk.numbers(name), j)
-                cells[:, np.flatnonzero(chunk.missing(name))] = 0
-                total += cells
+        present = [(j, name) for j, name in enumerate(self.names) if name in chunk]
+        step = max(_CELLS_IN_CACHE // len(total), 256)
+        for rows in (slice(start, start + step) for start in range(0, len(chunk), step)):
+            for j, name in present:
+                cells = of_feature(chunk.numbers(name)[rows], j)
+                cells[:, np.flatnonzero(chunk.missing(name)[rows])] = 0
+                total[:, rows] += cells
         return total

@@ -117,7 +117,8 @@ def _distances(columns: Array, origin: Array, offsets: Array, matrix: Array) -> 
     step = max(_CELLS_IN_CACHE // len(root), 256)
     for start in range(0, columns.shape[1], step):
         white = whiten @ (columns[:, start : start + step] - origin[:, None])
+        apart = white if len(centres) == 1 else np.empty_like(white)
         for of_class, centre in zip(squares[:, start : start + step], centres, strict=True):
-            apart = white - centre
+            np.subtract(white, centre, out=apart)
             np.einsum("ij,ij->j", apart, apart, out=of_class)
     return Distances(squares, np.log(root.diagonal()).sum(), len(root))

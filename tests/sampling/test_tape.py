@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from pytensor.compile.mode import Mode
 from scipy import special, stats
 
-from bayeszoo.inference.sampling.target import Target, without_c_compiler
+from bayeszoo.inference.interpreter import without_c_compiler
+from bayeszoo.inference.sampling.target import Target
 from bayeszoo.inference.tape import Untraceable, trace
 
 RNG = np.random.default_rng(0)

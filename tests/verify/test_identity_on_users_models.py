@@ -344,3 +344,13 @@ def test_what_is_not_a_model_with_unknowns_is_refused():
         bz.verify({"p": stats.norm()}, pm.Model())
     with pytest.raises(bz.InputError, match="no free variables"):
         bz.verify(pm.Model(), {"p": stats.norm()})
+
+
+def test_the_identity_calls_no_compiler_for_a_distribution_with_an_inner_graph(monkeypatch):
+    def refuse(*_, **__):
+        pytest.fail("PyTensor asked for C code.")
+
+    monkeypatch.setattr("pytensor.link.c.op.COp.make_c_thunk", refuse)
+    table = {"x": X[:, 1], "y": Y}
+    model = bz.LinearRegression("y ~ x")
+    assert bz.verify(model.to_pymc(table), model.fit(table), checks="identity").status == "pass"
