@@ -1,7 +1,5 @@
 """NUTS on a regression's sufficient statistics, against NUTS on its rows."""
 
-import time
-
 import arviz as az
 import numpy as np
 import pandas as pd
@@ -22,11 +20,9 @@ def program(rows, collapsed):
 
 
 def seconds_for_1000_effective_draws(model):
-    """A whole call of sample, after a short one that fills the compiler's cache."""
-    bz.sample(model, 10, tune=10, chains=1, random_seed=0)
-    start = time.perf_counter()
+    """A whole call of sample, after one that fills the compiler's cache and gives the ESS."""
     draws = bz.sample(model, random_seed=0)
-    seconds = time.perf_counter() - start
+    seconds = best_seconds(lambda: bz.sample(model, random_seed=0))
     return 1000 * seconds / min(float(size.min()) for size in az.ess(draws).data_vars.values())
 
 

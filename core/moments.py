@@ -12,6 +12,8 @@ from .storable import storable
 from .tally import Tally
 from .types import Array
 
+_CELLS_IN_CACHE = 65_536
+
 
 @storable("moments")
 @dataclass(frozen=True, eq=False)
@@ -30,13 +32,13 @@ class Moments:
 
     @classmethod
     def of(cls, groups: Levels, codes: Array, columns: Sequence[Array]) -> Self:
-        count, centre, offset, scatter = np.zeros((4, len(groups), len(columns)))
+        scatter = np.zeros((len(groups), len(columns)))
         with np.errstate(over="ignore", invalid="ignore"):
-            for group, block in _blocks(codes, columns):
-                count[group], centre[group], offset[group] = _centre(block)
+            rows = _Deviations(groups, codes, columns)
+            for group, block in rows.by_group():
                 scatter[group] = np.square(block, out=block).sum(axis=1)
-            scatter = np.maximum(scatter - count * offset**2, 0)
-            return cls(groups, count, *_exact_sum(centre, offset), scatter)
+            scatter = np.maximum(scatter - rows.count * rows.offset**2, 0)
+            return cls(groups, rows.count, *_exact_sum(rows.centre, rows.offset), scatter)
 
     def __post_init__(self) -> None:
         shapes = {self.count.shape, self.mean.shape, self.remainder.shape}
@@ -99,15 +101,14 @@ class JointMoments(Moments):
         cls, groups: Levels, codes: Array, columns: Sequence[Array], pooled: bool = False
     ) -> Self:
         size = len(columns)
-        count, centre, offset = np.zeros((3, len(groups), size))
         scatter = np.zeros((1 if pooled else len(groups), size, size))
         with np.errstate(over="ignore", invalid="ignore"):
-            for group, block in _blocks(codes, columns):
-                count[group], centre[group], offset[group] = _centre(block)
-                excess = count[group] * np.outer(offset[group], offset[group])
+            rows = _Deviations(groups, codes, columns)
+            for group, block in rows.by_group():
+                excess = rows.count[group] * np.outer(rows.offset[group], rows.offset[group])
                 scatter[0 if pooled else group] += block @ block.T - excess
-            mean, remainder = _exact_sum(centre, offset)
-        return cls(groups, count, mean, remainder, scatter[0] if pooled else scatter)
+            mean, remainder = _exact_sum(rows.centre, rows.offset)
+        return cls(groups, rows.count, mean, remainder, scatter[0] if pooled else scatter)
 
     @property
     def pooled(self) -> bool:
@@ -124,34 +125,50 @@ class JointMoments(Moments):
         return np.asarray(gaps.T @ gaps if self.pooled else gaps[:, :, None] * gaps[:, None, :])
 
 
-def _blocks(codes: Array, columns: Sequence[Array]) -> Iterator[tuple[int, Array]]:
-    """A copy of each group's rows, transposed so that sums run along memory."""
-    # Levels number at most a thousand, and NumPy sorts short integers in linear time.
-    order = np.argsort(codes.astype(np.int16), kind="stable")
-    ordered = np.empty((len(columns), len(codes)))
-    for column, copy in zip(columns, ordered, strict=True):
-        column.take(order, out=copy, mode="clip")  # Any other mode writes through a buffer.
-    sizes = np.bincount(codes)
-    ends = sizes.cumsum()
-    for group in np.flatnonzero(sizes):
-        yield int(group), ordered[:, ends[group] - sizes[group] : ends[group]]
+class _Deviations:
+    """A copy of the rows, sorted by group and less their group's rounded mean; 0 where missing.
 
-
-def _centre(block: Array) -> tuple[Array, Array, Array]:
-    """Subtract the rounded means in place, and put 0 for a missing cell.
-
-    Return the counts, those means, and the means of what is left.
+    `centre` holds those means, and `offset` the means of what is left.
     """
-    count, total, missing = np.full(len(block), block.shape[1]), block.sum(axis=1), None
-    if np.isnan(total).any():
-        missing = np.isnan(block)
-        block[missing] = 0
-        count, total = count - missing.sum(axis=1), block.sum(axis=1)
-    centre = total / np.maximum(count, 1)
-    block -= centre[:, None]
-    if missing is not None:
-        block[missing] = 0
-    return count, centre, block.sum(axis=1) / np.maximum(count, 1)
+
+    def __init__(self, groups: Levels, codes: Array, columns: Sequence[Array]) -> None:
+        sizes = np.bincount(codes)
+        self._found = np.flatnonzero(sizes)
+        self._sizes = sizes[self._found]
+        self._starts = self._sizes.cumsum() - self._sizes
+        self.count, self.centre, self.offset = np.zeros((3, len(groups), len(columns)))
+        self._values = np.empty((len(columns), len(codes)))
+        # Levels number at most a thousand, and NumPy sorts short integers in linear time.
+        order = np.argsort(codes.astype(np.int16), kind="stable")
+        step = max(_CELLS_IN_CACHE // max(len(codes), 1), 1)
+        for some in (slice(start, start + step) for start in range(0, len(columns), step)):
+            for column, copy in zip(columns[some], self._values[some], strict=True):
+                column.take(order, out=copy, mode="clip")  # Any other mode writes through a buffer.
+            self._subtract_means(some)
+
+    def by_group(self) -> Iterator[tuple[int, Array]]:
+        """Each group's rows, transposed so that sums run along memory."""
+        for group, start, size in zip(self._found, self._starts, self._sizes, strict=True):
+            yield group, self._values[:, start : start + size]
+
+    def _subtract_means(self, columns: slice) -> None:
+        block, missing = self._values[columns], None
+        total = self._sums(block)
+        count = np.broadcast_to(self._sizes, total.shape)
+        if np.isnan(total).any():
+            missing = np.isnan(block)
+            block[missing] = 0
+            count, total = self._sums(~missing), self._sums(block)
+        centre = total / np.maximum(count, 1)
+        block -= centre.repeat(self._sizes, axis=1)
+        if missing is not None:
+            block[missing] = 0
+        cells = self._found, columns
+        self.count[cells], self.centre[cells] = count.T, centre.T
+        self.offset[cells] = (self._sums(block) / np.maximum(count, 1)).T
+
+    def _sums(self, block: Array) -> Array:
+        return np.add.reduceat(block, self._starts, axis=1, dtype=float)
 
 
 def _exact_sum(first: Array, second: Array) -> tuple[Array, Array]:
