@@ -41,7 +41,7 @@ class LinearRegression(FormulaModel):
         default=None,
     )
     noise_sd: float | None = option("The noise's sd, if it is known.", float, default=None)
-    prior_saw_data: bool = field(default=False, kw_only=True, repr=False)
+    prior_from_data: bool = field(default=False, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,7 +54,7 @@ class LinearRegression(FormulaModel):
     def prior_kind(self) -> PriorKind:
         if self.prior == "reference":
             return "improper"
-        return "data-dependent" if self.prior is None or self.prior_saw_data else "fixed"
+        return "data-dependent" if self.prior is None or self.prior_from_data else "fixed"
 
     def describe_prior(self) -> str:
         noise = "" if self.noise_sd is None else f"; noise sd {self.noise_sd:g}, known"
@@ -89,7 +89,7 @@ class LinearRegression(FormulaModel):
         if self.prior is not None:
             return self
         prior = default_prior(statistics, self.design.has_intercept, self.noise_sd)
-        return replace(self, prior=prior, prior_saw_data=True)
+        return replace(self, prior=prior, prior_from_data=True)
 
     def sized_prior(self) -> Any:
         """A proper prior, spelled out for every weight."""
