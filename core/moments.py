@@ -149,7 +149,7 @@ class _Deviations:
     def by_group(self) -> Iterator[tuple[int, Array]]:
         """Each group's rows, transposed so that sums run along memory."""
         for group, start, size in zip(self._found, self._starts, self._sizes, strict=True):
-            yield group, self._values[:, start : start + size]
+            yield int(group), self._values[:, start : start + size]
 
     def _subtract_means(self, columns: slice) -> None:
         block, missing = self._values[columns], None
