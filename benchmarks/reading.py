@@ -3,9 +3,11 @@
 Usage: python benchmarks/reading.py [ROWS]
 """
 
+import compileall
 import subprocess
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 from measure import best_seconds, duration, print_speeds, print_table, run_process, speed_row
@@ -59,6 +61,10 @@ def on_workers(path, workers):
 
 
 def main(folder, rows):
+    # As pip does on installing, so that both sides start from bytecode.
+    (package,) = find_spec("bayeszoo").submodule_search_locations
+    for part in ("cli", "core", "models"):
+        compileall.compile_dir(f"{package}/{part}", quiet=1)
     # In another process, since a child's peak memory starts from its parent's.
     for count in (200, rows // 4, rows):
         subprocess.run([sys.executable, __file__, "write", folder, str(count)], check=True)

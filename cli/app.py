@@ -1,5 +1,7 @@
 """Finding the commands, and turning errors and warnings into what a terminal expects."""
 
+import atexit
+import gc
 import pkgutil
 import warnings
 from importlib import import_module
@@ -74,3 +76,5 @@ def main() -> None:
 
     Exit status: 0 success or pass, 1 a check failed, 2 bad input, 3 inconclusive.
     """
+    # Collecting pandas and SciPy on the way out takes a tenth of a small fit's time.
+    atexit.register(gc.freeze)

@@ -12,6 +12,7 @@ from .table import ParallelMap, Table
 class Concatenated(Table):
     def __init__(self, parts: Sequence[Table], name: str) -> None:
         self._parts = parts
+        self.reads_ahead = any(part.reads_ahead for part in parts)
         self.header = Header(parts[0].header.names, name)
 
     def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Chunk]:

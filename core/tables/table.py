@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from copy import copy
 from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from .chunk import Chunk
 from .header import Header
@@ -22,6 +24,7 @@ class Table(ABC):
     """Nothing is read until a model asks. There is always a first chunk, perhaps empty."""
 
     header: Header
+    reads_ahead = False
 
     @property
     def name(self) -> str:
@@ -71,7 +74,9 @@ class Table(ABC):
         columns: Sequence[str] | None = None,
     ) -> T:
         """One pass. Both functions may run in other processes, and chunks may be empty."""
-        return reduce(merge, map(summarise, self.chunks(columns)))
+        # Idle BLAS threads spin, and would take the core of a thread that reads ahead.
+        with threadpool_limits(1, "blas") if self.reads_ahead else nullcontext():
+            return reduce(merge, map(summarise, self.chunks(columns)))
 
 
 class FrameTable(Table):

@@ -21,10 +21,12 @@ from .prefetch import one_ahead
 from .sheet import Block, Sheet
 from .text import TextFile
 
-BLOCK_BYTES = 4_000_000
+BLOCK_BYTES = 8_000_000
 
 
 class DelimitedFile(Sheet):
+    reads_ahead = True
+
     def __init__(
         self, text: TextFile, layout: Layout, spelling: Spelling, decimal_stated: bool
     ) -> None:
@@ -105,7 +107,7 @@ class DelimitedFile(Sheet):
                 ),
                 arrow_csv.ParseOptions(
                     delimiter=self._separator,
-                    newlines_in_values=True,
+                    newlines_in_values=b'"' in content,
                     ignore_empty_lines=False,
                     invalid_row_handler=on_ragged_row,
                 ),
@@ -122,7 +124,7 @@ class DelimitedFile(Sheet):
             raise self._ragged_error(ragged[0], first + ragged[0].number - 1) from None
         count = len(table) + len(passed_over)
         numbers = np.delete(np.arange(first, first + count), passed_over)
-        return [column.combine_chunks() for column in table.columns], numbers, count
+        return [column.chunk(0) for column in table.combine_chunks().columns], numbers, count
 
     def _ragged_error(self, row: Any, number: int) -> InputError:
         cause = "Add the separators that it lacks"

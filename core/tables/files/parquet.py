@@ -24,6 +24,8 @@ SUFFIXES = (".parquet", ".pq")
 
 
 class ParquetFile(Table):
+    reads_ahead = True
+
     def __init__(self, path: Path, name: str, spelling: Spelling) -> None:
         self._path, self._source, self._spelling = path, name, spelling
         with self._opened() as file:
