@@ -4,6 +4,7 @@ Usage: python benchmarks/reading.py [ROWS]
 """
 
 import compileall
+import os
 import subprocess
 import sys
 import tempfile
@@ -53,9 +54,14 @@ def best(command, repeats):
 
 
 def on_workers(path, workers):
+    """Each is held to one core, since a worker that reads ahead would use two."""
+    import psutil
     from distributed import LocalCluster
 
     with LocalCluster(workers, threads_per_worker=1, dashboard_address=None) as cluster:
+        for nanny, core in zip(cluster.workers.values(), os.sched_getaffinity(0), strict=False):
+            for thread in psutil.Process(nanny.pid).threads():
+                os.sched_setaffinity(thread.id, {core})
         command = fit("regression", path, "--scheduler", cluster.scheduler_address)
         return best_seconds(lambda: run_process(command), repeats=2)
 
@@ -90,7 +96,7 @@ def main(folder, rows):
     print()
     path = folder / f"{rows}.csv"
     print_table(
-        ["Dask workers", f"Regression on {path.stat().st_size / 1e6:,.0f} MB of CSV"],
+        ["Dask workers, a core each", f"Regression on {path.stat().st_size / 1e6:,.0f} MB of CSV"],
         [(workers, duration(on_workers(path, workers))) for workers in (1, 2)],
     )
 
