@@ -58,7 +58,7 @@ def on_workers(path, workers):
     import psutil
     from distributed import LocalCluster
 
-    with LocalCluster(workers, threads_per_worker=1, dashboard_address=None) as cluster:
+    with LocalCluster(n_workers=workers, threads_per_worker=1, dashboard_address=None) as cluster:
         for nanny, core in zip(cluster.workers.values(), os.sched_getaffinity(0), strict=False):
             for thread in psutil.Process(nanny.pid).threads():
                 os.sched_setaffinity(thread.id, {core})
