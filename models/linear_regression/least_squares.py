@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import blas, solve_triangular
 
 from ...core.types import Array
 from .statistics import RegressionFactor, triangle_of
@@ -75,13 +75,15 @@ class LeastSquares:
 
     def leverages(self, block: Array) -> Array:
         """xᵀ(XᵀX)⁻¹x for each row."""
-        whitened = self._solve((block[:, :-1] - self.origin[:-1]).T, trans="T")
-        return np.asarray(np.einsum("ij,ij->j", whitened, whitened))
+        shifted = block[:, :-1] - self.origin[:-1]
+        # Solving from the right takes the columns as they lie in memory.
+        whitened = blas.dtrsm(1, self.triangle[:-1, :-1], shifted, side=1, overwrite_b=True)
+        return np.asarray(np.einsum("ij,ij->i", whitened, whitened))
 
     @cached_property
     def _shifted_weights(self) -> Array:
         return self._solve(self.triangle[:-1, -1])
 
-    def _solve(self, right: Array, trans: str = "N") -> Array:
+    def _solve(self, right: Array) -> Array:
         root = self.triangle[:-1, :-1]
-        return np.asarray(solve_triangular(root, right, trans, check_finite=False))
+        return np.asarray(solve_triangular(root, right, check_finite=False))

@@ -2,11 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ...core.errors import InputError, listing, require_choice, warn
 from ...core.posterior import Posterior
@@ -129,7 +131,10 @@ class RegressionPosterior(Posterior):
 
     def _errors_and_leverages(self, chunk: Chunk, response: bool = True) -> tuple[Array, Array]:
         solution, blocks = self.solution, self.design.blocks(chunk, response)
-        both = np.hstack([(solution.errors(each), solution.leverages(each)) for each in blocks])
+        # NumPy and SciPy each bring BLAS threads, which fight when short calls alternate.
+        many_short_calls = len(chunk) > 10_000 and len(self.design.labels) < 200
+        with threadpool_limits(1, "blas") if many_short_calls else nullcontext():
+            both = np.hstack([(solution.errors(each), solution.leverages(each)) for each in blocks])
         return both[0], both[1]
 
     def _score(self, errors: Array, leverages: Array) -> Array:
