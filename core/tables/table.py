@@ -2,15 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from copy import copy
 from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
+from ..blas_threads import one_blas_thread
 from .chunk import Chunk
 from .header import Header
 from .spelling import Spelling
@@ -75,7 +74,7 @@ class Table(ABC):
     ) -> T:
         """One pass. Both functions may run in other processes, and chunks may be empty."""
         # Idle BLAS threads spin, and would take the core of a thread that reads ahead.
-        with threadpool_limits(1, "blas") if self.reads_ahead else nullcontext():
+        with one_blas_thread(self.reads_ahead):
             return reduce(merge, map(summarise, self.chunks(columns)))
 
 

@@ -2,14 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
+from ...core.blas_threads import one_blas_thread
 from ...core.errors import InputError, listing, require_choice, warn
 from ...core.posterior import Posterior
 from ...core.predictions import numeric_predictions
@@ -133,7 +132,7 @@ class RegressionPosterior(Posterior):
         solution, blocks = self.solution, self.design.blocks(chunk, response)
         # NumPy and SciPy each bring BLAS threads, which fight when short calls alternate.
         many_short_calls = len(chunk) > 10_000 and len(self.design.labels) < 200
-        with threadpool_limits(1, "blas") if many_short_calls else nullcontext():
+        with one_blas_thread(many_short_calls):
             both = np.hstack([(solution.errors(each), solution.leverages(each)) for each in blocks])
         return both[0], both[1]
 
