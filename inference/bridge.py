@@ -74,7 +74,7 @@ class Bridge:
     def deterministics(self) -> dict[str, Variable]:
         named = self.program.deterministics
         outputs = replace_rvs_by_values(named, rvs_to_values=self._values)
-        values = _function(list(self._values.values()), outputs)(*self._start())
+        values = quiet_function(list(self._values.values()), outputs)(*self._start())
         return {x.name: self._describe(x, v.shape) for x, v in zip(named, values, strict=True)}
 
     @cached_property
@@ -97,14 +97,14 @@ class Bridge:
 
     def constant_rounding(self, point: Point) -> float:
         """The error of constants such as log n! - log (n - k)!, which moves the evidence alone."""
-        size = _function(
+        size = quiet_function(
             list(self._values.values()), [magnitude(self._terms, inside_broadcasts=True)]
         )
         return _CONSTANT_ULPS * math.ulp(float(size(*self._ordered(point))[0]))
 
     def prior_points(self, count: int, rng: np.random.Generator) -> list[Values]:
         """Draws of the free variables, ignoring potentials; none if they cannot be drawn."""
-        draw = _function([], self.program.free_RVs, random_seed=int(rng.integers(2**30)))
+        draw = quiet_function([], self.program.free_RVs, random_seed=int(rng.integers(2**30)))
         points = []
         for _ in range(count):
             try:
@@ -164,7 +164,7 @@ class Bridge:
         prior, likelihood = sum(sums[:free]), sum(sums[free : free + observed], pt.zeros(()))
         outputs = [sum(sums), magnitude(self._terms), prior, likelihood]
         slow = self.rows > _ROWS_WORTH_COMPILING and has_matrix_batches(self._terms)
-        return _function(list(self._values.values()), outputs, None if slow else PLAIN_PYTHON)
+        return quiet_function(list(self._values.values()), outputs, None if slow else PLAIN_PYTHON)
 
     @cached_property
     def _start(self) -> Callable[..., list[Array]]:
@@ -173,7 +173,7 @@ class Bridge:
             rvs_to_transforms=self.program.rvs_to_transforms,
             initval_strategies=self.program.rvs_to_initial_values,
         )
-        return _function([], start, random_seed=0)
+        return quiet_function([], start, random_seed=0)
 
     @cached_property
     def _forward(self) -> Callable[..., list[Array]]:
@@ -182,12 +182,12 @@ class Bridge:
             transform = self.program.rvs_to_transforms[rv]
             free.append(value if transform is None else transform.forward(value, *rv.owner.inputs))
         outputs = replace_rvs_by_values(free, rvs_to_values=self._values)
-        return _function(list(self._values.values()), outputs)
+        return quiet_function(list(self._values.values()), outputs)
 
     @cached_property
     def _backward(self) -> Callable[..., list[Array]]:
         outputs = self.program.replace_rvs_by_values(self.program.free_RVs)
-        return _function(self.program.value_vars, outputs)
+        return quiet_function(self.program.value_vars, outputs)
 
     def _ordered(self, point: Point) -> list[Array]:
         return [np.asarray(point[rv.name], dtype=rv.dtype) for rv in self._values]
@@ -205,7 +205,7 @@ class Bridge:
         return Variable(rv.name, coords, support if rv.dtype.startswith("float") else "discrete")
 
 
-def _function(
+def quiet_function(
     inputs: Sequence[Any], outputs: Sequence[Any], mode: Any = PLAIN_PYTHON, **options: Any
 ) -> Callable[..., list[Array]]:
     with without_c_compiler():

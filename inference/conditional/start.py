@@ -5,17 +5,15 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
-import pymc as pm
 import pytensor.scalar as ps
 import pytensor.tensor as pt
 from pytensor.graph.traversal import ancestors
 
 from ...core.errors import InputError
 from ...core.types import Array
-from ..bridge import Bridge
+from ..bridge import Bridge, quiet_function
 from ..derive import NotConjugate
 from ..derive.supports import feasible_start
-from ..interpreter import PLAIN_PYTHON, without_c_compiler
 from ..variables import Values
 
 _MOST_ENTRIES = 5000
@@ -53,19 +51,16 @@ class _Violations(Bridge):
 
     def _count(self, point: Values) -> float:
         try:
-            with np.errstate(all="ignore"):
-                return float(self._counter(*self._ordered(point)))
+            return float(self._counter(*self._ordered(point))[0])
         except (IndexError, ValueError):
             return math.inf
 
     @cached_property
-    def _counter(self) -> Callable[..., Array]:
+    def _counter(self) -> Callable[..., list[Array]]:
         switches = [
             each
             for each in ancestors(self._terms)
             if each.owner and isinstance(getattr(each.owner.op, "scalar_op", None), ps.Switch)
         ]
         count = sum((pt.eq(each, -np.inf).sum() for each in switches), pt.zeros(()))
-        inputs = list(self._values.values())
-        with without_c_compiler():
-            return pm.compile(inputs, count, mode=PLAIN_PYTHON, on_unused_input="ignore")  # type: ignore[no-any-return]
+        return quiet_function(list(self._values.values()), [count])
