@@ -1,5 +1,7 @@
 """Fitting the classifiers to a million rows, beside scikit-learn; and leave-one-out, in fits."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 from measure import best_seconds, duration, print_speeds, print_table, speed_row
@@ -62,6 +64,14 @@ def leave_one_out(rows=100_000, columns=10):
     features, labels = categories(rows, columns)
     model = bz.NaiveBayes("y", states=list(features))
     jobs[f"Naive Bayes, {CLASSES} classes"] = model, features.assign(y=labels)
+    counts = pd.DataFrame({"count": features["x0"], "hit": features["x1"] > 1, "y": labels})
+    bags = {share: {True: share, False: 1 - share} for share in (0.1, 0.3, 0.5, 0.7, 0.9)}
+    chain = list(pairwise(features))
+    jobs["Beta-binomial, 3 groups"] = bz.BetaBinomial("hit", by="y"), counts
+    jobs["Gamma-Poisson, 3 groups"] = bz.GammaPoisson("count", by="y"), counts
+    jobs["Five hypotheses"] = bz.Hypotheses("hit", bags), counts
+    jobs["Bayes net, a chain"] = bz.BayesNet(chain), features
+    jobs["Ridge"] = bz.Ridge("x0 ~ .", 1.0), measurements(rows, columns)[0]
     for work, (model, table) in jobs.items():
         posterior = model.fit(table)
         fit = best_seconds(lambda model=model, table=table: model.fit(table), 10)
