@@ -13,11 +13,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from ..core.errors import InputError, require_choice
-from ..core.levels import Levels
 from ..core.model import Model
 from ..core.options import options_of
 from ..core.tables.frames import as_frame
 from ..core.tables.header import Header
+from ..core.tables.levels import Levels
 from ..core.types import Array
 from .checks import checked
 

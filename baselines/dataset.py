@@ -10,9 +10,9 @@ import pandas as pd
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from ..core.errors import InputError, listing, warn
-from ..core.levels import Levels
 from ..core.limits import MAX_DESIGN_COLUMNS
 from ..core.tables.chunk import Chunk
+from ..core.tables.levels import Levels
 from ..core.tables.sources import open_table
 from ..core.tables.table import Table
 from ..core.types import Array, Source

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
-from ..core.datasets import PENGUINS_CREDIT, penguins
 from ..core.exhibits import Study
+from ..core.exhibits.datasets import PENGUINS_CREDIT, penguins
 from ..core.types import Seed
 from .analyses import Analysis, bias_variance, density, descent, knn
 from .dataset import Dataset

@@ -10,7 +10,8 @@ from functools import cache
 from measure import print_table
 
 import bayeszoo as bz
-from bayeszoo.inference import sampling, verify
+from bayeszoo.inference.calls import sample as sampling
+from bayeszoo.inference.calls import verify
 from bayeszoo.models import find_model, model_names
 
 EXAMPLES = {each.slug: each for name in model_names() for each in find_model(name).examples()}

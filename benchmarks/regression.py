@@ -11,7 +11,7 @@ from measure import best_seconds, print_speeds, speed_row
 from sklearn.linear_model import BayesianRidge, Ridge
 
 import bayeszoo as bz
-from bayeszoo.core.datasets import penguins
+from bayeszoo.core.exhibits.datasets import penguins
 
 PENGUIN_FORMULA = "body_mass_g ~ flipper_length_mm + species"
 

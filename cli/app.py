@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from ..core.errors import DataWarning, InputError
-from ..core.progress import showing_progress
+from ..core.system.progress import showing_progress
 from . import commands
 
 _BAD_INPUT, _INTERRUPTED = 2, 130

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..core.errors import counted
 from ..core.estimates import summary_with_estimates
-from ..core.group_comparison import group_exhibit
+from ..core.groups.comparison import group_exhibit
 from ..core.loo import LeaveOneOut
 from ..core.posterior import Posterior
 from .output import json_text, table_text

@@ -8,6 +8,6 @@ from ..core.tables.table import Table
 
 def program_of(posterior: Posterior, table: Table) -> Any:
     """Row-wise, unless there are so many rows that they are better left in their file."""
-    from ..inference.sampling import LARGE_ROWS
+    from ..inference.calls.sample import LARGE_ROWS
 
     return posterior.model.to_pymc(table, collapsed=posterior.rows > LARGE_ROWS)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
@@ -10,7 +11,6 @@ import numpy as np
 
 from .errors import InputError
 from .exhibits import Example, Study
-from .origin import Origin, remember_origin
 from .reduction import Digest, reduce_table
 from .tables.chunk import Chunk
 from .tables.sources import open_table
@@ -33,6 +33,20 @@ class Statistics(Protocol):
     def emptied(self) -> Self:
         """The statistics of no rows, with the same labels and columns."""
         ...
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What `to_pymc` made a program from. The user may have changed the program since."""
+
+    model: "Model"
+    table: Table
+    statistics: Any
+    collapsed: bool
+
+    @staticmethod
+    def of(program: object) -> "Origin | None":
+        return getattr(program, "zoo_origin", None)
 
 
 class Model(ABC):
@@ -65,7 +79,7 @@ class Model(ABC):
             program = model.collapsed_program(statistics)
         else:
             program = model.rowwise_program(model.complete_rows(table.whole()), statistics)
-        remember_origin(program, Origin(model, table, statistics, collapsed))
+        program.zoo_origin = Origin(model, table, statistics, collapsed)
         return program
 
     # What a model declares.

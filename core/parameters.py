@@ -1,19 +1,17 @@
 """A named array of unknowns with its exact marginals, labelled as ArviZ labels it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 from .types import Array, Coords, Frozen
+from .variables import Variable
 
 
-@dataclass(frozen=True, eq=False)
-class Parameter:
-    """One variable of a posterior.
+class Parameter(Variable):
+    """A variable of a law.
 
     `family(**arguments)` is the SciPy marginal of every entry at once; the arguments broadcast to
     the variable's shape. An entry whose marginal SciPy lacks has NaN arguments, and then
@@ -21,25 +19,21 @@ class Parameter:
     takes their positions as values, and has `stats.rv_discrete(values=...)` as its family.
     """
 
-    name: str
-    family: Any
-    arguments: Mapping[str, Any] = field(default_factory=dict)
-    coords: Coords = field(default_factory=dict)
-    moments: tuple[Array, Array] | None = None
-    states: tuple[str, ...] = ()
-    drawn_quantiles: Callable[[Sequence[float]], Array] | None = None
-    """Quantiles of every entry from seeded draws, where that is cheaper than joint draws."""
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(map(len, self.coords.values()))
-
-    @cached_property
-    def labels(self) -> list[str]:
-        """One label an entry, in C order: "theta", or "mu[setosa, width]"."""
-        if not self.coords:
-            return [self.name]
-        return [f"{self.name}[{', '.join(entry)}]" for entry in product(*self.coords.values())]
+    def __init__(
+        self,
+        name: str,
+        family: Any,
+        arguments: Mapping[str, Any] | None = None,
+        coords: Coords | None = None,
+        moments: tuple[Array, Array] | None = None,
+        states: tuple[str, ...] = (),
+        drawn_quantiles: Callable[[Sequence[float]], Array] | None = None,
+    ) -> None:
+        super().__init__(name, coords, "discrete" if states else "other")
+        self.family, self.arguments = family, arguments or {}
+        self.moments, self.states = moments, states
+        self.drawn_quantiles = drawn_quantiles
+        """Quantiles of every entry from seeded draws, where that is cheaper than joint draws."""
 
     @cached_property
     def flat_arguments(self) -> dict[str, Array]:

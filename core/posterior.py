@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from .density import Density
 from .errors import InputError, listing, require_choice, require_count, tail_probability, warn
 from .exhibits import Exhibit
+from .laws.law import Law
+from .laws.summary import interval_label
 from .loo import LeaveOneOut
 from .reduction import Digest, reduce_table
 from .saved import save
-from .summary import interval_label
 from .tables.chunk import Chunk
 from .tables.sources import open_table
 from .tables.table import Table
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _SIMULATED_NUMBERS = 4_000_000
 
 
-class Posterior(Density, ABC):
+class Posterior(Law, ABC):
     """An exact posterior: a resolved model and the statistics of its rows."""
 
     def __init__(self, model: Any, digest: Digest) -> None:
@@ -103,7 +103,7 @@ class Posterior(Density, ABC):
         """The picture that explains this posterior."""
         return self._display().plot_posterior(self)  # type: ignore[no-any-return]
 
-    # What a closed form supplies, besides the methods of `Density`.
+    # What a closed form supplies, besides the methods of `Law`.
 
     @abstractmethod
     def mode(self) -> Mapping[str, Any]: ...

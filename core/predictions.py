@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from .errors import tail_probability
-from .levels import Levels
+from .tables.levels import Levels
 from .types import Array
 
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .atomic import write_text
 from .errors import InputError
 from .reduction import Digest
 from .storable import STORABLE
+from .system.atomic import write_text
 
 if TYPE_CHECKING:
     from .model import Model

@@ -3,10 +3,10 @@
 import os
 from typing import Any
 
-from ..core.atomic import write_text
 from ..core.errors import InputError
 from ..core.exhibits import Study
-from ..inference.verdict import Verdict
+from ..core.system.atomic import write_text
+from ..inference.checks.verdict import Verdict
 
 __all__ = ["report"]
 

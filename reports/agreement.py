@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.exhibits import Exhibit
+from ..core.laws.claims.base import Claim
 from ..core.types import Array
-from ..inference.claims.base import Claim
 from .densities import MOST_DENSITIES, density_figure
 from .laws import Law, laws_of
 from .scalars import Scalar, varied

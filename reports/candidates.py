@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..core.datasets import PENGUINS_CREDIT, penguins
 from ..core.exhibits import Exhibit, Study
+from ..core.exhibits.datasets import PENGUINS_CREDIT, penguins
 from ..core.model import Model
 from ..core.tables.chunk import Chunk
 from ..models import find_model, model_names

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..core.plotting import RED, SKY, literal
+from ..core.exhibits.plotting import RED, SKY, literal
 from ..core.types import Array
 from .laws import Law
 from .small_multiples import titled_axes

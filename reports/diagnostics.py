@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from ..core.exhibits import Exhibit
-from ..core.plotting import GREY
+from ..core.exhibits.plotting import GREY
 from .arviz_axes import collection
 from .panels import Health, Panel, panel
 from .scalars import Scalar, varied

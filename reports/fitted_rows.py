@@ -7,13 +7,13 @@ import pandas as pd
 import pymc as pm
 import xarray as xr
 
-from ..core.origin import Origin, origin_of
+from ..core.model import Origin
 from ..core.posterior import Posterior
 from ..core.reduction import reduce_table
 from ..core.tables.chunk import Chunk
 from ..core.tables.table import Table
-from ..inference.interpreter import PLAIN_PYTHON
-from ..inference.verdict import Verdict
+from ..inference.checks.verdict import Verdict
+from ..inference.programs.pymc.interpreter import PLAIN_PYTHON
 
 _MOST_ROWS, _MOST_CELLS, _MOST_FOREIGN_VALUES = 1_000, 10_000, 50_000
 
@@ -48,7 +48,7 @@ def fitted_rows(verdict: Verdict) -> FittedRows | None:
     if not all(name in draws and np.isfinite(draws[name]).all() for name in names):
         return None
     draws = draws[names].transpose("chain", "draw", ...)
-    origin = origin_of(program)
+    origin = Origin.of(program)
     if origin is None or not (origin.collapsed or isinstance(verdict.claim, Posterior)):
         values = [
             program.rvs_to_values[each].eval(mode=PLAIN_PYTHON) for each in program.observed_RVs

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from pymc.model_graph import ModelGraph
 
 from ..core.exhibits import Exhibit
-from ..core.plotting import BLUE, GREY, literal, shortened, subplots
+from ..core.exhibits.plotting import BLUE, GREY, literal, shortened, subplots
 
 # Widths are in characters.
 _PAGE, _LINE, _SPACING = 100, 24, 6

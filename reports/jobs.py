@@ -102,7 +102,7 @@ def failure(job: Job, message: str, details: str = "") -> Outcome:
 
 
 def _verify(job: Job, example: Example) -> Outcome:
-    from ..inference.verify import verify
+    from ..inference.calls.verify import verify
     from .verdict_page import verdict_page
 
     table = example.load()

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ..core.laws.claims.base import Claim, DensityClaim
 from ..core.types import Array, Frozen
-from ..inference.claims.base import Claim, DensityClaim
 
 _DRAWS, _SLOW_DRAWS, _DRAWN_NUMBERS = 20_000, 2_000, 5_000_000
 

@@ -16,8 +16,8 @@ from ..core.exhibits import Exhibit
 from ..core.loo import LeaveOneOut
 from ..core.posterior import Posterior
 from ..core.types import Array
-from ..inference.interpreter import PLAIN_PYTHON, without_c_compiler
-from ..inference.tape import Untraceable, trace
+from ..inference.programs.pymc.interpreter import PLAIN_PYTHON, without_c_compiler
+from ..inference.programs.tape import Untraceable, trace
 from .fitted_rows import FittedRows
 from .panels import Health, Panel, panel
 

@@ -15,7 +15,7 @@ from .templating import render
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..inference.verdict import Verdict
+    from ..inference.checks.verdict import Verdict
 
 _MOST_ROWS = 60
 
@@ -51,7 +51,7 @@ def table_html(heading: str, lead: str, frame: pd.DataFrame, notes: Iterable[str
 
 def plot_posterior(posterior: Posterior) -> "Figure":
     """The model's first picture or, where none applies, the marginal densities."""
-    from ..core.plotting import style
+    from ..core.exhibits.plotting import style
 
     figures = posterior.model.part("figures", optional=True)
     with style():
@@ -65,7 +65,7 @@ def plot_posterior(posterior: Posterior) -> "Figure":
 
 
 def _marginals(posterior: Posterior) -> Exhibit:
-    from ..inference.claims import bind_claim, declared_variables
+    from ..core.laws.claims import bind_claim, declared_variables
     from .agreement import Agreement
 
     claim = bind_claim(posterior, declared_variables(posterior), "the posterior")
@@ -73,7 +73,7 @@ def _marginals(posterior: Posterior) -> Exhibit:
 
 
 def _figure_html(figure: "Figure", caption: str) -> str:
-    from ..core.plotting import style
+    from ..core.exhibits.plotting import style
     from .images import image_source
 
     with style():

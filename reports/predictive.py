@@ -13,8 +13,8 @@ import pymc as pm
 import xarray as xr
 
 from ..core.exhibits import Exhibit
-from ..core.plotting import BLACK, BLUE, literal
-from ..inference.interpreter import PLAIN_PYTHON, without_c_compiler
+from ..core.exhibits.plotting import BLACK, BLUE, literal
+from ..inference.programs.pymc.interpreter import PLAIN_PYTHON, without_c_compiler
 from .arviz_axes import collection
 from .fitted_rows import FittedRows
 from .panels import Health, Panel, panel

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from ..core.exhibits import Exhibit
-from ..core.plotting import BLUE, GREY
+from ..core.exhibits.plotting import BLUE, GREY
 from .small_multiples import titled_axes
 
 _MOST_PLOTTED, _MOST_BINS, _RANKS_PER_BIN = 9, 20, 25

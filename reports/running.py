@@ -11,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from ..core.atomic import atomic_path, write_text
 from ..core.errors import InputError, require_choice, warn
+from ..core.system.atomic import atomic_path, write_text
+from ..core.system.seeds import recorded_seed
 from ..core.types import Seed
-from ..inference.seeds import recorded_seed
 from .index_page import index_page
 from .jobs import INDEX, Job, Outcome, jobs_of, topics
 from .workers import in_executor, in_own_processes

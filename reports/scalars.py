@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from ..core.laws.claims.base import Claim
 from ..core.types import Array
-from ..inference.claims.base import Claim
 from ..inference.draws import variables_in
 from .laws import Law
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..core.plotting import literal, shortened, subplots
+from ..core.exhibits.plotting import literal, shortened, subplots
 
 
 def titled_axes(

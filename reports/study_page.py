@@ -1,7 +1,7 @@
 """The page of a study: its exhibits in their order."""
 
 from ..core.exhibits import Study
-from ..core.plotting import style
+from ..core.exhibits.plotting import style
 from .panels import panel
 from .templating import render
 

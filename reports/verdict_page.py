@@ -13,11 +13,11 @@ import pandas as pd
 from ..core.errors import warn
 from ..core.estimates import summary_with_estimates
 from ..core.exhibits import Example, Exhibit
-from ..core.group_comparison import group_exhibit
-from ..core.origin import origin_of
-from ..core.plotting import style
+from ..core.exhibits.plotting import style
+from ..core.groups.comparison import group_exhibit
+from ..core.model import Origin
 from ..core.posterior import Posterior
-from ..inference.verdict import Check, Verdict
+from ..inference.checks.verdict import Check, Verdict
 from .agreement import Agreement
 from .diagnostics import Diagnostics
 from .estimates import estimates, facts, prior_sensitivity
@@ -66,7 +66,7 @@ class _Page:
         self._verdict = verdict
         self._credit = credit
         self._posterior = verdict.claim if isinstance(verdict.claim, Posterior) else None
-        self._origin = None if verdict.program is None else origin_of(verdict.program)
+        self._origin = None if verdict.program is None else Origin.of(verdict.program)
         self._scalars = [] if verdict.draws is None else scalars_of(verdict.draws, verdict.exact)
         self.problems: list[str] = []
 

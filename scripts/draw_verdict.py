@@ -7,7 +7,7 @@ import pymc as pm
 from scipy import stats
 
 import bayeszoo as bz
-from bayeszoo.core.plotting import BLUE, GREY, RED, style, subplots
+from bayeszoo.core.exhibits.plotting import BLUE, GREY, RED, style, subplots
 
 COUNTS = np.array([3, 5, 2, 4, 6, 3, 1, 4])
 

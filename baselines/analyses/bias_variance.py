@@ -8,7 +8,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 from ...core.errors import InputError, warn
 from ...core.exhibits import Exhibit
-from ...core.plotting import BLACK, GREY, subplots
+from ...core.exhibits.plotting import BLACK, GREY, subplots
 from ...core.types import Array, Seed
 from ..bias_and_variance import bias_variance
 from ..dataset import Dataset

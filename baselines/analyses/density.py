@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from ...core.errors import InputError
 from ...core.exhibits import Exhibit
-from ...core.plotting import BLUE, GREEN, GREY, RED, literal, subplots
+from ...core.exhibits.plotting import BLUE, GREEN, GREY, RED, literal, subplots
 from ...core.tables.sources import open_table
 from ...core.types import Array, Frozen, Source
 from ..dataset import complete_rows

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from ...core.exhibits import Exhibit
-from ...core.plotting import BLACK, GREY, PALETTE, literal, subplots
+from ...core.exhibits.plotting import BLACK, GREY, PALETTE, literal, subplots
 from ...core.types import Array, Seed
 from ..dataset import Dataset
 from ..descent import GradientDescentRegressor

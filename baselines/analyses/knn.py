@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import PredefinedSplit, ShuffleSplit
 
 from ...core.exhibits import Exhibit
-from ...core.plotting import GREY, subplots
+from ...core.exhibits.plotting import GREY, subplots
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Seed
 from ..dataset import Dataset, complete_rows, fewest_training_rows

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError, tail_probability, warn
-from ...core.progress import progress_bar
+from ...core.system.progress import progress_bar
 from ...core.types import Seed, Source
 from ..dataset import fewest_training_rows
 from .bayesian import Bayesian

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from ...core.exhibits import Exhibit
-from ...core.plotting import BLUE, GREY, RED, literal, subplots
+from ...core.exhibits.plotting import BLUE, GREY, RED, literal, subplots
 from .differences import UNCALLED, WORSE, reliability
 from .wording import RULE, SCORES
 

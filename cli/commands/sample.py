@@ -24,7 +24,7 @@ def sample(model: Model, table: Table, out: str, draws: int, random_seed: int | 
     progress("Sampling four chains...")
     import arviz as az
 
-    from ...inference import sampling
+    from ...inference.calls import sample as sampling
 
     sampled = sampling.sample(program_of(posterior, table), draws, random_seed=random_seed)
     sampling.write_draws(sampled, out)

@@ -61,7 +61,7 @@ def verify(model: Model, table: Table, **flags: Any) -> None:
 
 
 def _judge(program: Any, claim: Any, as_json: bool, report: str | None, **settings: Any) -> None:
-    from ...inference.verify import verify
+    from ...inference.calls.verify import verify
 
     progress("Verifying...")
     with redirect_stdout(sys.stderr):

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from ..errors import InputError, listing, require_positive, warn
-from ..levels import Levels
 from ..model import Model
 from ..options import comma_separated
 from ..tables.chunk import Chunk
 from ..tables.header import Header
+from ..tables.levels import Levels
 from ..types import Array
 
 

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..distributions.dirichlet_rows import DirichletRows, pick
 from ..downdating import mend_outliers
 from ..errors import InputError, listing, require_choice, warn
-from ..levels import Levels
+from ..laws.families.dirichlet_rows import DirichletRows, pick
 from ..parameters import Parameter
 from ..posterior import Posterior
 from ..predictions import class_predictions
 from ..tables.chunk import Chunk
+from ..tables.levels import Levels
 from ..types import Array
 from .features import PLUG_INS, Features
 

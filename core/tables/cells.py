@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError, warn
-from ..levels import Levels, label_key, plain_label, sort_labels, too_many_levels
 from ..limits import MAX_LEVELS
 from ..types import Array, Label
+from .levels import Levels, label_key, plain_label, sort_labels, too_many_levels
 from .numbers import advice, parse_numbers, parse_plain_numbers, reads_as_measurements
 from .spelling import Spelling
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing
-from ..levels import Levels
 from ..types import Array
 from .cells import Cells
 from .header import Header
+from .levels import Levels
 from .spelling import Spelling
 
 _NOTHING_TO_UNDO = (Spelling(), Spelling(label_case="keep"))

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from ..errors import InputError, listing, suggestion
-from ..levels import tidy_text
 from ..limits import MAX_COLUMNS
+from .levels import tidy_text
 
 
 class Header:

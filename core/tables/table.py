@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..blas_threads import one_blas_thread
+from ..system.blas_threads import one_blas_thread
 from .chunk import Chunk
 from .header import Header
 from .spelling import Spelling

@@ -10,7 +10,7 @@ import xarray as xr
 
 from ...core.errors import InputError, listing, suggestion
 from ...core.types import Array
-from ..variables import Variable, positions, unnamed_axis
+from ...core.variables import Variable, positions, unnamed_axis
 from .columns import from_table
 
 _NETCDF_SUFFIXES = (".nc", ".nc4", ".netcdf", ".cdf", ".h5", ".hdf5")

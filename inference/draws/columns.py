@@ -13,7 +13,7 @@ from ...core.errors import InputError, listing
 from ...core.tables.chunk import Chunk
 from ...core.tables.sources import open_table
 from ...core.types import Array, Coords, Source
-from ..variables import Variable, unnamed_axis
+from ...core.variables import Variable, unnamed_axis
 
 _ENTRY = re.compile(r"(.+?)\[(.*)\]", re.DOTALL)
 _STAN_ENTRY = re.compile(r"([^.]+)\.(\d+(?:\.\d+)*)")

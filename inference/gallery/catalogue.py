@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ...core.exhibits import Exhibit
-from ..verdict import Verdict
+from ..checks.verdict import Verdict
 from . import conditionals, counts, gaussians, samplers
 
 SECTIONS = {

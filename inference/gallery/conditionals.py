@@ -8,8 +8,8 @@ from scipy import stats
 from scipy.special import expit, logit
 
 from ...core.types import Point
-from ..conditional import verify_conditional
-from ..verdict import Verdict
+from ..checks.conditional import verify_conditional
+from ..checks.verdict import Verdict
 from .slip import Slip
 
 _Y = np.array([-1.9, -1.2, -0.4, 0.3, 1.1, 1.6, 2.4, 2.9])

@@ -7,7 +7,7 @@ import pymc as pm
 from scipy import stats
 from scipy.special import betaln
 
-from ..verdict import Verdict
+from ..checks.verdict import Verdict
 from .slip import Slip, by_identity
 
 _HEADS, _TAILS = 446, 554

@@ -4,7 +4,7 @@ import numpy as np
 import pymc as pm
 from scipy import stats
 
-from ..verdict import Verdict
+from ..checks.verdict import Verdict
 from .slip import Slip, by_identity
 
 _N = 12

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import stats
 
 from ...core.types import Array, Point
-from ..calibration import calibrate
-from ..verdict import Verdict
-from ..verify_draws import verify_draws
+from ..calls.calibrate import calibrate
+from ..calls.verify_draws import verify_draws
+from ..checks.verdict import Verdict
 from .slip import Slip
 
 _CHAINS, _DRAWS, _WARM_UP = 4, 4000, 200

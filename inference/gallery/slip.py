@@ -6,8 +6,8 @@ from typing import Any
 
 import pymc as pm
 
-from ..verdict import Verdict
-from ..verify import verify
+from ..calls.verify import verify
+from ..checks.verdict import Verdict
 
 type Work = Callable[..., Verdict]
 

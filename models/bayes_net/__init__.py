@@ -11,9 +11,9 @@ import numpy as np
 from ...core.errors import InputError, require_positive
 from ...core.model import Model
 from ...core.options import option
+from ...core.statistics.tally import Tally
 from ...core.tables.chunk import Chunk
 from ...core.tables.table import Table
-from ...core.tally import Tally
 from ...core.types import Coords, Rows
 from .exact import BayesNetPosterior
 from .graph import Graph

@@ -14,8 +14,8 @@ from urllib.parse import unquote
 import numpy as np
 
 from ...core.errors import InputError, listing
-from ...core.levels import Levels, tidy_text
 from ...core.limits import MAX_TABLE_CELLS
+from ...core.tables.levels import Levels, tidy_text
 from ...core.types import Array
 from .bif_writer import NAME_PROPERTY, STATES_PROPERTY
 from .graph import MAX_PARENTS, Graph

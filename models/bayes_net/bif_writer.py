@@ -8,8 +8,8 @@ from itertools import chain, count, product
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from ...core.atomic import atomic_path
 from ...core.errors import listing, warn
+from ...core.system.atomic import atomic_path
 
 if TYPE_CHECKING:
     from .network import Network

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from scipy.optimize import isotonic_regression
 
-from ...core.plotting import BLACK, BLUE, RED, literal, subplots
+from ...core.exhibits.plotting import BLACK, BLUE, RED, literal, subplots
 from .graph import Edge, Graph
 
 MOST_NODES_DRAWN = 60

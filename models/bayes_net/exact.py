@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.distributions.dirichlet_rows import DirichletRows
 from ...core.errors import require_count, tail_probability
 from ...core.exhibits import Exhibit
+from ...core.laws.families.dirichlet_rows import DirichletRows
+from ...core.laws.summary import interval_label
 from ...core.parameters import Parameter
 from ...core.posterior import Posterior
 from ...core.predictions import class_predictions
 from ...core.reduction import Digest
-from ...core.summary import interval_label
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Seed, Source
 from .layout import Layout

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.exhibits import Example, Exhibit, Study
-from ...core.levels import Levels
+from ...core.tables.levels import Levels
 from . import BayesNet
 from .graph import Graph
 from .network import Network

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from ...core.exhibits import Exhibit
-from ...core.plotting import BLUE, GREY, literal, subplots
+from ...core.exhibits.plotting import BLUE, GREY, literal, subplots
 from .drawing import MOST_NODES_DRAWN, graph_figure
 from .exact import BayesNetPosterior
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from ...core.errors import InputError, suggestion
-from ...core.levels import tidy_text
+from ...core.tables.levels import tidy_text
 
 type Edge = tuple[str, str]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import require_count
-from ...core.levels import Levels
+from ...core.tables.levels import Levels
 from ...core.types import Array, Label, Seed
 from .bif_writer import write_bif
 from .graph import Edges, Graph

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...core.errors import InputError, warn
-from ...core.levels import Levels, tidy_text
 from ...core.tables.chunk import Chunk
 from ...core.tables.header import Header
+from ...core.tables.levels import Levels, tidy_text
 from ...core.types import Array
 
 _MANY_STATES = 30

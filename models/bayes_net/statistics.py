@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...core.errors import InputError
-from ...core.levels import Levels
+from ...core.statistics.tally import Tally
 from ...core.storable import storable
-from ...core.tally import Tally
+from ...core.tables.levels import Levels
 
 
 @storable("family-counts")

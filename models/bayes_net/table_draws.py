@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax
 
-from ...core.distributions.dirichlet_rows import DirichletRows
+from ...core.laws.families.dirichlet_rows import DirichletRows
 from ...core.types import Array
 
 

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 
 from ...core.errors import InputError, listing, require_positive
-from ...core.groups import group_codes, group_coords, group_labels
-from ...core.levels import Levels, plain_label
+from ...core.groups.posterior import group_codes, group_coords, group_labels
 from ...core.model import Model
 from ...core.options import option
+from ...core.statistics.tally import Tally
 from ...core.tables.chunk import Chunk
-from ...core.tally import Tally
+from ...core.tables.levels import Levels, plain_label
 from ...core.types import Array, Coords, Label, Rows
 from .exact import BetaBinomialPosterior
 from .statistics import Outcomes, log_arrangements

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import stats
 
 from ...core.exhibits import Exhibit
-from ...core.group_figures import group_densities
-from ...core.plotting import subplots
+from ...core.exhibits.plotting import subplots
+from ...core.groups.figures import group_densities
 from .exact import BetaBinomialPosterior
 
 

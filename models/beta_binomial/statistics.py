@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln
 
-from ...core.levels import Levels
+from ...core.statistics.tally import Tally
 from ...core.storable import storable
-from ...core.tally import Tally
+from ...core.tables.levels import Levels
 from ...core.types import Array
 
 

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from ...core.errors import InputError, require_positive
-from ...core.groups import group_codes, group_coords, group_labels
+from ...core.groups.posterior import group_codes, group_coords, group_labels
 from ...core.model import Model, PriorKind
 from ...core.options import option
+from ...core.statistics.tally import Tally
 from ...core.tables.chunk import Chunk
-from ...core.tally import Tally
 from ...core.types import Array, Coords, Rows
 from .exact import GammaPoissonPosterior
 from .statistics import Events, log_constants

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 from scipy.special import gammaln
 
-from ...core.groups import GroupedPosterior, group_codes, of_rows
+from ...core.groups.posterior import GroupedPosterior, group_codes, of_rows
 from ...core.parameters import Parameter
 from ...core.predictions import numeric_predictions
 from ...core.reduction import Digest

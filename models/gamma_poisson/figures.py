@@ -1,7 +1,7 @@
 """The posterior of each rate."""
 
 from ...core.exhibits import Exhibit
-from ...core.group_figures import group_densities
+from ...core.groups.figures import group_densities
 from .exact import GammaPoissonPosterior
 
 

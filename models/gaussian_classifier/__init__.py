@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ...core.classifiers.model import Classifier, warn_of_measured_classes
-from ...core.distributions.normal_inverse_wishart import NormalInverseWishart
 from ...core.errors import InputError, listing, require_choice
-from ...core.levels import Levels
+from ...core.laws.families.normal_inverse_wishart import NormalInverseWishart
 from ...core.limits import MAX_TABLE_CELLS
 from ...core.model import PriorKind
-from ...core.moments import JointMoments, Moments
 from ...core.options import comma_separated, option
+from ...core.statistics.moments import JointMoments, Moments
 from ...core.tables.chunk import Chunk
+from ...core.tables.levels import Levels
 from ...core.tables.table import Table
 from ...core.types import Coords, Rows
 from . import priors

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import stats
 
 from ...core.classifiers.features import undetermined
-from ...core.distributions.normal_inverse_gamma import NormalInverseGamma
-from ...core.distributions.normal_inverse_gamma_array import NormalInverseGammaArray
-from ...core.moments import Moments
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
+from ...core.laws.families.normal_inverse_gamma_array import NormalInverseGammaArray
 from ...core.parameters import Parameter
+from ...core.statistics.moments import Moments
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Label
 from ..normal.exact import Update

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ...core.classifiers.features import undetermined
-from ...core.distributions.normal_inverse_wishart import NormalInverseWishart
 from ...core.errors import InputError
-from ...core.moments import JointMoments
+from ...core.laws.families.normal_inverse_wishart import NormalInverseWishart
 from ...core.parameters import Parameter
+from ...core.statistics.moments import JointMoments
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
 from . import predictive

@@ -1,7 +1,7 @@
 """Irises and penguins."""
 
-from ...core.datasets import IRIS_CREDIT, PENGUINS_CREDIT, iris, penguins
 from ...core.exhibits import Example
+from ...core.exhibits.datasets import IRIS_CREDIT, PENGUINS_CREDIT, iris, penguins
 from . import GaussianClassifier
 
 EXAMPLES = (

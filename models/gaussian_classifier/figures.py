@@ -10,10 +10,10 @@ from matplotlib.lines import Line2D
 from scipy import stats
 
 from ...core.classifiers.posterior import ClassifierPosterior
-from ...core.data_scale import DataScale
 from ...core.exhibits import Exhibit
-from ...core.moments import Moments
-from ...core.plotting import PALETTE, literal, subplots
+from ...core.exhibits.plotting import PALETTE, literal, subplots
+from ...core.statistics.data_scale import DataScale
+from ...core.statistics.moments import Moments
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from ...core.distributions.normal_inverse_wishart import NormalInverseWishart
+from ...core.laws.families.normal_inverse_wishart import NormalInverseWishart
 from ...core.parameters import Parameter
 from ...core.types import Array
 

@@ -9,10 +9,10 @@ from scipy.linalg import cho_factor, cho_solve
 
 from ...core.classifiers.features import PLUG_INS
 from ...core.classifiers.posterior import ClassifierPosterior
-from ...core.density import Density
-from ...core.distributions.dirichlet_rows import DirichletRows
 from ...core.errors import InputError, require_choice
 from ...core.exhibits import Exhibit
+from ...core.laws.families.dirichlet_rows import DirichletRows
+from ...core.laws.law import Law
 from ...core.reduction import Digest
 from .diagonal import IndependentGaussians
 from .exact import JointGaussians
@@ -61,7 +61,7 @@ class GaussianClassifierPosterior(ClassifierPosterior):
         table = np.column_stack([intercepts, slopes])
         return pd.DataFrame(table, self.classes.names, ["Intercept", *self.model.features])
 
-    def agrees_with(self, other: Density) -> bool:
+    def agrees_with(self, other: Law) -> bool:
         """Covariances between features have no marginal, so their scatter is compared too."""
         if not isinstance(other, GaussianClassifierPosterior) or not super().agrees_with(other):
             return False

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ...core.data_scale import DataScale
-from ...core.distributions.normal_inverse_gamma import NormalInverseGamma
-from ...core.distributions.normal_inverse_gamma_array import NormalInverseGammaArray
-from ...core.distributions.normal_inverse_wishart import NormalInverseWishart
 from ...core.errors import InputError, listing
-from ...core.moments import Moments
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
+from ...core.laws.families.normal_inverse_gamma_array import NormalInverseGammaArray
+from ...core.laws.families.normal_inverse_wishart import NormalInverseWishart
+from ...core.statistics.data_scale import DataScale
+from ...core.statistics.moments import Moments
 from ..normal.priors import strengthened
 
 type FeaturePriors = tuple[NormalInverseGamma, ...]

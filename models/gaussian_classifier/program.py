@@ -7,7 +7,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from ...core.errors import InputError
-from ...core.moments import Moments
+from ...core.statistics.moments import Moments
 from ...core.types import Coords, Rows
 from ..normal.program import log_likelihood
 from . import GaussianClassifier

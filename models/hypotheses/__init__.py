@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import softmax, xlogy
 
 from ...core.errors import InputError, listing
-from ...core.levels import Levels
 from ...core.model import Model
 from ...core.options import option
+from ...core.statistics.tally import Tally
 from ...core.tables.chunk import Chunk
-from ...core.tally import Tally
+from ...core.tables.levels import Levels
 from ...core.types import Array, Coords, Rows
 from .arguments import parse_likelihoods, parse_prior, tidy
 from .exact import HypothesesPosterior

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listing
-from ...core.levels import Levels, label_key, plain_label
 from ...core.limits import MAX_TABLE_CELLS
 from ...core.options import comma_separated
+from ...core.tables.levels import Levels, label_key, plain_label
 from ...core.tables.sources import open_table
 from ...core.types import Label
 

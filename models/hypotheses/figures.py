@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from ...core.exhibits import Exhibit
-from ...core.plotting import PALETTE, literal, subplots
+from ...core.exhibits.plotting import PALETTE, literal, subplots
 from .exact import HypothesesPosterior
 from .tables import MAX_HISTORY_CELLS, METHODS, history
 

@@ -2,7 +2,7 @@
 
 import pymc as pm
 
-from ...core.tally import Tally
+from ...core.statistics.tally import Tally
 from ...core.types import Coords, Rows
 from . import Hypotheses
 

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...core.distributions.normal_inverse_gamma import NormalInverseGamma
 from ...core.errors import InputError, listing, require_positive, warn
-from ...core.model import PriorKind
+from ...core.formulas.quoting import quote
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
+from ...core.model import Origin, PriorKind
 from ...core.options import option
-from ...core.origin import origin_of
 from ...core.posterior import Posterior
 from ...core.reduction import Digest
 from ...core.tables.table import Table
@@ -18,7 +18,6 @@ from ...core.types import Array, Source
 from .default_prior import default_prior
 from .exact import KnownNoisePosterior, UnknownNoisePosterior
 from .exact_fit import NO_NOISE, ExactFitPosterior, no_density
-from .formula.quoting import quote
 from .formula_model import FormulaModel
 from .priors import GaussianWeights, checked_prior, describe, parse_prior
 from .statistics import RegressionFactor
@@ -116,7 +115,7 @@ class LinearRegression(FormulaModel):
 
     def to_pymc(self, table: Source, collapsed: bool = False) -> Any:
         program = super().to_pymc(table, collapsed)
-        if self.prior == "reference" and (origin := origin_of(program)):
+        if self.prior == "reference" and (origin := Origin.of(program)):
             # Where the rows leave the posterior improper, a sampler would wander and be blamed.
             digest = Digest(origin.statistics, origin.statistics.count)
             if _is_exact_fit(self.posterior_type()(origin.model, digest)):

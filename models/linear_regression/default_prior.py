@@ -6,8 +6,8 @@ any base level, in interactions and polynomials too.
 
 import numpy as np
 
-from ...core.distributions.normal_inverse_gamma import NormalInverseGamma
 from ...core.errors import warn
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
 from ...core.types import Array
 from .least_squares import LeastSquares
 from .priors import GaussianWeights

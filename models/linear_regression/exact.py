@@ -12,8 +12,8 @@ import numpy as np
 from scipy import stats
 from scipy.special import gammaln
 
-from ...core.distributions.normal_inverse_gamma import NormalInverseGamma
 from ...core.exhibits import Exhibit
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
 from ...core.parameters import Parameter
 from ...core.reduction import Digest
 from ...core.types import Array, Frozen

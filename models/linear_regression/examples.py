@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ...core.datasets import PENGUINS_CREDIT, penguins
 from ...core.exhibits import Example
+from ...core.exhibits.datasets import PENGUINS_CREDIT, penguins
 from . import LinearRegression
 
 

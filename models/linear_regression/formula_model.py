@@ -7,17 +7,17 @@ from functools import reduce
 from typing import Self
 
 from ...core.errors import InputError, warn
-from ...core.levels import Levels
+from ...core.formulas.design import Design
+from ...core.formulas.evaluation import Evaluator
+from ...core.formulas.learning import guess_design, learn_design
+from ...core.formulas.syntax import parse
 from ...core.model import Model
 from ...core.options import option
 from ...core.posterior import Posterior
 from ...core.tables.chunk import Chunk
+from ...core.tables.levels import Levels
 from ...core.tables.table import Table
 from ...core.types import Array, Coords, Rows, Source
-from .formula.design import Design
-from .formula.evaluation import Evaluator
-from .formula.learning import guess_design, learn_design
-from .formula.syntax import parse
 from .statistics import RegressionFactor
 
 _FEW_LABELS = 10

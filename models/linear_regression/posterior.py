@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.blas_threads import one_blas_thread
 from ...core.errors import InputError, listing, require_choice, warn
+from ...core.formulas.design import Design
+from ...core.formulas.nodes import Apply, Column
 from ...core.posterior import Posterior
 from ...core.predictions import numeric_predictions
 from ...core.reduction import Digest
+from ...core.system.blas_threads import one_blas_thread
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
-from .formula.design import Design
-from .formula.nodes import Apply, Column
 from .least_squares import LeastSquares
 from .rank import PlainFit, plain_fit
 from .statistics import RegressionFactor

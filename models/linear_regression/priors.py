@@ -8,12 +8,12 @@ import numpy as np
 from scipy import stats
 from scipy.linalg import solve_triangular
 
-from ...core.distributions.normal_inverse_gamma import (
+from ...core.errors import InputError
+from ...core.laws.families.normal_inverse_gamma import (
     NormalInverseGamma,
     cholesky_root,
     finite_numbers,
 )
-from ...core.errors import InputError
 from ...core.storable import storable
 from ...core.types import Array
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from ...core.classifiers.model import Classifier, warn_of_measured_classes
 from ...core.errors import require_positive
-from ...core.levels import Levels
 from ...core.model import PriorKind
-from ...core.moments import Moments
 from ...core.options import comma_separated, option
+from ...core.statistics.moments import Moments
+from ...core.statistics.tally import Tally
 from ...core.tables.chunk import Chunk
+from ...core.tables.levels import Levels
 from ...core.tables.table import Table
-from ...core.tally import Tally
 from ...core.types import Array, Coords, Rows
 from ..gaussian_classifier import priors
 from .exact import NaiveBayesPosterior

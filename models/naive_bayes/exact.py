@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.classifiers.features import Features, undetermined
 from ...core.classifiers.posterior import ClassifierPosterior
-from ...core.distributions.dirichlet_rows import DirichletRows, pick
+from ...core.laws.families.dirichlet_rows import DirichletRows, pick
 from ...core.parameters import Parameter
 from ...core.reduction import Digest
 from ...core.tables.chunk import Chunk

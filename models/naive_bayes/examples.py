@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from ...core.datasets import PENGUINS_CREDIT
 from ...core.exhibits import Example
+from ...core.exhibits.datasets import PENGUINS_CREDIT
 from . import NaiveBayes
 
 

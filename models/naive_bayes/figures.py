@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import entr
 
 from ...core.exhibits import Exhibit
-from ...core.plotting import literal, subplots
+from ...core.exhibits.plotting import literal, subplots
 from ..gaussian_classifier.figures import class_legend, class_look, gaussian_exhibits
 from .exact import NaiveBayesPosterior
 

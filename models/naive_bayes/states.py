@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError, listing, warn
-from ...core.levels import Levels
 from ...core.options import comma_separated
 from ...core.tables.chunk import Chunk
+from ...core.tables.levels import Levels
 from ...core.tables.table import Table
 from ...core.types import Array, Label
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ...core.errors import InputError, listing, warn
-from ...core.levels import Levels
-from ...core.moments import Moments
+from ...core.statistics.moments import Moments
+from ...core.statistics.tally import Tally
 from ...core.storable import storable
-from ...core.tally import Tally
+from ...core.tables.levels import Levels
 
 _FEWEST_IDS = 10
 

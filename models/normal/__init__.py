@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ...core.errors import InputError, require_positive
-from ...core.groups import GroupedPosterior, group_codes, group_coords, group_labels
+from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords, group_labels
 from ...core.model import Model, PriorKind
-from ...core.moments import Moments
 from ...core.options import option
+from ...core.statistics.moments import Moments
 from ...core.tables.chunk import Chunk
 from ...core.types import Coords, Rows
 from .exact import NormalPosterior

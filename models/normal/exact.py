@@ -9,12 +9,12 @@ import pandas as pd
 from scipy import stats
 from scipy.special import poch
 
-from ...core.distributions.normal_inverse_gamma_array import NormalInverseGammaArray
 from ...core.downdating import LEAST_KEPT, mend_outliers
-from ...core.groups import group_coords
-from ...core.moments import Moments
+from ...core.groups.posterior import group_coords
+from ...core.laws.families.normal_inverse_gamma_array import NormalInverseGammaArray
 from ...core.parameters import Parameter
 from ...core.reduction import Digest
+from ...core.statistics.moments import Moments
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
 from .grouped import GroupedMeasurements

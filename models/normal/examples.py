@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from ...core.datasets import PENGUINS_CREDIT, penguins
-from ...core.distributions.normal_inverse_gamma import NormalInverseGamma
 from ...core.exhibits import Example
+from ...core.exhibits.datasets import PENGUINS_CREDIT, penguins
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
 from . import Normal
 
 _WING_LENGTHS = (1.64, 1.70, 1.72, 1.74, 1.82, 1.82, 1.82, 1.90, 2.08)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ...core.exhibits import Exhibit
-from ...core.group_figures import group_densities
-from ...core.plotting import BLUE, PALETTE, RED, literal, subplots
+from ...core.exhibits.plotting import BLUE, PALETTE, RED, literal, subplots
+from ...core.groups.figures import group_densities
 from .grouped import GroupedMeasurements
 
 

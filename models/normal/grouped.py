@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
-from ...core.groups import GroupedPosterior, group_codes
+from ...core.groups.posterior import GroupedPosterior, group_codes
 from ...core.predictions import numeric_predictions
 from ...core.tables.chunk import Chunk
 from ...core.types import Array

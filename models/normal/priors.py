@@ -7,10 +7,10 @@ from typing import Any, Literal
 import numpy as np
 from scipy import stats
 
-from ...core.data_scale import DataScale
-from ...core.distributions.normal_inverse_gamma import NormalInverseGamma, finite_numbers
 from ...core.errors import InputError, require_positive
-from ...core.moments import Moments
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma, finite_numbers
+from ...core.statistics.data_scale import DataScale
+from ...core.statistics.moments import Moments
 from ...core.storable import storable
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
-from ...core.moments import Moments
+from ...core.statistics.moments import Moments
 from ...core.types import Coords, Rows
 from . import Normal
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.exhibits import Exhibit
-from ...core.plotting import BLACK, BLUE, GREEN, RED, literal, subplots
+from ...core.exhibits.plotting import BLACK, BLUE, GREEN, RED, literal, subplots
 from ...core.types import Array
 from ..linear_regression import figures as regression_figures
 from ..linear_regression.least_squares import LeastSquares

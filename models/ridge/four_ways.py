@@ -11,7 +11,7 @@ from pytensor.compile import Mode
 from sklearn import linear_model
 
 from ...core.exhibits import Exhibit
-from ...core.plotting import subplots
+from ...core.exhibits.plotting import subplots
 from ...core.types import Array
 from . import Ridge
 from .path import by_penalty

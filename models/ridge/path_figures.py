@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ...core.exhibits import Exhibit
-from ...core.plotting import BLACK, BLUE, GREY, PALETTE, RED, literal, subplots
+from ...core.exhibits.plotting import BLACK, BLUE, GREY, PALETTE, RED, literal, subplots
 from .bias_variance import simulation_gap
 
 if TYPE_CHECKING:

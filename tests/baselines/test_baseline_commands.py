@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 import bayeszoo as bz
 from bayeszoo.baselines.analyses.density import bayesian_normal
 from bayeszoo.cli import main
-from bayeszoo.core.datasets import penguins
+from bayeszoo.core.exhibits.datasets import penguins
 
 
 def run(*words, status=0):

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 import bayeszoo as bz
 from bayeszoo.baselines.comparison.differences import Difference, calibration_error
 from bayeszoo.baselines.comparison.hedged_knn import HedgedKNNClassifier
-from bayeszoo.core.datasets import iris
+from bayeszoo.core.exhibits.datasets import iris
 
 FIXED = bz.NormalInverseGamma(0, 1, 2, 2)
 

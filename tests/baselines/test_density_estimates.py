@@ -5,7 +5,7 @@ from scipy.special import logsumexp
 
 from bayeszoo import InputError
 from bayeszoo.baselines import KernelDensity, KNNDensity, density
-from bayeszoo.core.datasets import penguins
+from bayeszoo.core.exhibits.datasets import penguins
 
 
 @pytest.mark.parametrize("columns", [1, 2, 5])

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 import bayeszoo as bz
 from bayeszoo.baselines import ZooEstimator
-from bayeszoo.core.datasets import penguins
+from bayeszoo.core.exhibits.datasets import penguins
 
 
 def test_a_grid_search_over_the_ridge_penalty_is_scikit_learns_own():

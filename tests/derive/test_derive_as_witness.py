@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import bayeszoo as bz
-from bayeszoo.inference.derive.target import MAX_SCALARS
+from bayeszoo.inference.exact.derive.target import MAX_SCALARS
 from bayeszoo.models import find_model, model_names
 
 EXAMPLES = {each.slug: each for name in model_names() for each in find_model(name).examples()}

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 import bayeszoo as bz
+from bayeszoo.core.formulas import design
 from bayeszoo.core.tables import table as tables
 from bayeszoo.core.tables.files import delimited
 from bayeszoo.models.linear_regression import formula_model
-from bayeszoo.models.linear_regression.formula import design
 
 
 def simulated(rows=60):

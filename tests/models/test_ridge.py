@@ -13,7 +13,7 @@ from sklearn.linear_model import RidgeCV
 
 import bayeszoo as bz
 from bayeszoo.cli import main
-from bayeszoo.core.plotting import style
+from bayeszoo.core.exhibits.plotting import style
 from bayeszoo.models.ridge import four_ways
 
 PENALTIES = np.logspace(-6, 5, 23)

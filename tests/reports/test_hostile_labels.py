@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import bayeszoo as bz
-from bayeszoo.core.plotting import style
+from bayeszoo.core.exhibits.plotting import style
 from bayeszoo.reports.panels import panel
 
 # To matplotlib, the second is a formula with an error, and the last is no entry for a legend.

@@ -13,9 +13,9 @@ from scipy import stats
 from sklearn.datasets import load_wine
 
 import bayeszoo as bz
-from bayeszoo.inference.sampling import LARGE_ROWS, write_draws
-from bayeszoo.inference.sampling.target import Target
-from bayeszoo.inference.tape import Tape
+from bayeszoo.inference.calls.sample import LARGE_ROWS, write_draws
+from bayeszoo.inference.programs.pymc.unconstrained import Target
+from bayeszoo.inference.programs.tape import Tape
 
 
 def assert_follows(draws, exact):

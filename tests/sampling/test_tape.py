@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from pytensor.compile.mode import Mode
 from scipy import special, stats
 
-from bayeszoo.inference.interpreter import without_c_compiler
-from bayeszoo.inference.sampling.target import Target
-from bayeszoo.inference.tape import Untraceable, trace
+from bayeszoo.inference.programs.pymc.interpreter import without_c_compiler
+from bayeszoo.inference.programs.pymc.unconstrained import Target
+from bayeszoo.inference.programs.tape import Untraceable, trace
 
 RNG = np.random.default_rng(0)
 MATRIX = RNG.normal(size=(3, 3))

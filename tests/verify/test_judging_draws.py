@@ -7,8 +7,8 @@ import pytest
 from scipy import signal, special, stats
 
 import bayeszoo as bz
-from bayeszoo.inference.claims import bind_claim
-from bayeszoo.inference.variables import Variable
+from bayeszoo.core.laws.claims import bind_claim
+from bayeszoo.core.variables import Variable
 
 SHAPE = (4, 1000)
 NORMAL = {"x": stats.norm()}

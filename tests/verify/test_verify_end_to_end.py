@@ -12,8 +12,8 @@ from scipy import stats
 
 import bayeszoo as bz
 from bayeszoo.cli import main
-from bayeszoo.inference import verify as verifying
-from bayeszoo.inference.identity import rowwise
+from bayeszoo.inference.calls import verify as verifying
+from bayeszoo.inference.programs.pymc import rowwise
 from bayeszoo.models import find_model, model_names
 
 EXAMPLES = {each.slug: each for name in model_names() for each in find_model(name).examples()}

@@ -13,7 +13,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from ...errors import InputError
-from ...progress import progress_bar
+from ...system.progress import progress_bar
 from ..chunk import Chunk
 from ..header import Header
 from ..spelling import Spelling

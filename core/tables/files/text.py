@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from ...errors import InputError
-from ...progress import progress_bar
+from ...system.progress import progress_bar
 from ..table import ParallelMap
 
 PIECE_BYTES = 32_000_000

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ....core.errors import InputError, require_choice, require_count
-from ....core.levels import tidy_text
 from ....core.options import comma_separated
+from ....core.tables.levels import tidy_text
 from ....core.tables.sources import open_table
 from ....core.types import Array, Seed, Source
 from ..graph import Graph

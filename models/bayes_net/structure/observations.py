@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....core.errors import InputError, warn
-from ....core.levels import Levels
 from ....core.tables.chunk import Chunk
+from ....core.tables.levels import Levels
 from ....core.tables.table import Table
 from ....core.types import Array
 from ..states import check_is_category, declared_states, require_own_columns, states_in

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ....core.exhibits import Exhibit
-from ....core.levels import Levels
-from ....core.plotting import subplots
+from ....core.exhibits.plotting import subplots
+from ....core.tables.levels import Levels
 from ..drawing import MOST_NODES_DRAWN, Placement, draw_graph, graph_figure
 from ..graph import Graph
 from ..network import Network

@@ -1,0 +1,45 @@
+"""What models, studies and comparisons hand to reports, which only render it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ..model import Model
+
+
+@dataclass(frozen=True)
+class Example:
+    """A model with data to show it on. `slug` names its page and is unique in the zoo."""
+
+    slug: str
+    title: str
+    question: str
+    model: "Model"
+    load: Callable[[], pd.DataFrame]
+    credit: str
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure, a table or both. The caption says what to see, and is the figure's alt text."""
+
+    title: str
+    caption: str
+    figure: "Figure | None" = None
+    table: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Study:
+    """A page that is not about one verdict. `exhibits` does the work when it is called."""
+
+    slug: str
+    title: str
+    question: str
+    exhibits: Callable[[], Sequence[Exhibit]]
+    credit: str = ""

@@ -1,0 +1,1 @@
+"""Models with a parameter for each group of rows, and how their groups compare."""

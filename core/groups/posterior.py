@@ -1,0 +1,67 @@
+"""Models with independent parameters in each group of rows, or in a single unnamed group."""
+
+from abc import ABC
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..parameters import Parameter
+from ..posterior import Posterior
+from ..tables.chunk import Chunk
+from ..tables.levels import Levels
+from ..types import Array, Coords
+from .comparison import compare
+
+_ONE_GROUP = Levels("", ("all",))
+_MOST_GROUPS_COMPARED_UNASKED = 50
+
+
+def group_labels(chunk: Chunk, by: str | None) -> tuple[Levels, Array]:
+    """The groups found here and each row's code. Without `by` there is one group."""
+    return (_ONE_GROUP, np.zeros(len(chunk), dtype=np.intp)) if by is None else chunk.labels(by)
+
+
+def group_codes(chunk: Chunk, groups: Levels) -> Array:
+    """Each row's position among the fitted groups: -1 where missing."""
+    return chunk.codes(groups) if groups.column else np.zeros(len(chunk), dtype=np.intp)
+
+
+def group_coords(groups: Levels) -> Coords:
+    """Without `by`, parameters are scalars."""
+    return {"group": groups.names} if groups.column else {}
+
+
+def of_rows(values: Array, codes: Array) -> Array:
+    """Each row's entry of a per-group array, NaN where its group is missing."""
+    return np.append(values, np.nan)[codes]
+
+
+class GroupedPosterior(Posterior, ABC):
+    """Its statistics have `groups`, and groups are compared on its first parameter."""
+
+    @property
+    def groups(self) -> Levels:
+        return self.statistics.groups  # type: ignore[no-any-return]
+
+    def compare_groups(self, level: float = 0.95, baseline: Any = None) -> pd.DataFrame:
+        if not self.groups.column:
+            return super().compare_groups(level, baseline)
+        return compare(self.groups, self.parameters[0], level, baseline)
+
+    @property
+    def compares_groups_unasked(self) -> bool:
+        return 1 < len(self.groups) <= _MOST_GROUPS_COMPARED_UNASKED
+
+    def shaped(self, values: Array) -> Array:
+        """Values whose last axis is the group, with that axis gone if there is no `by`."""
+        return values if self.groups.column else values[..., 0]
+
+    def per_group(self, name: str, family: Any, **arguments: Array) -> Parameter:
+        shaped = {key: self.shaped(values) for key, values in arguments.items()}
+        return Parameter(name, family, shaped, group_coords(self.groups))
+
+    def in_own_group(self, draws: Array, design: Chunk) -> Array:
+        """From the i-th draw of a parameter, the entry of the i-th row's group."""
+        by_group = draws.reshape(len(design), len(self.groups))
+        return by_group[np.arange(len(design)), group_codes(design, self.groups)]

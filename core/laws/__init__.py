@@ -1,0 +1,1 @@
+"""Normalised distributions over named variables, and the conjugate families."""

@@ -1,0 +1,88 @@
+"""What may be claimed about a posterior, and how it is matched to a program or to draws."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...errors import InputError, listing, suggestion
+from ...variables import Variable
+from ..law import Law
+from .base import Claim, DensityClaim
+from .factorised import Factorised
+from .factors import is_pair
+
+__all__ = ["Claim", "Marginals", "bind_claim", "claimed_names", "declared_variables"]
+
+_PAIR_NAMES = (("w", "sigma2"), ("mu", "sigma2"), ("mu", "Sigma"))
+
+
+@dataclass(frozen=True, eq=False)
+class Marginals:
+    """A claim about each named variable alone, and not about their dependence.
+
+    `distributions` maps some or all of the variables to frozen SciPy distributions. Draws can
+    check marginals; the identity cannot.
+    """
+
+    distributions: Mapping[Any, Any]
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.distributions, Mapping):
+            raise InputError("Marginals takes a dict from variable name to SciPy distribution.")
+
+
+def bind_claim(claim: Any, variables: Mapping[str, Variable], owner: str) -> Claim:
+    """Check a claim against the variables of its `owner`: "the model" or "the draws"."""
+    for name in claimed_names(claim, variables):
+        if not isinstance(name, str):
+            raise InputError(f"A claim's keys are names, as text, not {type(name).__name__}.")
+        if name not in variables:
+            raise InputError(
+                f"The claim names {name!r}, which is not a variable of {owner}. "
+                f"{suggestion(name, variables)}"
+            )
+    if not isinstance(claim, Law):
+        return Factorised(_entries(claim, variables), variables, not isinstance(claim, Marginals))
+    for name, declared in declared_variables(claim).items():
+        if declared.shape != variables[name].shape:
+            raise InputError(
+                f"{name} has shape {variables[name].shape} in {owner}, "
+                f"but shape {declared.shape} in the claim."
+            )
+    return DensityClaim(claim, variables)
+
+
+def claimed_names(claim: Any, available: Mapping[str, Any]) -> list[str]:
+    if isinstance(claim, Law):
+        return [parameter.name for parameter in claim.parameters]
+    keys = _entries(claim, available)
+    return [name for key in keys for name in (key if isinstance(key, tuple) else [key])]
+
+
+def declared_variables(claim: Any) -> dict[str, Variable]:
+    """The axes and labels of a claim that has its own."""
+    parameters = claim.parameters if isinstance(claim, Law) else ()
+    return {
+        each.name: Variable(each.name, each.coords, "discrete" if each.states else "other")
+        for each in parameters
+    }
+
+
+def _entries(claim: Any, available: Mapping[str, Any]) -> Mapping[Any, Any]:
+    if is_pair(claim):
+        for names in _PAIR_NAMES:
+            if all(name in available for name in names):
+                return {names: claim}
+        raise InputError(
+            f"Say which two of {listing(available)} the {type(claim).__name__} is for, the mean "
+            'first, as in {("w", "sigma2"): distribution}.'
+        )
+    entries = claim.distributions if isinstance(claim, Marginals) else claim
+    if not isinstance(entries, Mapping):
+        raise InputError(
+            "A claim is a fitted posterior, a dict from variable name to frozen SciPy "
+            f"distribution, or bz.Marginals of such a dict; not {type(claim).__name__}."
+        )
+    if not entries:
+        raise InputError("The claim is empty: it names no variable.")
+    return entries

@@ -1,0 +1,106 @@
+"""A dict claim: the joint distribution as a product of factors, in the dict's order."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ...types import Array, Frozen
+from ...variables import Values, Variable
+from .base import Claim
+from .factors import Factor, PairFactor
+
+_EDGE_MARGIN = 1e-6
+
+
+class Factorised(Claim):
+    def __init__(
+        self, entries: Mapping[Any, Any], variables: Mapping[str, Variable], joint: bool
+    ) -> None:
+        self.joint = joint
+        self.variables = {}
+        self.factors: list[Factor | PairFactor] = []
+        for key, claimed in entries.items():
+            if isinstance(key, tuple):
+                self._append(PairFactor([variables[name] for name in key], claimed), variables)
+            else:
+                self._append(Factor(variables[key], claimed, list(self.variables)), variables)
+        self.slow_to_draw = any(factor.parents for factor in self.factors)
+        # Wrong shapes and functions that raise show here, before any sampling is paid for.
+        for name, values in self.draw(2, np.random.default_rng(0)).items():
+            if np.isnan(values).any():
+                raise InputError(f"The claim for {name} draws NaN. Check its parameters.")
+
+    def log_density(self, point: Mapping[str, Array]) -> float:
+        total = 0.0
+        for factor in self.factors:
+            total += factor.log_density(point)
+            if total == -math.inf:
+                break  # Later functions need not cope with a parent outside its support.
+        return total
+
+    def draw(self, count: int, rng: np.random.Generator) -> Values:
+        drawn: Values = {}
+        for factor in self.factors:
+            drawn |= factor.draw(count, drawn, rng)
+        return drawn
+
+    def marginals_of(self, name: str) -> list[Frozen | None]:
+        return next(each for each in self.factors if name in each.names).marginals_of(name)
+
+    def dependent_sets(self) -> list[list[str]]:
+        return super().dependent_sets() if self.joint else [list(f.names) for f in self.factors]
+
+    def conditional_cdfs(self, drawn: Values, rng: np.random.Generator) -> Values:
+        chained = [factor for factor in self._single_factors if factor.parents]
+        found = {factor.variable.name: factor.conditional_cdf(drawn, rng) for factor in chained}
+        return {name: values for name, values in found.items() if values is not None}
+
+    def excluded(self, point: Mapping[str, Array]) -> str | None:
+        for factor in self._single_factors:
+            low, high = factor.at(point).bounds()
+            value = point[factor.variable.name]
+            if np.any((value < low) | (value > high)):
+                return factor.variable.name
+        return None
+
+    def edge_points(self, point: Values) -> list[Values]:
+        moved = []
+        for factor in self._single_factors:
+            name, value = factor.variable.name, point[factor.variable.name]
+            for edge in factor.at(point).bounds():
+                if not np.isfinite(edge).any():
+                    continue
+                steps: list[int] | list[Array]
+                if factor.variable.discrete:
+                    steps = [-1, 0, 1]
+                else:
+                    margin = _EDGE_MARGIN * (np.abs(value - edge) + _EDGE_MARGIN * np.abs(edge))
+                    steps = [-margin, margin]
+                moved += [
+                    point
+                    | {name: np.where(np.isfinite(edge), edge + step, value).astype(value.dtype)}
+                    for step in steps
+                ]
+        return moved
+
+    def condition_number(self, point: Mapping[str, Array]) -> float:
+        return max(factor.condition_number(point) for factor in self.factors)
+
+    @property
+    def _single_factors(self) -> list[Factor]:
+        return [factor for factor in self.factors if isinstance(factor, Factor)]
+
+    def _append(self, factor: Factor | PairFactor, variables: Mapping[str, Variable]) -> None:
+        if factor.parents and not self.joint:
+            raise InputError(
+                f"Marginals cannot depend on other variables, as that of {factor.names[0]} does. "
+                "A plain dict takes functions."
+            )
+        for name in factor.names:
+            if name in self.variables:
+                raise InputError(f"The claim gives {name} two distributions.")
+            self.variables[name] = variables[name]
+        self.factors.append(factor)

@@ -1,0 +1,1 @@
+"""Sufficient statistics that several models keep, and that merge."""

@@ -1,0 +1,1 @@
+"""What touches the process or the disk: files, threads, seeds and progress."""

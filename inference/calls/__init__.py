@@ -1,0 +1,1 @@
+"""The public calls. Each binds its arguments, runs checks and has them explained."""

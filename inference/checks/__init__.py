@@ -1,0 +1,1 @@
+"""Programs, laws and draws in; typed findings out."""

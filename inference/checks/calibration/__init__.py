@@ -1,0 +1,1 @@
+"""Simulation-based calibration: a truth from the prior ranks uniformly in its posterior."""

@@ -1,0 +1,56 @@
+"""Whether the chains can be trusted to have seen the whole posterior."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from ....core.types import Array
+from .scalars import Scalar
+
+LARGEST_R_HAT = 1.01
+LEAST_ESS = 400
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    labels: list[str]
+    r_hat: Array
+    ess: Array
+    """The smaller of the effective sample sizes for the location and for the spread."""
+    divergences: int
+
+    @classmethod
+    def of(cls, scalars: Sequence[Scalar], divergences: int) -> "Diagnostics":
+        ess = [each.values.size / max(mixing.time for mixing in each.mixing) for each in scalars]
+        r_hat = [_r_hat(each.values) for each in scalars]
+        return cls([each.label for each in scalars], np.array(r_hat), np.array(ess), divergences)
+
+    @property
+    def problems(self) -> list[str]:
+        problems = []
+        if self.ess.min() < LEAST_ESS:
+            label = self.labels[self.ess.argmin()]
+            problems.append(
+                f"there are too few effective draws of {label} (ESS {self.ess.min():.0f}, "
+                f"under {LEAST_ESS})"
+            )
+        if self.r_hat.max() > LARGEST_R_HAT:
+            label = self.labels[self.r_hat.argmax()]
+            problems.append(
+                f"the chains disagree about {label} (R-hat {self.r_hat.max():.3f}, "
+                f"over {LARGEST_R_HAT})"
+            )
+        if self.divergences:
+            problems.append(f"{self.divergences:,} of the draws ended in a divergence")
+        return problems
+
+
+def _r_hat(values: Array) -> float:
+    """ArviZ's, with one chain taken as two halves. Constant draws have none and count as 1."""
+    if len(values) == 1:
+        values = values[0, values.size % 2 :].reshape(2, -1)
+    with np.errstate(all="ignore"):
+        r_hat = array_stats.rhat(values, chain_axis=0, draw_axis=1)
+    return float(np.nan_to_num(r_hat, nan=1.0, posinf=1e9))

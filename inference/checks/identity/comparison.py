@@ -1,0 +1,193 @@
+"""A model's and a claim's log densities at the same points, and what their difference shows."""
+
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ....core.errors import InputError
+from ....core.laws.claims import Claim
+from ....core.types import Array
+from ....core.variables import Values, describe_point
+from ...programs.pymc.natural import Evaluation
+from .points import Probe
+from .tolerance import NUDGE_ULPS, nudged, tolerances
+
+type Evaluate = Callable[[Sequence[Values]], list[Evaluation]]
+
+# A density this far below the typical one underflows, and a logarithm of it comes out as -inf.
+_UNDERFLOW = -700.0
+# Further out than this, matrices are singular to rounding and intermediate results overflow.
+_OUT_OF_REACH = -1e9
+_NOISE_POINTS, _NOISE_SAFETY = 4, 16
+FEWEST_POINTS = 4
+
+
+class Comparison:
+    """Arrays with an entry a probe."""
+
+    def __init__(
+        self, evaluate: Evaluate, claim: Claim, probes: Sequence[Probe], rng: np.random.Generator
+    ) -> None:
+        self.claim, self.points = claim, [probe.point for probe in probes]
+        self.regions = np.array([probe.region for probe in probes])
+        beside = [nudged(point, rng) for point in self.points]
+        self.log_claim = np.array([self._claimed(p.point, p.region == "posterior") for p in probes])
+        claim_beside = np.array([self._claimed(point) for point in beside])
+
+        evaluations = np.array(evaluate(self.points + beside[:_NOISE_POINTS]))
+        self.log_model, magnitude, self.log_prior, _ = evaluations[: len(probes)].T
+        with np.errstate(invalid="ignore"):
+            self.gap = self.log_model - self.log_claim
+            self.sensitivity = np.abs(claim_beside - self.log_claim) / NUDGE_ULPS
+            gap_beside = evaluations[len(probes) :, 0] - claim_beside[:_NOISE_POINTS]
+            noise = np.abs(gap_beside - self.gap[:_NOISE_POINTS])
+
+        finite = np.isfinite(self.gap) & np.isfinite(self.sensitivity)
+        subnormal = np.array([any(map(_has_subnormal, point.values())) for point in self.points])
+        self.compared = finite & ~subnormal & (self.regions != "edges")
+        self.typical = self.compared & (self.regions == "posterior")
+        if self.typical.sum() < FEWEST_POINTS:
+            # Nearly every draw rounds onto an edge, or lies where the model has no density.
+            self.typical = self.compared
+        self.tolerance = np.full(len(probes), np.inf)
+        if self.compared.any():
+            self.tolerance[self.compared] = tolerances(
+                log_claim=self.log_claim[self.compared],
+                magnitude=np.nan_to_num(magnitude[self.compared]),
+                sensitivity=self.sensitivity[self.compared],
+                typical=self.typical[self.compared],
+                noise=float(np.max(noise, initial=0, where=np.isfinite(noise))),
+                condition_number=claim.condition_number(self.points[0]),
+            )
+            self._allow_for_local_noise(evaluate, rng)
+
+    @cached_property
+    def constant(self) -> float:
+        """The difference where rounding disturbs it least: the log evidence, if the claim holds."""
+        return self._typical(self.gap) if self.compared.any() else math.nan
+
+    @property
+    def resolution(self) -> float:
+        """The tolerance at a typical point."""
+        return self._typical(self.tolerance) if self.compared.any() else math.inf
+
+    @property
+    def spread(self) -> float:
+        return float(np.ptp(self.gap[self.typical])) if self.compared.any() else math.nan
+
+    @cached_property
+    def allowed_constants(self) -> tuple[float, float]:
+        """The constants that every point agrees with. If there are none, low is above high."""
+        gap, tolerance = self.gap[self.compared], self.tolerance[self.compared]
+        return np.max(gap - tolerance, initial=-np.inf), np.min(gap + tolerance, initial=np.inf)
+
+    def too_narrow(self) -> Values | None:
+        """A point that the model allows and the claim does not."""
+        depth = self.log_model - self._typical(self.log_model)
+        for at in self._deepest_last(
+            np.isfinite(self.log_model) & (self.log_claim == -np.inf), depth
+        ):
+            if not depth[at] <= _UNDERFLOW or self._declared_outside(self.points[at]):
+                return self.points[at]
+        return None
+
+    def too_wide(self) -> Values | None:
+        """A point that the claim allows and the model does not."""
+        depth = self.log_claim - self._typical(self.log_claim)
+        allowed = np.isfinite(self.log_claim) & (self.sensitivity < 1) & ~(depth <= _OUT_OF_REACH)
+        for at in self._deepest_last(allowed & (self.log_model == -np.inf), depth):
+            if not depth[at] <= _UNDERFLOW or self.log_prior[at] == -np.inf:
+                return self.points[at]
+        return None
+
+    def undefined(self) -> Values | None:
+        """One of the claim's own draws at which its density, or the model's, is not a number."""
+        unknown = np.isnan(self.log_claim) | np.isnan(self.log_model)
+        marked = np.flatnonzero(unknown & (self.regions == "posterior") & ~self._rounded_onto_edge)
+        # Now and then a right claim draws a matrix that is singular to rounding.
+        often = len(marked) > np.sum(self.regions == "posterior") / 8
+        return self.points[marked[0]] if often else None
+
+    def table(self, most: int = 10) -> pd.DataFrame:
+        """The points that were compared, worst first."""
+        kept = np.flatnonzero(self.compared)
+        departure = self.gap[kept] - self.constant
+        order = np.argsort(-np.abs(departure) / self.tolerance[kept])[:most]
+        kept = kept[order]
+        columns = {
+            "point": [describe_point(self.points[at]) for at in kept],
+            "from": self.regions[kept],
+            "model log density": self.log_model[kept],
+            "claimed log density": self.log_claim[kept],
+            "departure from constant": departure[order],
+            "tolerance": self.tolerance[kept],
+        }
+        return pd.DataFrame(columns)
+
+    def _allow_for_local_noise(self, evaluate: Evaluate, rng: np.random.Generator) -> None:
+        """Measure the rounding at each point that disagrees, until one is left without excuse.
+
+        At a nearly singular matrix the model may lose far more digits than the claim does, and
+        so it may in n * log(1 - p).
+        """
+        shares = [name for name, each in self.claim.variables.items() if each.support == "interval"]
+        gap, tolerance = self.gap[self.compared], self.tolerance[self.compared]
+        excess = np.abs(gap - self._typical(self.gap)) / tolerance
+        for at in np.flatnonzero(self.compared)[np.argsort(-excess)[: np.sum(excess > 1)]]:
+            beside = [nudged(self.points[at], rng, shares) for _ in range(_NOISE_POINTS)]
+            gaps = [
+                model.log_density - self._claimed(point)
+                for model, point in zip(evaluate(beside), beside, strict=True)
+            ]
+            noise = np.abs(np.subtract(gaps, self.gap[at]))
+            allowed = _NOISE_SAFETY * np.max(noise, initial=0, where=np.isfinite(noise))
+            if abs(self.gap[at] - self._typical(self.gap)) > self.tolerance[at] + allowed:
+                return
+            self.tolerance[at] += allowed
+
+    def _typical(self, values: Array) -> float:
+        if not self.compared.any():
+            return math.nan
+        precise = self.tolerance <= np.median(self.tolerance[self.typical])
+        return float(np.median(values[self.typical & precise]))
+
+    def _deepest_last(self, marked: Array, depth: Array) -> list[int]:
+        candidates = np.flatnonzero(marked & ~self._rounded_onto_edge)
+        return [int(at) for at in candidates[np.argsort(-depth[candidates])]]
+
+    @cached_property
+    def _rounded_onto_edge(self) -> Array:
+        """Whether a support holds its very edge is a convention, and decides nothing."""
+        onto = np.zeros(len(self.points), dtype=bool)
+        for name, variable in self.claim.variables.items():
+            if not variable.discrete:
+                values = np.array([np.ravel(point[name]) for point in self.points], dtype=float)
+                edge = (np.abs(values) < 1e-300) | (values == 1) | ~(np.abs(values) < 1e300)
+                varies = ~(np.abs(values - values[0]) < 1e-12).all(axis=0) | ~edge[0]
+                onto |= (edge & varies).any(axis=1)
+        return onto
+
+    def _declared_outside(self, point: Values) -> bool:
+        try:
+            return self.claim.excluded(point) is not None
+        except InputError:
+            return False
+
+    def _claimed(self, point: Mapping[str, Array], own_draw: bool = False) -> float:
+        """Far from its own draws, or on an edge, a claim may break down without being wrong."""
+        try:
+            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+                return self.claim.log_density(point)
+        except (ValueError, IndexError, ArithmeticError):
+            if own_draw and all(np.all(value) for value in point.values()):
+                raise
+            return math.nan
+
+
+def _has_subnormal(value: Array) -> bool:
+    """Numbers this near to zero have lost digits, and so have their logarithms."""
+    return bool(np.any((value != 0) & (np.abs(value) < 1e-300)))

@@ -1,0 +1,1 @@
+"""Posteriors found with no sampling."""

@@ -1,0 +1,137 @@
+"""A posterior that `derive` found: a product of independent blocks."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from ....core.laws.law import Law
+from ....core.parameters import Parameter
+from ....core.types import Array
+from ....core.variables import Variable
+from .block import Block, Marginal
+from .descriptions import Description, describe_claimed
+from .target import Layout, not_conjugate
+
+_LINES = 30
+
+
+class Derived(Law):
+    """An exact posterior. Printing it shows the families and their parameters."""
+
+    def __init__(self, layout: Layout, blocks: Sequence[Block], log_evidence: float | None) -> None:
+        self.layout, self._blocks, self._log_evidence = layout, blocks, log_evidence
+        self.marginals: dict[int, Marginal] = {}
+        for block in blocks:
+            self.marginals.update(zip(block.places.tolist(), block.marginals(), strict=True))
+        self._parameters = [
+            _parameter(variable, [self.marginals[at] for at in layout.places[variable.name].flat])
+            for variable in layout.variables
+        ]
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return self._parameters
+
+    @property
+    def log_evidence(self) -> float | None:
+        return self._log_evidence
+
+    @cached_property
+    def factors(self) -> dict[str, Description]:
+        """Each independent factor's `family` and `parameters`, by the entries that it covers."""
+        parts = [(part, block.describe(part)) for block in self._blocks for part in block.parts()]
+        parts.sort(key=lambda part: part[0].min())
+        return {self.layout.name(at): description for at, description in parts if description}
+
+    def describe(self, places: Array) -> Description | None:
+        """The marginal of some entries of the flat vector, if it has a named family."""
+        places = np.ravel(places)
+        if len(places) == 1 and "values" not in (entry := self.marginals[places[0]]).arguments:
+            return None if entry.moments else describe_claimed(entry.family(**entry.arguments))
+        owners = [block for block in self._blocks if np.isin(places, block.places).all()]
+        return owners[0].describe(places) if owners else None
+
+    def log_density(self, point: Mapping[str, Array]) -> float:
+        x = self.layout.flatten(point)
+        if not np.isfinite(x).all():
+            return -math.inf
+        with np.errstate(all="ignore"):
+            return float(sum(block.terms(x).sum() for block in self._blocks))
+
+    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
+        draws = np.empty((count, len(self.layout.labels)))
+        for block in self._blocks:
+            block.draw(draws, rng)
+        return self.layout.unflatten(draws)
+
+    def __repr__(self) -> str:
+        lines = [f"{name} ~ {description}" for name, description in self.factors.items()]
+        if len(lines) > _LINES:
+            lines[_LINES:] = [f"... and {len(lines) - _LINES} more in .factors"]
+        if self.log_evidence is None:
+            return "\n".join([*lines, "no evidence: the prior is improper"])
+        return "\n".join([*lines, f"log evidence {self.log_evidence:.10g}"])
+
+
+def _parameter(variable: Variable, entries: Sequence[Marginal]) -> Parameter:
+    if variable.discrete:
+        return _discrete_parameter(variable, [entry.arguments["values"] for entry in entries])
+    families = {entry.family for entry in entries}
+    if families == {stats.norm, stats.t}:
+        entries = [Marginal(stats.t, {"df": math.inf} | entry.arguments) for entry in entries]
+    elif len(families) > 1:
+        raise not_conjugate(f"the entries of {variable.name} are in different families")
+    family = entries[0].family
+    arguments = {
+        name: np.reshape([entry.arguments[name] for entry in entries], variable.shape)
+        for name in entries[0].arguments
+    }
+    moments = None
+    if any(entry.moments for entry in entries):
+        means, variances = map(np.ravel, family.stats(**arguments, moments="mv"))
+        known = zip(means, np.sqrt(variances), strict=True)
+        pairs = np.array([e.moments or pair for e, pair in zip(entries, known, strict=True)])
+        moments = (pairs[:, 0], pairs[:, 1])
+    return Parameter(variable.name, family, arguments, variable.coords, moments)
+
+
+def _discrete_parameter(variable: Variable, tables: Sequence[tuple[Array, Array]]) -> Parameter:
+    if not variable.shape:
+        values = tables[0][0]
+        states = tuple(map(str, values)) if values[0] == 0 else ()
+        return Parameter(variable.name, stats.rv_discrete(values=tables[0]), states=states)
+    if all(values.tolist() == [0, 1] for values, _ in tables):
+        p = np.reshape([chances[1] for _, chances in tables], variable.shape)
+        return Parameter(variable.name, stats.bernoulli, {"p": p}, variable.coords)
+    entry = np.arange(variable.size).reshape(variable.shape)
+    return Parameter(variable.name, _tabulated(tables), {"entry": entry}, variable.coords)
+
+
+def _tabulated(tables: Sequence[tuple[Array, Array]]) -> Any:
+    """A SciPy family whose one argument picks a table, as SciPy has no batched categorical."""
+    lookups = [dict(zip(values.tolist(), chances, strict=True)) for values, chances in tables]
+    ends = np.array([values[[0, -1]] for values, _ in tables])
+    chance = np.vectorize(lambda k, entry: lookups[int(entry)].get(k, 0.0), otypes=[float])
+
+    class Tabulated(stats.rv_discrete):
+        def _argcheck(self, entry: Array) -> Array:
+            return entry >= 0
+
+        def _get_support(self, entry: Any) -> tuple[Array, Array]:
+            at = np.asarray(entry, dtype=np.intp)
+            return ends[at, 0], ends[at, 1]
+
+        def _pmf(self, k: Array, entry: Array) -> Any:
+            return chance(k, entry)
+
+        def _munp(self, order: int, entry: Array) -> Array:
+            moments = np.array(
+                [chances @ values.astype(float) ** order for values, chances in tables]
+            )
+            return moments[np.asarray(entry, dtype=np.intp)]
+
+    return Tabulated(name="finite")

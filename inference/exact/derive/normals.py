@@ -1,0 +1,130 @@
+"""Normals: a quadratic log density, which finite differences of any width recover exactly."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy import stats
+from scipy.linalg import solve_triangular
+
+from ....core.types import Array
+from .block import Marginal
+from .descriptions import Description, cleaned, normal_description
+from .target import MAX_CORRELATED, Target, improper, too_large
+
+_PASSES = 6
+_WELL_CONDITIONED = 0.1
+_FLOOR = 1e-12
+_ROUNDING = 64 * np.finfo(float).eps
+
+
+@dataclass(frozen=True, eq=False)
+class Normals:
+    """The covariance is `spread @ spread.T`, and `spread` is upper triangular."""
+
+    places: Array
+    mean: Array
+    spread: Array
+
+    def terms(self, x: Array) -> Array:
+        white = solve_triangular(self.spread, x[self.places] - self.mean, check_finite=False)
+        return np.append(-(white**2) / 2, -np.log(math.sqrt(2 * math.pi) * np.diag(self.spread)))
+
+    def draw(self, draws: Array, rng: np.random.Generator) -> None:
+        white = rng.standard_normal((len(draws), len(self.mean)))
+        draws[:, self.places] = self.mean + white @ self.spread.T
+
+    def stray(self, x: Array, step: Array) -> None:
+        x[self.places] = self.mean + self.spread @ step[self.places]
+
+    def marginals(self) -> Iterator[Marginal]:
+        for mean, sd in zip(self.mean, np.linalg.norm(self.spread, axis=1), strict=True):
+            yield Marginal(stats.norm, {"loc": mean, "scale": sd})
+
+    def parts(self) -> list[Array]:
+        alone = np.count_nonzero(cleaned(self.spread @ self.spread.T), axis=1) == 1
+        return [part for part in [self.places[~alone], *self.places[alone, None]] if part.size]
+
+    def describe(self, part: Array) -> Description:
+        rows = np.searchsorted(self.places, part)
+        return normal_description(self.mean[rows], self.spread[rows] @ self.spread[rows].T)
+
+
+def fit_normals(target: Target, x: Array, places: Array, basis: Array | None = None) -> Normals:
+    """The conditional distribution of real entries. `basis` is a guess at its `spread`.
+
+    Each pass measures the curvature along the previous pass's spread, so the last one works
+    on a well-conditioned matrix however correlated the entries are.
+    """
+    x = x.copy()
+    basis = np.eye(len(places)) if basis is None else basis
+    for _ in range(_PASSES):
+        steps, bends = np.transpose([curvature(target, x, places, column) for column in basis.T])
+        basis = basis * steps / np.sqrt(bends)
+        # Wide steps rise above the rounding of the log density and of the entries themselves.
+        centre, size = x[places], target.measure(x)[1]
+        rounding = np.abs(solve_triangular(basis, np.diag(centre))).max()
+        width = max(1, math.sqrt(size), rounding)
+        slope, hessian = _differences(_along(target, x, places, width * basis), len(places))
+        hessian /= width**2
+        smallest = np.linalg.eigvalsh(hessian)[0]
+        if smallest < -1e-6:
+            break
+        settled = smallest > _WELL_CONDITIONED
+        floor = 0 if settled else _FLOOR + 2 * max(-smallest, 0)
+        root = np.linalg.cholesky(hessian + floor * np.eye(len(places)), upper=True)
+        basis = solve_triangular(root, basis.T, trans="T").T
+        x[places] = centre + basis @ solve_triangular(root, slope / width, trans="T")
+        if settled:
+            return Normals(places, _recentred(target, x, places, basis), basis)
+    name = target.layout.name(places)
+    raise improper(f"its log density does not fall as a quadratic in every direction of {name}")
+
+
+def _recentred(target: Target, x: Array, places: Array, spread: Array) -> Array:
+    """A last Newton step. Its steps are narrow, as wide ones cancel among collinear columns."""
+    width = max(1, math.sqrt(target.measure(x)[1]))
+    rise = _along(target, x, places, width * spread)
+    slope = [(rise(each) - rise(-each)) / (2 * width) for each in np.eye(len(places))]
+    return np.asarray(x[places] + spread @ slope)
+
+
+def curvature(target: Target, x: Array, places: Array, direction: Array) -> tuple[float, float]:
+    """A multiple of `direction` wide enough to show it, and the second difference over that."""
+    middle, size = target.measure(x)
+    moved = direction != 0
+    step = max(1, np.min(np.abs(x[places][moved] / direction[moved])) * 1e-6)
+    while step < 1e70:
+        sides = [target.at(x, places, x[places] + way * step * direction) for way in (1, -1)]
+        bend = 2 * middle - sum(sides)
+        if abs(bend) > 1e-4 * (size + abs(sides[0]) + abs(sides[1])):
+            if bend < 0:
+                break
+            return step, bend
+        step *= 1e3
+    name = target.layout.name(places[moved])
+    raise improper(f"its log density does not fall as a quadratic in {name}")
+
+
+def _along(target: Target, x: Array, places: Array, basis: Array) -> Callable[[Array], float]:
+    middle = target.measure(x)[0]
+    return lambda weights: target.at(x, places, x[places] + basis @ weights) - middle
+
+
+def _differences(rise: Callable[[Array], float], size: int) -> tuple[Array, Array]:
+    """The gradient and the negative Hessian of a quadratic that is 0 at the origin."""
+    unit = np.eye(size)
+    up, down = (np.array([rise(way * each) for each in unit]) for way in (1, -1))
+    hessian = np.diag(-up - down)
+    # One oblique point shows which entries interact with any other, and only those are paired.
+    oblique = np.random.default_rng(0).uniform(0.5, 1, size) / math.sqrt(size)
+    pull = rise(oblique) + up - [rise(oblique + each) for each in unit]
+    noise = _ROUNDING * (np.abs(up) + np.abs(down)).max()
+    linked = np.flatnonzero(np.abs(pull - hessian @ oblique) > noise)
+    if len(linked) > MAX_CORRELATED:
+        raise too_large(len(linked), "real scalars that depend on each other", MAX_CORRELATED)
+    for i, j in combinations(linked, 2):
+        hessian[i, j] = hessian[j, i] = up[i] + up[j] - rise(unit[i] + unit[j])
+    return (up - down) / 2, hessian

@@ -1,0 +1,1 @@
+"""Joint log densities to evaluate, wherever they were written."""

@@ -1,0 +1,75 @@
+"""A PyMC model with all but some of its unknowns held fixed: an unnormalised conditional."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...core.errors import InputError, suggestion
+from ...core.types import Point
+from ...core.variables import Values, Variable
+from .pymc.natural import Bridge, Evaluation
+
+type Place = tuple[str, Any]
+"""A variable, and the index of one of its entries or `...` for all of them."""
+
+_ENTRYWISE = ("real", "positive", "interval", "discrete")
+
+
+class Held(Bridge):
+    """The `moving` variables or entries of `whole`, with everything else as at `point`."""
+
+    def __init__(self, whole: Bridge, moving: Sequence[str], point: Values) -> None:
+        self.program, self.rows = whole.program, whole.rows
+        self.whole, self.point = whole, point
+        self.places = {label: place_of(label, whole.variables) for label in moving}
+        self.variables = {
+            label: whole.variables.get(label) or Variable(label, {}, whole.variables[name].support)
+            for label, (name, _) in self.places.items()
+        }
+
+    def select(self, point: Point) -> Values:
+        """The moving part of a point of the whole model."""
+        return {label: np.asarray(point[name][at]) for label, (name, at) in self.places.items()}
+
+    def evaluate(self, point: Point) -> Evaluation:
+        return self.whole.evaluate(self._within(self.point, point))
+
+    def prior_points(self, count: int, rng: np.random.Generator) -> list[Values]:
+        return list(map(self.select, self.whole.prior_points(count, rng)))
+
+    def initial_point(self) -> Values:
+        return self.select(self.point)
+
+    def contains(self, point: Point) -> bool:
+        return self.whole.contains(self._within(self.point, point))
+
+    def unconstrain(self, point: Point) -> Values:
+        return self.select(self.whole.unconstrain(self._within(self.point, point)))
+
+    def constrain(self, free: Point) -> Values:
+        around = self.whole.unconstrain(self.point)
+        return self.select(self.whole.constrain(self._within(around, free)))
+
+    def _within(self, around: Values, point: Point) -> Values:
+        merged = {name: np.array(value) for name, value in around.items()}
+        for label, (name, at) in self.places.items():
+            merged[name][at] = point[label]
+        return merged
+
+
+def place_of(label: object, variables: Mapping[str, Variable]) -> Place:
+    """Where a variable's name, or an entry's label such as "w[x1]", points."""
+    if isinstance(label, str) and label in variables:
+        return label, ...
+    squeezed = str(label).replace(" ", "")
+    for name, variable in variables.items():
+        labels = [each.replace(" ", "") for each in variable.labels]
+        if squeezed not in labels:
+            continue
+        if variable.support not in _ENTRYWISE:
+            raise InputError(f"The entries of {name} constrain each other: name all of {name}.")
+        return name, np.unravel_index(labels.index(squeezed), variable.shape)
+    entries = [each for variable in variables.values() for each in variable.labels]
+    known = entries if "[" in squeezed else list(variables)
+    raise InputError(f"{label!r} is not a free variable of the model. {suggestion(label, known)}")

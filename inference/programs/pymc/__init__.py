@@ -1,0 +1,1 @@
+"""PyMC models as programs."""

@@ -1,0 +1,95 @@
+"""PyTensor's scalar operations in terms of the kernel's. Truth values are 0 and 1."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+from pytensor.scalar import basic as scalar
+from pytensor.scalar import math as special
+
+from ....core.types import Array
+from .kernel import Code
+from .recorder import ONE, ZERO, Recorder, Untraceable
+
+# These take any number of operands, and also reduce along axes.
+ASSOCIATIVE = {
+    scalar.Add: (Code.ADD, ZERO),
+    scalar.Mul: (Code.MULTIPLY, ONE),
+    scalar.AND: (Code.MULTIPLY, ONE),
+    scalar.OR: (Code.MAXIMUM, ZERO),
+    scalar.Maximum: (Code.MAXIMUM, ZERO),
+}
+_DIRECT = {
+    scalar.Sub: Code.SUBTRACT,
+    scalar.TrueDiv: Code.DIVIDE,
+    scalar.Pow: Code.POWER,
+    scalar.LT: Code.LESS,
+    scalar.LE: Code.AT_MOST,
+    scalar.EQ: Code.EQUAL,
+    scalar.Sqrt: Code.SQRT,
+    scalar.Exp: Code.EXP,
+    scalar.Expm1: Code.EXPM1,
+    scalar.Log: Code.LOG,
+    scalar.Log1p: Code.LOG1P,
+    special.Softplus: Code.SOFTPLUS,
+    special.Sigmoid: Code.SIGMOID,
+    scalar.Tanh: Code.TANH,
+    special.Erf: Code.ERF,
+    special.Erfc: Code.ERFC,
+    special.Erfcx: Code.ERFCX,
+    special.GammaLn: Code.LOG_GAMMA,
+}
+
+
+def _negative(record: Recorder, x: Array) -> Array:
+    return record(Code.SUBTRACT, ZERO, x)
+
+
+def _not(record: Recorder, x: Array) -> Array:
+    return record(Code.SUBTRACT, ONE, x)
+
+
+def _absolute(record: Recorder, x: Array) -> Array:
+    return record(Code.MAXIMUM, x, _negative(record, x))
+
+
+def _minimum(record: Recorder, x: Array, y: Array) -> Array:
+    return _negative(record, record(Code.MAXIMUM, _negative(record, x), _negative(record, y)))
+
+
+_COMPOSED: dict[type, Callable[..., Array]] = {
+    scalar.Identity: lambda r, x: x,
+    scalar.Neg: _negative,
+    scalar.Abs: _absolute,
+    scalar.Invert: _not,
+    scalar.Minimum: _minimum,
+    scalar.Sqr: lambda r, x: r(Code.MULTIPLY, x, x),
+    scalar.Reciprocal: lambda r, x: r(Code.DIVIDE, ONE, x),
+    scalar.GT: lambda r, x, y: r(Code.LESS, y, x),
+    scalar.GE: lambda r, x, y: r(Code.AT_MOST, y, x),
+    scalar.NEQ: lambda r, x, y: _not(r, r(Code.EQUAL, x, y)),
+    scalar.IsNan: lambda r, x: _not(r, r(Code.EQUAL, x, x)),
+    scalar.IsInf: lambda r, x: r(Code.EQUAL, _absolute(r, x), r.constant(np.inf)),
+    scalar.Sign: lambda r, x: r(Code.SUBTRACT, r(Code.LESS, ZERO, x), r(Code.LESS, x, ZERO)),
+    scalar.Switch: lambda r, condition, x, y: r(Code.SELECT, x, y, condition),
+    scalar.Clip: lambda r, x, low, high: _minimum(r, r(Code.MAXIMUM, x, low), high),
+    special.Log1mexp: lambda r, x: r(Code.LOG, _negative(r, r(Code.EXPM1, x))),
+}
+
+
+def elementwise(record: Recorder, op: Any, node: Any, operands: list[Array]) -> Array:
+    kind, source, result = type(op), node.inputs[0].type.dtype, node.outputs[0].type.dtype
+    if kind in (scalar.AND, scalar.OR, scalar.Invert) and result != "bool":
+        raise Untraceable(f"{op} acts on the bits of integers")
+    if kind is scalar.Add and result == "bool":
+        kind = scalar.OR
+    if kind is scalar.Cast and np.can_cast(source, result):
+        return operands[0]
+    if kind in ASSOCIATIVE:
+        return reduce(partial(record, ASSOCIATIVE[kind][0]), operands)
+    if kind in _DIRECT:
+        return record(_DIRECT[kind], *operands)
+    if kind in _COMPOSED:
+        return _COMPOSED[kind](record, *operands)
+    raise Untraceable(f"there is no rule for {op}")

@@ -1,0 +1,1 @@
+"""Kernels, and the chains that they make."""

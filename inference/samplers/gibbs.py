@@ -1,0 +1,128 @@
+"""Models that NUTS cannot sample alone, by PyMC's step methods, in this process."""
+
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+from pymc.blocking import RaveledVars
+from pymc.initial_point import make_initial_point_fn
+from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
+from pymc.step_methods.compound import CompoundStep
+
+from ...core.types import Array
+from ..programs.pymc.interpreter import without_c_compiler
+from ..programs.pymc.unconstrained import Target
+from .chains import Chain, Settings
+
+_STARTS = 500
+# So few categorical entries have so few states that remembering each beats compiling.
+_FEW_ENTRIES = 6
+
+
+class Gibbs(pm.CategoricalGibbsMetropolis):
+    """Draws each categorical entry from its full conditional.
+
+    PyMC's own proposals never offer the present state. With two equally likely states that gives
+    a chain that alternates, and among many states one that is slow to find the likely ones.
+    `remember` keeps each conditional, which is right only if the model has no other variables.
+    """
+
+    def __init__(self, variables: list[Any], start: dict[str, Array], remember: bool) -> None:
+        super().__init__(variables, proposal="proportional", initial_point=start)
+        self._remember = remember
+        self._conditionals: dict[bytes, Array] = {}
+
+    def astep_prop(self, apoint: Any, logp: Any) -> tuple[Any, list[dict[str, Any]]]:
+        point = RaveledVars(apoint.data.copy(), apoint.point_map_info)
+        for entry, states in self.dimcats:
+            point.data[entry] = -1
+            given = point.data.tobytes()
+            heights = self._conditionals.get(given)
+            if heights is None:
+                heights = _conditional(logp, point, entry, states)
+            if self._remember:
+                self._conditionals[given] = heights
+            point.data[entry] = np.argmax(heights + self.rng.gumbel(size=states))
+        return point, [{}]
+
+
+def _conditional(logp: Any, point: Any, entry: int, states: int) -> Array:
+    """The log probability of each state of one entry, up to a constant."""
+    heights = np.empty(states)
+    for state in range(states):
+        point.data[entry] = state
+        heights[state] = logp(point)
+    heights[np.isnan(heights)] = -np.inf
+    # Where no state is possible all are equal, so that an impossible start wanders out.
+    return heights - heights.max() if heights.max() > -np.inf else np.zeros(states)
+
+
+def run_steps(target: Target, settings: Settings, rng: np.random.Generator) -> list[Chain]:
+    program = target.program
+    finite = [x for x in program.free_RVs if isinstance(x.owner.op, pm.Categorical | pm.Bernoulli)]
+    centre = target.centre(rng)
+    few = len(finite) == len(program.free_RVs) and len(centre) <= _FEW_ENTRIES
+    interpreted = pytensor.config.change_flags(mode="FAST_COMPILE")
+    with (
+        program,
+        without_c_compiler(),
+        interpreted if few else nullcontext(),
+        np.errstate(all="ignore"),
+    ):
+        given = [Gibbs(finite, target.unflatten(centre), remember=few)] if finite else []
+        starts = _starts(target, given, settings.chains, rng)
+        given, chosen = assign_step_methods(program, given)
+        options = {"nuts": {"target_accept": settings.target_accept}} if pm.NUTS in chosen else {}
+        steps = instantiate_steppers(
+            program, given, chosen, step_kwargs=options, initial_point=starts[0]
+        )
+        step = CompoundStep(steps if isinstance(steps, list) else [steps])
+        untuned = step.sampling_state
+        results = []
+        for start in starts:
+            step.sampling_state = untuned
+            step.setup_chain(rng, settings.tune, settings.draws)
+            results.append(_chain(target, step, start, settings))
+    return results
+
+
+def _starts(target: Target, gibbs: list[Gibbs], chains: int, rng: np.random.Generator) -> list[Any]:
+    """A possible point for each chain, since one that starts in an impossible state may stay."""
+    program = target.program
+    discrete = [program.values_to_rvs[value] for value in program.discrete_value_vars]
+    guess = make_initial_point_fn(
+        model=program,
+        overrides={x: "prior" for x in discrete if program.rvs_to_initial_values[x] is None},
+        jitter_rvs=set(program.free_RVs) - set(discrete),
+    )
+    found = []
+    for attempt in range(_STARTS + chains):
+        last_resort = attempt >= _STARTS
+        point = target.unflatten(target.centre(rng)) if last_resort else guess(rng.integers(2**31))
+        for step in gibbs:
+            step.setup_chain(rng, 0, 1)
+            point, _ = step.step(point)
+        if np.isfinite(target.reference(target.flatten(point))):
+            found.append(point)
+        if len(found) == chains:
+            break
+    if not found:
+        raise target.impossible(target.centre(rng))
+    return (found * chains)[:chains]
+
+
+def _chain(target: Target, step: Any, point: dict[str, Array], settings: Settings) -> Chain:
+    for _ in range(settings.tune):
+        point, _ = step.step(point)
+    step.stop_tuning()
+    points, reports = [], []
+    for _ in range(settings.draws):
+        point, report = step.step(point)
+        points.append(target.flatten(point))
+        reports.append({name: value for each in report for name, value in each.items()})
+    statistics = {"diverging": np.array([each.get("diverging", False) for each in reports])}
+    if "energy" in reports[0]:
+        statistics["energy"] = np.array([each["energy"] for each in reports])
+    return Chain(np.array(points), statistics)

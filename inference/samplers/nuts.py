@@ -1,0 +1,185 @@
+"""NUTS by nutpie, a chain at a time, each from a start of its own."""
+
+import contextlib
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+import nutpie
+import pyarrow as pa
+from nutpie.compiled_pyfunc import from_pyfunc
+
+from ...core.system.progress import progress_bar
+from ...core.types import Array
+from ..programs.pymc.unconstrained import LogDensity, Target
+from ..programs.tape import Untraceable
+from .chains import Chain, Settings
+from .whitening import MAX_DIMENSIONS, Frame, whiten
+
+type Geometry = Frame | Literal["diag", "low_rank"]
+"""Whitened coordinates, or the model's own with one of nutpie's ways to adapt to them."""
+
+_PILOT = Settings(draws=20, tune=100, chains=1, max_depth=6)
+_FEW_STEPS = 16
+_CAREFUL_ACCEPTANCE = 0.99
+# Jitters for a start: the first list where PyMC's own point is possible, the second where not.
+_NARROWING = [10.0**-power for power in range(15)] + [0.0]
+_SEARCHING = [2.0**power for power in range(7) for _ in range(10)] + _NARROWING
+_WORST_FALL = 100
+_DIMENSIONS_FOR_A_FRAME_EACH = 50
+# ArviZ's names for nutpie's statistics.
+_STATISTICS = {
+    "diverging": "diverging",
+    "energy": "energy",
+    "lp": "logp",
+    "acceptance_rate": "mean_tree_accept",
+    "n_steps": "n_steps",
+    "step_size": "step_size",
+    "tree_depth": "depth",
+    "reached_max_treedepth": "maxdepth_reached",
+}
+
+
+def run_nuts(target: Target, settings: Settings, rng: np.random.Generator) -> list[Chain]:
+    """A tape is trusted only if PyTensor gives the same density at points of every chain."""
+    starts = [_start(target, rng) for _ in range(settings.chains)]
+    with contextlib.suppress(Untraceable):
+        tape = target.traced()
+        if all(_usable(tape, start) for start in starts):
+            chains = _run_until_smooth(tape, starts, settings, rng)
+            if all(_agrees(target, chain) for chain in chains):
+                return chains
+    if not all(_usable(target.compiled, start) for start in starts):
+        raise target.impossible(starts[0])
+    return _run_until_smooth(target.compiled, starts, settings, rng)
+
+
+def _agrees(target: Target, chain: Chain) -> bool:
+    """At the last draw and at the two of most extreme density, where a fault would show first."""
+    heights = chain.statistics["lp"]
+    checked = (-1, heights.argmin(), heights.argmax())
+    return all(target.has_density(chain.points[at], heights[at]) for at in checked)
+
+
+def _run_until_smooth(
+    density: LogDensity, starts: list[Array], settings: Settings, rng: np.random.Generator
+) -> list[Chain]:
+    """After a divergence, all chains start again with smaller steps, once."""
+    geometries = _geometries(density, starts, rng)
+    careful = replace(settings, target_accept=max(settings.target_accept, _CAREFUL_ACCEPTANCE))
+    chains: list[Chain] = []
+    with progress_bar("Sampling", len(starts)) as bar:
+        while (done := len(chains)) < len(starts):
+            chains.append(_chain(density, starts[done], geometries[done], settings, rng))
+            if chains[-1].statistics["diverging"].any() and settings != careful:
+                chains, settings = [], careful
+            bar.update(len(chains) - done)
+    return chains
+
+
+def _geometries(
+    density: LogDensity, starts: list[Array], rng: np.random.Generator
+) -> list[Geometry]:
+    """Where it is cheap each chain climbs on its own, so that R-hat can see several modes."""
+    best = _cheapest(density, starts[0], rng)
+    if isinstance(best, Frame) and len(starts[0]) <= _DIMENSIONS_FOR_A_FRAME_EACH:
+        return [best, *(whiten(density, start) or best for start in starts[1:])]
+    return [best] * len(starts)
+
+
+def _cheapest(density: LogDensity, start: Array, rng: np.random.Generator) -> Geometry:
+    """The geometry in which a short pilot chain needs the fewest steps.
+
+    The mode's frame usually wins, but the mode of a hierarchical model can lie far from its mass.
+    """
+    if len(start) > MAX_DIMENSIONS:
+        return "diag"
+    frame = whiten(density, start)
+    if len(start) == 1:
+        return frame or "diag"
+    plain: list[Geometry] = ["diag", "low_rank"]
+    costs: list[tuple[float, Geometry]] = []
+    for geometry in [frame, *plain] if frame else plain:
+        steps = _chain(density, start, geometry, _PILOT, rng).statistics["n_steps"].mean()
+        if steps <= _FEW_STEPS:
+            return geometry
+        costs.append((steps, geometry))
+    return min(costs, key=lambda cost: cost[0])[1]
+
+
+def _chain(
+    density: LogDensity,
+    start: Array,
+    geometry: Geometry,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> Chain:
+    if not isinstance(geometry, Frame):
+        return _nutpie(density, start, geometry, settings, rng)
+    whitened = geometry.whitened(density)
+    # Wider than the posterior, as R-hat assumes.
+    spread = rng.uniform(-2, 2, len(start))
+    while not _usable(whitened, spread):
+        spread /= 2
+    chain = _nutpie(whitened, spread, "diag", settings, rng)
+    return Chain(geometry.centre + chain.points @ geometry.basis.T, chain.statistics)
+
+
+def _nutpie(
+    density: LogDensity, start: Array, adaptation: str, settings: Settings, rng: np.random.Generator
+) -> Chain:
+    def expand(*_: Any) -> Any:
+        # This gives {"point": point} without entering Python code, like a tape.
+        return partial(dict.fromkeys, ["point"])
+
+    model = from_pyfunc(
+        len(start),
+        lambda: density,
+        expand,
+        [np.dtype(float)],
+        [start.shape],
+        ["point"],
+        make_initial_point_fn=lambda seed: start,
+    )
+    # A blocking call would answer Ctrl-C with a shorter trace.
+    sampler = nutpie.sample(
+        model,
+        draws=settings.draws,
+        tune=settings.tune,
+        chains=1,
+        seed=int(rng.integers(2**63)),
+        adaptation=adaptation,
+        target_accept=settings.target_accept,
+        maxdepth=settings.max_depth,
+        return_raw_trace=True,
+        progress_bar=False,
+        blocking=False,
+    )
+    try:
+        trace = sampler.wait()
+    except KeyboardInterrupt:
+        sampler.cancel()
+        raise
+    draws, reports = (pa.record_batch(x)[settings.tune :] for (x,) in trace.get_arrow_trace())
+    statistics = {ours: np.array(reports[theirs]) for ours, theirs in _STATISTICS.items()}
+    return Chain(np.array(draws["point"].flatten()).reshape(settings.draws, -1), statistics)
+
+
+def _start(target: Target, rng: np.random.Generator) -> Array:
+    """Near PyMC's starting point, and nearer where the usual jitter would ruin the density."""
+    centre = target.centre(rng)
+    height = target.reference(centre)
+    possible = math.isfinite(height)
+    floor = height - _WORST_FALL * (abs(height) + len(centre)) if possible else -math.inf
+    for jitter in _NARROWING if possible else _SEARCHING:
+        start = centre + jitter * rng.uniform(-1, 1, len(centre))
+        if floor < target.reference(start) < math.inf:
+            return start
+    raise target.impossible(centre)
+
+
+def _usable(density: LogDensity, point: Array) -> bool:
+    value, gradient = density(point)
+    return math.isfinite(value) and bool(np.isfinite(gradient).all())
