@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -43,3 +44,11 @@ class Study:
     question: str
     exhibits: Callable[[], Sequence[Exhibit]]
     credit: str = ""
+
+
+def notebook() -> Any:
+    """reports/notebook.py, for a result that is asked to show itself.
+
+    This is the one import against the direction of the layers.
+    """
+    return import_module("...reports.notebook", __package__)
