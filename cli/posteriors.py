@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import counted
-from ..core.estimates import summary_with_estimates
 from ..core.groups.comparison import group_exhibit
-from ..core.loo import LeaveOneOut
 from ..core.posterior import Posterior
+from ..core.posterior.estimates import summary_with_estimates
+from ..core.posterior.loo import LeaveOneOut
 from .output import json_text, table_text
 
 _EVIDENCE_NOTES = {"data-dependent": " (data-dependent: the prior was scaled to these data)"}

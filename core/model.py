@@ -11,7 +11,7 @@ import numpy as np
 
 from .errors import InputError
 from .exhibits import Example, Study
-from .reduction import Digest, reduce_table
+from .statistics.reduction import Digest, reduce_table
 from .tables.chunk import Chunk
 from .tables.sources import open_table
 from .tables.table import Table

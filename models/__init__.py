@@ -4,10 +4,9 @@ import os
 import pkgutil
 from importlib import import_module
 
-from ..core import saved
 from ..core.errors import require_choice
 from ..core.model import Model
-from ..core.posterior import Posterior
+from ..core.posterior import Posterior, saved
 
 
 def model_names() -> list[str]:

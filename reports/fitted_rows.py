@@ -9,7 +9,7 @@ import xarray as xr
 
 from ..core.model import Origin
 from ..core.posterior import Posterior
-from ..core.reduction import reduce_table
+from ..core.statistics.reduction import reduce_table
 from ..core.tables.chunk import Chunk
 from ..core.tables.table import Table
 from ..inference.checks.verdict import Verdict

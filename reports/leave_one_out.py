@@ -13,8 +13,8 @@ from scipy.special import logsumexp
 
 from ..core.errors import InputError
 from ..core.exhibits import Exhibit
-from ..core.loo import LeaveOneOut
 from ..core.posterior import Posterior
+from ..core.posterior.loo import LeaveOneOut
 from ..core.types import Array
 from ..inference.programs.pymc.interpreter import PLAIN_PYTHON, without_c_compiler
 from ..inference.programs.tape import Untraceable, trace

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ..core.errors import warn
-from ..core.estimates import summary_with_estimates
 from ..core.exhibits import Example, Exhibit
 from ..core.exhibits.plotting import style
 from ..core.groups.comparison import group_exhibit
 from ..core.model import Origin
 from ..core.posterior import Posterior
+from ..core.posterior.estimates import summary_with_estimates
 from ..inference.checks.verdict import Check, Verdict
 from .agreement import Agreement
 from .diagnostics import Diagnostics

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, warn
-from ...core.loo import LeaveOneOut
 from ...core.model import Model
 from ...core.posterior import Posterior
-from ...core.reduction import Digest
+from ...core.posterior.loo import LeaveOneOut
+from ...core.statistics.reduction import Digest
 from ...core.types import Array
 from ..dataset import Dataset
 from . import outcomes

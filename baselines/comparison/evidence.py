@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import softmax
 
 from ...core.errors import InputError
-from ...core.loo import LeaveOneOut
 from ...core.model import PriorKind
+from ...core.posterior.loo import LeaveOneOut
 from .entry import coverage
 
 _OBJECTIONS = {

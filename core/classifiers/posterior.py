@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..downdating import mend_outliers
 from ..errors import InputError, listing, require_choice, warn
 from ..laws.families.dirichlet_rows import DirichletRows, pick
 from ..parameters import Parameter
 from ..posterior import Posterior
+from ..posterior.downdating import mend_outliers
 from ..predictions import class_predictions
 from ..tables.chunk import Chunk
 from ..tables.levels import Levels

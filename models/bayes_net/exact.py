@@ -15,7 +15,7 @@ from ...core.laws.summary import interval_label
 from ...core.parameters import Parameter
 from ...core.posterior import Posterior
 from ...core.predictions import class_predictions
-from ...core.reduction import Digest
+from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Seed, Source
 from .layout import Layout

@@ -12,7 +12,7 @@ from scipy.special import betaln
 from ...core.groups.posterior import GroupedPosterior, group_codes, of_rows
 from ...core.parameters import Parameter
 from ...core.predictions import class_predictions, numeric_predictions
-from ...core.reduction import Digest
+from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.tables.levels import Levels
 from ...core.types import Array

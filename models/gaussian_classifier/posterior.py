@@ -13,7 +13,7 @@ from ...core.errors import InputError, require_choice
 from ...core.exhibits import Exhibit
 from ...core.laws.families.dirichlet_rows import DirichletRows
 from ...core.laws.law import Law
-from ...core.reduction import Digest
+from ...core.statistics.reduction import Digest
 from .diagonal import IndependentGaussians
 from .exact import JointGaussians
 

@@ -8,8 +8,8 @@ from scipy.linalg.lapack import dtrtri
 from scipy.spatial.distance import cdist
 from scipy.special import gammaln
 
-from ...core.downdating import LEAST_KEPT
 from ...core.laws.families.normal_inverse_wishart import NormalInverseWishart
+from ...core.posterior.downdating import LEAST_KEPT
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
 

@@ -13,7 +13,7 @@ from ...core.exhibits import Exhibit
 from ...core.parameters import Parameter
 from ...core.posterior import Posterior
 from ...core.predictions import class_predictions
-from ...core.reduction import Digest
+from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Source
 from . import tables

@@ -12,7 +12,7 @@ from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
 from ...core.model import Origin, PriorKind
 from ...core.options import option
 from ...core.posterior import Posterior
-from ...core.reduction import Digest
+from ...core.statistics.reduction import Digest
 from ...core.tables.table import Table
 from ...core.types import Array, Source
 from .default_prior import default_prior

@@ -15,7 +15,7 @@ from scipy.special import gammaln
 from ...core.exhibits import Exhibit
 from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
 from ...core.parameters import Parameter
-from ...core.reduction import Digest
+from ...core.statistics.reduction import Digest
 from ...core.types import Array, Frozen
 from .findings import noise_estimates
 from .posterior import Family, RegressionPosterior

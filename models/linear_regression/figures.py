@@ -11,7 +11,7 @@ import pandas as pd
 from ...core.errors import DataWarning, InputError
 from ...core.exhibits import Exhibit
 from ...core.exhibits.plotting import BLACK, BLUE, SKY, literal, subplots
-from ...core.reduction import Digest
+from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
 from .posterior import RegressionPosterior

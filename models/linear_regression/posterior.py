@@ -13,7 +13,7 @@ from ...core.formulas.design import Design
 from ...core.formulas.nodes import Apply, Column
 from ...core.posterior import Posterior
 from ...core.predictions import numeric_predictions
-from ...core.reduction import Digest
+from ...core.statistics.reduction import Digest
 from ...core.system.blas_threads import one_blas_thread
 from ...core.tables.chunk import Chunk
 from ...core.types import Array

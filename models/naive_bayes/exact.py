@@ -9,7 +9,7 @@ from ...core.classifiers.features import Features, undetermined
 from ...core.classifiers.posterior import ClassifierPosterior
 from ...core.laws.families.dirichlet_rows import DirichletRows, pick
 from ...core.parameters import Parameter
-from ...core.reduction import Digest
+from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Source
 from ..gaussian_classifier.diagonal import IndependentGaussians

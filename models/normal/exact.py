@@ -9,12 +9,12 @@ import pandas as pd
 from scipy import stats
 from scipy.special import poch
 
-from ...core.downdating import LEAST_KEPT, mend_outliers
 from ...core.groups.posterior import group_coords
 from ...core.laws.families.normal_inverse_gamma_array import NormalInverseGammaArray
 from ...core.parameters import Parameter
-from ...core.reduction import Digest
+from ...core.posterior.downdating import LEAST_KEPT, mend_outliers
 from ...core.statistics.moments import Moments
+from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
 from .grouped import GroupedMeasurements

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from ...core.parameters import Parameter
-from ...core.reduction import Digest
+from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
 from .grouped import GroupedMeasurements

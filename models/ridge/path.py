@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from scipy.special import gammaln
 
 from ...core.errors import InputError, require_positive
-from ...core.reduction import reduce_table
+from ...core.statistics.reduction import reduce_table
 from ...core.tables.table import Table
 from ...core.types import Array, Source
 from ..linear_regression.least_squares import LeastSquares

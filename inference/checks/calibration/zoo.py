@@ -10,7 +10,7 @@ import pandas as pd
 from ....core.errors import InputError
 from ....core.model import Model
 from ....core.posterior import Posterior
-from ....core.reduction import Digest
+from ....core.statistics.reduction import Digest
 from ....core.tables.chunk import Chunk
 from ....core.tables.sources import open_table
 from ....core.types import Array, Point, Source

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .errors import InputError, listing, warn
-from .tables.chunk import Chunk
-from .tables.table import Table
+from ..errors import InputError, listing, warn
+from ..tables.chunk import Chunk
+from ..tables.table import Table
 
 if TYPE_CHECKING:
-    from .model import Model
+    from ..model import Model
 
 PREVIEW_ROWS = 2_000
 

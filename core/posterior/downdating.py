@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .errors import warn
-from .posterior import Posterior
-from .reduction import Digest
-from .tables.chunk import Chunk
-from .types import Array
+from ..errors import warn
+from ..statistics.reduction import Digest
+from ..tables.chunk import Chunk
+from ..types import Array
+from . import Posterior
 
 LEAST_KEPT = float(np.finfo(float).eps)
 """The floor on the share of a sum of squares that is left without a row."""

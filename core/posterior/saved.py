@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .errors import InputError
-from .reduction import Digest
-from .storable import STORABLE
-from .system.atomic import write_text
+from ..errors import InputError
+from ..statistics.reduction import Digest
+from ..storable import STORABLE
+from ..system.atomic import write_text
 
 if TYPE_CHECKING:
-    from .model import Model
-    from .posterior import Posterior
+    from ..model import Model
+    from . import Posterior
 
 FORMAT = "bayeszoo-posterior"
 VERSION = 1

@@ -5,23 +5,22 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from .errors import InputError, listing, require_choice, require_count, tail_probability, warn
-from .exhibits import Exhibit
-from .laws.law import Law
-from .laws.summary import interval_label
+from ..errors import InputError, listing, require_choice, require_count, tail_probability, warn
+from ..exhibits import Exhibit, notebook
+from ..laws.law import Law
+from ..laws.summary import interval_label
+from ..statistics.reduction import Digest, reduce_table
+from ..tables.chunk import Chunk
+from ..tables.sources import open_table
+from ..tables.table import Table
+from ..types import Array, Seed, Source
 from .loo import LeaveOneOut
-from .reduction import Digest, reduce_table
 from .saved import save
-from .tables.chunk import Chunk
-from .tables.sources import open_table
-from .tables.table import Table
-from .types import Array, Seed, Source
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -101,7 +100,7 @@ class Posterior(Law, ABC):
 
     def plot(self) -> "Figure":
         """The picture that explains this posterior."""
-        return self._display().plot_posterior(self)  # type: ignore[no-any-return]
+        return notebook().plot_posterior(self)  # type: ignore[no-any-return]
 
     # What a closed form supplies, besides the methods of `Law`.
 
@@ -172,11 +171,7 @@ class Posterior(Law, ABC):
         return f"{self.model.name} posterior from {self.rows:,} rows\n{self.summary()}"
 
     def _repr_html_(self) -> str:
-        return str(self._display().posterior_html(self))
-
-    def _display(self) -> Any:
-        # The one import against the direction of the layers, made only when something is shown.
-        return import_module("..reports.notebook", __package__)
+        return str(notebook().posterior_html(self))
 
     def _open(self, table: Source) -> Table:
         return open_table(table).expecting(self.model.columns)

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from .errors import InputError
-from .parameters import Parameter
-from .posterior import Posterior
-from .types import Array
+from ..errors import InputError
+from ..parameters import Parameter
+from ..types import Array
+from . import Posterior
 
 
 def summary_with_estimates(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .types import Array
+from ..types import Array
 
 
 @dataclass(frozen=True, eq=False)
