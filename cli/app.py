@@ -4,14 +4,16 @@ import atexit
 import gc
 import pkgutil
 import warnings
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import click
 
 from ..core.errors import DataWarning, InputError
 from ..core.system.progress import showing_progress
-from . import commands
+from . import commands, groups
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
@@ -24,14 +26,25 @@ class _Commands(click.Group):
         return sorted(module.name.replace("_", "-") for module in modules)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        return import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
+        return _module(cmd_name).command if cmd_name in self.list_commands(ctx) else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        modules = {name: _module(name) for name in self.list_commands(ctx)}
+        width = max(map(len, modules))
+        for group in groups.IN_ORDER:
+            with formatter.section(group):
+                formatter.write_dl(
+                    (name.ljust(width), module.command.get_short_help_str(100))
+                    for name, module in modules.items()
+                    if group == module.GROUP
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings(), showing_progress():
             warnings.simplefilter("always", DataWarning)
-            warnings.showwarning = _WarningPrinter()
+            # Each once, though a command may pass over its table several times.
+            say = cache(lambda text: click.echo(f"Warning: {text}", err=True))
+            warnings.showwarning = lambda message, *_, **__: say(str(message))
             try:
                 return super().invoke(ctx)
             except InputError as error:
@@ -47,16 +60,8 @@ class _Commands(click.Group):
                 ctx.exit(_INTERRUPTED)
 
 
-class _WarningPrinter:
-    """Prints each warning once, though a command may pass over its table several times."""
-
-    def __init__(self) -> None:
-        self._shown: set[str] = set()
-
-    def __call__(self, message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in self._shown:
-            self._shown.add(str(message))
-            click.echo(f"Warning: {message}", err=True)
+def _module(command: str) -> ModuleType:
+    return import_module(f"{commands.__name__}.{command.replace('-', '_')}")
 
 
 @click.group(

@@ -4,8 +4,11 @@ import click
 
 from ...core.errors import InputError
 from .. import baseline_commands as shared
+from .. import groups
 from ..options import Reader, json_option, seed_option, table_options
 from ..output import progress
+
+GROUP = groups.BASELINES
 
 
 @click.command("bias-variance")

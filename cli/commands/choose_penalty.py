@@ -3,10 +3,13 @@
 import click
 
 from ...models.ridge.penalty import choose_penalty
+from .. import groups
 from .. import ridge_commands as shared
 from ..baseline_commands import data_argument, report_option, write_report
 from ..options import Reader, json_option, table_options
 from ..output import print_json, print_table, progress
+
+GROUP = groups.COMPARE
 
 
 @click.command("choose-penalty")

@@ -8,9 +8,12 @@ from ...core.errors import InputError
 from ...core.model import Model
 from ...core.tables.sources import open_table
 from .. import baseline_commands as shared
+from .. import groups
 from ..model_commands import parse_model
 from ..options import Reader, json_option, level_option, seed_option, table_options
 from ..output import print_json
+
+GROUP = groups.COMPARE
 
 
 def _named_model(text: str) -> tuple[str, Model]:

@@ -8,8 +8,11 @@ from ...core.errors import InputError
 from ...core.options import comma_separated
 from ...core.tables.chunk import Chunk
 from .. import baseline_commands as shared
+from .. import groups
 from ..options import Reader, json_option, seed_option, table_options
 from ..output import print_csv, progress
+
+GROUP = groups.BASELINES
 
 
 @click.command("density")

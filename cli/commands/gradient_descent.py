@@ -5,7 +5,10 @@ from typing import Any
 import click
 
 from .. import baseline_commands as shared
+from .. import groups
 from ..options import Reader, json_option, seed_option, table_options
+
+GROUP = groups.BASELINES
 
 
 @click.command("gradient-descent")

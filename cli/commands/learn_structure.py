@@ -6,9 +6,12 @@ import click
 from ...models.bayes_net.graph import Graph
 from ...models.bayes_net.structure import METHODS, learn_structure
 from ...models.bayes_net.structure.scores import SCORES
+from .. import groups
 from ..networks import columns_option, states_option
 from ..options import Reader, json_option, seed_option, table_options
 from ..output import print_json, progress
+
+GROUP = groups.NETWORKS
 
 
 @click.command("learn-structure")

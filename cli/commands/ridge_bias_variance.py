@@ -7,10 +7,13 @@ import click
 
 from ...models.ridge.bias_variance import ridge_bias_variance, simulation_gap
 from ...models.ridge.examples import BIAS_VARIANCE
+from .. import groups
 from .. import ridge_commands as shared
 from ..baseline_commands import data_argument, report_option, write_report
 from ..options import Reader, json_option, seed_option, table_options
 from ..output import print_json, print_table
+
+GROUP = groups.COMPARE
 
 
 @click.command("ridge-bias-variance")
