@@ -40,6 +40,7 @@ class ZooEstimator(BaseEstimator):
                 "ZooEstimator needs a model with a response, such as LinearRegression('y ~ .') or "
                 f"GaussianClassifier('y'), not {self.model!r}."
             )
+        self.model.require("predict")
         if response not in Header(self.model.columns, "the model"):
             raise InputError(f"y stands for a plain column. Compute {response} before the fit.")
         frame = self._frame(X, reset=True)

@@ -1,7 +1,6 @@
 """A posterior, as text for people or as JSON for programs."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import click
 import numpy as np
@@ -15,6 +14,7 @@ from ..core.posterior.loo import LeaveOneOut
 from .output import json_text, table_text
 
 _EVIDENCE_NOTES = {"data-dependent": " (data-dependent: the prior was scaled to these data)"}
+_ESTIMATES = {"map": " map: the joint mode.", "ml": " ml: maximum likelihood."}
 
 
 def posterior_text(
@@ -28,18 +28,9 @@ def posterior_text(
     groups = None
     if baseline is not None or posterior.compares_groups_unasked:
         groups = posterior.compare_groups(level, baseline)
-    if as_json:
-        return json_text(_document(posterior, summary, groups, loo))
-    return "\n".join(_lines(posterior, summary, groups, loo))
-
-
-def _document(
-    posterior: Posterior,
-    summary: pd.DataFrame,
-    groups: pd.DataFrame | None,
-    loo: LeaveOneOut | None,
-) -> dict[str, Any]:
-    return {
+    if not as_json:
+        return "\n".join(_lines(posterior, summary, groups, loo))
+    document = {
         "model": posterior.model.name,
         "rows": posterior.rows,
         "dropped_rows": posterior.dropped_rows,
@@ -53,6 +44,7 @@ def _document(
         "groups": groups,
         "loo": loo and {"elpd": loo.elpd, "se": loo.se, "target": loo.target},
     }
+    return json_text(document)
 
 
 def _lines(
@@ -74,10 +66,8 @@ def _lines(
         yield f"Exact leave-one-out of {scored}: elpd {loo.elpd:.4f}, se {loo.se:.4f}"
     yield ""
     yield table_text(summary.dropna(axis=1, how="all"), _digits_to_show(summary))
-    yield (
-        f"\nlower, upper: the {summary.attrs['interval']} interval. "
-        "map: the joint mode. ml: maximum likelihood."
-    )
+    legend = "".join(text for kind, text in _ESTIMATES.items() if model.can(kind))
+    yield f"\nlower, upper: the {summary.attrs['interval']} interval.{legend}"
     if simulated := summary.attrs["quantiles_from_draws"]:
         yield f"Quantiles of {len(simulated):,} entries, such as {simulated[0]}, are from draws."
     findings = list(posterior.findings())

@@ -10,4 +10,5 @@ def program_of(posterior: Posterior, table: Table) -> Any:
     """Row-wise, unless there are so many rows that they are better left in their file."""
     from ..inference.calls.sample import LARGE_ROWS
 
-    return posterior.model.to_pymc(table, collapsed=posterior.rows > LARGE_ROWS)
+    model = posterior.model
+    return model.to_pymc(table, collapsed=posterior.rows > LARGE_ROWS and model.can("collapse"))

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..core.exhibits import Exhibit, Study
 from ..core.exhibits.datasets import PENGUINS_CREDIT, penguins
-from ..core.model import Model
+from ..core.model import Model, Task
 from ..core.tables.chunk import Chunk
 from ..models import find_model, model_names
 
@@ -17,13 +17,9 @@ def candidates(
     """What each model of the zoo puts forward for these columns."""
     numeric = [name for name in features if rows.is_numeric(name)]
     labelled = [name for name in features if name not in numeric]
-    return {
-        title: model
-        for name in model_names()
-        for title, model in find_model(name)
-        .candidates(target, numeric, labelled, not has_classes)
-        .items()
-    }
+    task = Task(target, has_classes, numeric, labelled)
+    offers = (find_model(name).candidates(task) for name in model_names())
+    return {title: model for offer in offers for title, model in offer.items()}
 
 
 def sexes() -> pd.DataFrame:

@@ -5,6 +5,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from ..core.exhibits import Exhibit
+from ..core.model.abilities import HOOKS
 from ..core.posterior import Posterior
 from .panels import Health, Panel, panel
 from .templating import render
@@ -18,10 +19,12 @@ _PRIOR_KINDS = {
 
 
 def estimates(posterior: Posterior, summary: pd.DataFrame) -> Panel:
-    caption = (
-        "The exact mean, sd, median and 95% equal-tailed interval. Beside them stand the joint "
-        "mode of the posterior (MAP) and the maximum-likelihood estimate (ML), which has no prior."
-    )
+    caption = "The exact mean, sd, median and 95% equal-tailed interval."
+    if posterior.model.can("map") or posterior.model.can("ml"):
+        caption += (
+            " Beside them stand the joint mode of the posterior (MAP) and the maximum-likelihood "
+            "estimate (ML), which has no prior."
+        )
     if any(parameter.states for parameter in posterior.parameters):
         caption += " A state's mean is its probability, and 1 marks the state that is chosen."
     if summary.attrs["quantiles_from_draws"]:
@@ -45,6 +48,7 @@ def facts(posterior: Posterior, credit: str) -> Panel:
         "Rows": count,
         "Prior": f"{model.describe_prior()}\n{_PRIOR_KINDS[model.prior_kind]}",
         "Log evidence": evidence,
+        "It cannot": "; ".join(hook.purpose for x, hook in HOOKS.items() if not model.can(x)),
     }
     return Panel("", markup=Markup(render("facts.html", facts=listed)))
 

@@ -15,7 +15,7 @@ from ..core.tables.table import Table
 from ..inference.checks.verdict import Verdict
 from ..inference.programs.pymc.interpreter import PLAIN_PYTHON
 
-_MOST_ROWS, _MOST_CELLS, _MOST_FOREIGN_VALUES = 1_000, 10_000, 50_000
+_MOST_ROWS, _MOST_CELLS, _MOST_KEPT_ROWS, _MOST_FOREIGN_VALUES = 1_000, 10_000, 5_000, 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +56,17 @@ def fitted_rows(verdict: Verdict) -> FittedRows | None:
         is_bearable = 0 < sum(map(np.size, values)) <= _MOST_FOREIGN_VALUES
         return FittedRows(program, draws) if is_bearable else None
     chunk, total = _spread_rows(origin)
+    if len(chunk) > _MOST_KEPT_ROWS:
+        return None
     note = f" This uses {len(chunk):,} evenly spaced rows of the {total:,}." * (len(chunk) < total)
     program = origin.model.rowwise_program(chunk, origin.statistics)
     return FittedRows(program, draws, chunk, origin.table, note)
 
 
 def _spread_rows(origin: Origin) -> tuple[Chunk, int]:
+    if not origin.model.can("stream"):
+        # Its rows may depend on each other, or have parameters of their own.
+        return origin.statistics.chunk, len(origin.statistics.chunk)
     digest = reduce_table(origin.model, origin.table)
     assert digest.preview is not None
     most = np.clip(_MOST_CELLS // len(origin.model.columns), 50, _MOST_ROWS)

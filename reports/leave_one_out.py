@@ -25,38 +25,32 @@ _DRAWS = 2_000
 
 
 def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
+    model = posterior.model
+    if not model.can("leave one out"):
+        return Panel("Leave-one-out", str(model.inability("leave one out")))
     if rows.chunk is None or len(rows.chunk) < 2:
         return None
     try:
         whole = posterior.loo(rows.table)
     except InputError:
         return None  # The claim was fitted to other rows, or none of its rows can be spared.
-    exact = LeaveOneOut(posterior.score_left_out(rows.chunk, None), None)
+    exact = LeaveOneOut(posterior.score_whole_left_out(rows.chunk), None)
+    results, health = {"Exact": exact}, None
     log_likelihoods = _log_likelihoods(rows.program, rows.thinned(_DRAWS))
-    try:
-        tree = az.from_dict({"log_likelihood": {"y": log_likelihoods}})
-        estimate = az.loo(tree, pointwise=True, reff=1.0)
-        name, health = "PSIS, by ArviZ", _health(exact, estimate)
-    except ValueError:
-        # ArviZ refuses a tail of equal weights. Those of a discrete parameter need no smoothing.
-        count = np.prod(log_likelihoods.shape[:2])
-        estimate = LeaveOneOut(np.log(count) - logsumexp(-log_likelihoods, axis=(0, 1)), None)
-        name = "Plain importance sampling"
-        reason = "The largest weights are all equal, so PSIS has no tail to smooth."
-        health = Health(abs(exact.elpd - estimate.elpd) <= 1, f"{_gap(exact, estimate)} {reason}")
-    table = pd.DataFrame(
-        {"elpd": [exact.elpd, estimate.elpd], "standard error": [exact.se, estimate.se]},
-        index=["Exact", name],
-    ).round(2)
-    generated = set(posterior.model.columns) - set(posterior.model.given_columns)
+    if log_likelihoods.shape[-1] == len(rows.chunk):
+        name, estimate, health = _estimate(exact, log_likelihoods)
+        results[name] = estimate
+    figures = {name: {"elpd": x.elpd, "standard error": x.se} for name, x in results.items()}
+    table = pd.DataFrame(figures).T.round(2)
+    generated = set(model.columns) - set(model.given_columns)
     what = "each whole row" if len(generated) > 1 else "each row's outcome"
     caption = (
         f"The log probability of {what}, predicted from all the other rows, and summed (elpd). "
         "The closed form gives it with no refit. PSIS estimates the same sum from the draws and "
         "PyMC's likelihood, and can be trusted where a row's Pareto k is low."
     )
-    caption += rows.note
-    is_conditional = len(generated) > 1 and whole.target is not None
+    caption += rows.note + " This program has no term for each row, so no PSIS." * (not health)
+    is_conditional = len(generated) > 1 and whole.target is not None and model.predicts_labels
     if is_conditional or len(whole.elpd_i) > len(rows.chunk):
         scope = f", for {whole.target} alone given the other columns" * is_conditional
         caption += (
@@ -64,6 +58,20 @@ def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
             f"with a standard error of {whole.se:,.2f}."
         )
     return panel(Exhibit("Leave-one-out", caption, table=table), health)
+
+
+def _estimate(exact: LeaveOneOut, log_likelihoods: Array) -> tuple[str, Any, Health]:
+    try:
+        tree = az.from_dict({"log_likelihood": {"y": log_likelihoods}})
+        estimate = az.loo(tree, pointwise=True, reff=1.0)
+        return "PSIS, by ArviZ", estimate, _health(exact, estimate)
+    except ValueError:
+        # ArviZ refuses a tail of equal weights. Those of a discrete parameter need no smoothing.
+        count = np.prod(log_likelihoods.shape[:2])
+        estimate = LeaveOneOut(np.log(count) - logsumexp(-log_likelihoods, axis=(0, 1)), None)
+        reason = "The largest weights are all equal, so PSIS has no tail to smooth."
+        health = Health(abs(exact.elpd - estimate.elpd) <= 1, f"{_gap(exact, estimate)} {reason}")
+        return "Plain importance sampling", estimate, health
 
 
 def _health(exact: LeaveOneOut, estimate: Any) -> Health:
@@ -85,9 +93,10 @@ def _gap(exact: LeaveOneOut, estimate: Any) -> str:
 
 @without_c_compiler()
 def _log_likelihoods(program: pm.Model, draws: xr.Dataset) -> Array:
-    """By chain, draw and row, summed over all that is observed in a row."""
+    """By chain, draw and row, summed over a row's terms. A scalar potential is not a row's."""
     natural = remove_value_transforms(program)
-    terms = natural.logp(vars=natural.observed_RVs, sum=False)
+    of_rows = natural.observed_RVs + [each for each in natural.potentials if each.ndim]
+    terms = natural.logp(vars=of_rows or natural.potentials, sum=False)
     by_row = sum(term.sum(axis=tuple(range(1, term.ndim))) for term in terms)
     inputs = natural.value_vars
     arrays = [draws[each.name].to_numpy() for each in inputs]

@@ -42,6 +42,8 @@ class _Column:
 
 @without_c_compiler()
 def posterior_predictive(rows: FittedRows) -> Panel | None:
+    if not rows.program.observed_RVs:
+        return None
     try:
         simulated = pm.sample_posterior_predictive(
             rows.thinned(_REPLICATES),

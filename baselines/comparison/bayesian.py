@@ -21,6 +21,7 @@ from .evidence import ExactScores
 
 class Bayesian:
     def __init__(self, model: Model, data: Dataset) -> None:
+        model.require("leave one out", "score")
         self._model, self._data = model, data
         self._everything = self._digest(slice(None))
         posterior = self._posterior(self._everything)

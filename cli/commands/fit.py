@@ -37,6 +37,8 @@ def fit(
     Example:
       bayeszoo fit linear-regression data.csv --formula "y ~ x" --save posterior.json
     """
+    if loo:
+        model.require("leave one out")
     with tables_on(scheduler) as place:
         posterior = model.fit(place(table))
     text = posterior_text(

@@ -34,6 +34,8 @@ def command(
     """
     source, rng = posterior_or_network(file), np.random.default_rng(random_seed)
     is_fitted = isinstance(source, Posterior)
+    if isinstance(source, Posterior):
+        source.model.require("simulate")
     if data is None and is_fitted and (given := source.model.given_columns):
         raise InputError(f"Give DATA with the columns {listing(given)}, in place of --rows.")
     if rows is not None and data is None:

@@ -42,10 +42,6 @@ class Classifier(Model, ABC):
         return [self.target, *(self.features or ())]
 
     @property
-    def response(self) -> str:
-        return self.target
-
-    @property
     def predicts_labels(self) -> bool:
         return True
 

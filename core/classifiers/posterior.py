@@ -83,6 +83,9 @@ class ClassifierPosterior(Posterior):
         joint[own, np.arange(len(own))] += correction[own]
         return mend_outliers(self, chunk, target, _of_own_class(joint, own, target), kept)
 
+    def score_whole_left_out(self, chunk: Chunk) -> Array:
+        return self.score_left_out(chunk, None)
+
     def generate(
         self, points: Mapping[str, Array], design: Chunk, rng: np.random.Generator
     ) -> pd.DataFrame:

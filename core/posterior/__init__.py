@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from abc import ABC, abstractmethod
+from abc import ABC
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -29,7 +29,7 @@ _SIMULATED_NUMBERS = 4_000_000
 
 
 class Posterior(Law, ABC):
-    """An exact posterior: a resolved model and the statistics of its rows."""
+    """A posterior that needs no MCMC: a resolved model, and what it kept of its rows."""
 
     def __init__(self, model: Any, digest: Digest) -> None:
         self.model = model
@@ -67,10 +67,12 @@ class Posterior(Law, ABC):
 
     def loo(self, table: Source, target: str | None = None) -> LeaveOneOut:
         """Exact leave-one-out on the fitted table, with no refit and the prior held fixed."""
+        self.model.require("leave one out")
         target = self._scored(target)
         table = self._open(table)
         self._require_fitted_rows(reduce_table(self.model, table))
-        scores = [self.score_left_out(chunk, target) for chunk in self._complete(table)]
+        chunks = self._complete(table) if self.model.can("stream") else [self.statistics.chunk]
+        scores = [self.score_left_out(chunk, target) for chunk in chunks]
         return LeaveOneOut(np.concatenate(scores), target)
 
     def simulate(self, rows: int | Source, random_seed: Seed = None) -> pd.DataFrame:
@@ -79,6 +81,7 @@ class Posterior(Law, ABC):
         `rows` is their number, or a table of the columns that the model conditions on. Given a
         number, those columns are resampled from the fitted rows.
         """
+        self.model.require("simulate")
         rng = np.random.default_rng(random_seed)
         design = self._design(rows, rng)
         scalars = sum(len(parameter.labels) for parameter in self.parameters)
@@ -95,41 +98,52 @@ class Posterior(Law, ABC):
         raise InputError("Only a model fitted with by= (--by) has groups to compare.")
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the prior, the column coding and the statistics as JSON, with no rows."""
+        """Write the prior, the column coding and the statistics (or kept rows) as JSON."""
         save(self, path)
 
     def plot(self) -> "Figure":
         """The picture that explains this posterior."""
         return notebook().plot_posterior(self)  # type: ignore[no-any-return]
 
-    # What a closed form supplies, besides the methods of `Law`.
+    # Besides the methods of `Law`, a posterior supplies any of these. Each is an ability.
 
-    @abstractmethod
-    def mode(self) -> Mapping[str, Any]: ...
+    def mode(self) -> Mapping[str, Any]:
+        raise self.model.inability("map")
 
-    @abstractmethod
-    def maximum_likelihood(self) -> Mapping[str, Any]: ...
+    def maximum_likelihood(self) -> Mapping[str, Any]:
+        raise self.model.inability("ml")
 
-    @abstractmethod
     def predict_rows(self, chunk: Chunk, level: float) -> pd.DataFrame:
         """A row of output a row of input, NaN where a needed cell is missing.
 
         Further keyword arguments of an override become options of `predict`.
         """
+        raise self.model.inability("predict")
 
-    @abstractmethod
     def score(self, chunk: Chunk, target: str | None) -> Array:
-        """log p(target | other columns, fitted rows) for complete rows; None scores whole rows."""
+        """The log predictive density of each complete row's outcomes, given its given columns.
 
-    @abstractmethod
+        `target` is the model's response, if it has one. A model that predicts labels scores that
+        column alone, given all the others, and whole rows only where `target` is None.
+        """
+        raise self.model.inability("score")
+
     def score_left_out(self, chunk: Chunk, target: str | None) -> Array:
-        """As `score`, for fitted rows, each with itself taken out of the statistics."""
+        """As `score`, for fitted rows, each with itself taken out of the statistics.
 
-    @abstractmethod
+        A model that keeps its rows gets them all in one chunk, in their order.
+        """
+        raise self.model.inability("leave one out")
+
     def generate(
         self, points: Mapping[str, Array], design: Chunk, rng: np.random.Generator
     ) -> pd.DataFrame:
         """A full row for each row of `design`, the i-th from the likelihood at the i-th point."""
+        raise self.model.inability("simulate")
+
+    def score_whole_left_out(self, chunk: Chunk) -> Array:
+        """Of all that the program observes in a row. Override it if `score` conditions on part."""
+        return self.score_left_out(chunk, self.model.response)
 
     @property
     def compares_groups_unasked(self) -> bool:
@@ -156,8 +170,8 @@ class Posterior(Law, ABC):
 
     @cached_property
     def prior(self) -> Self | None:
-        """The posterior of no rows, or None if the prior is improper."""
-        if self.model.prior_kind == "improper":
+        """The posterior of no rows, or None if that is improper or the model needs its rows."""
+        if self.model.prior_kind == "improper" or not self.model.can("stream"):
             return None
         return type(self)(self.model, Digest(self.statistics.emptied(), 0))
 
@@ -186,7 +200,12 @@ class Posterior(Law, ABC):
         return map(self.model.complete_rows, self._open(table).chunks(self.model.columns))
 
     def _require_fitted_rows(self, digest: Digest) -> None:
-        if digest.rows != self.rows or not self.agrees_with(type(self)(self.model, digest)):
+        is_same = digest.rows == self.rows and (
+            self.agrees_with(type(self)(self.model, digest))
+            if self.model.can("stream")
+            else self.statistics.same_as(digest.statistics)
+        )
+        if not is_same:
             raise InputError(
                 f"Leave-one-out needs the {self.rows:,} rows that were fitted, and these "
                 f"{digest.rows:,} are not the same. Score new rows with log_predictive."

@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from ..errors import InputError
+from ..statistics import cells_of
 from ..statistics.reduction import Digest
 from ..storable import STORABLE
 from ..system.atomic import write_text
+from ..tables.levels import plain_label
 
 if TYPE_CHECKING:
-    from ..model import Model
     from . import Posterior
 
 FORMAT = "bayeszoo-posterior"
@@ -36,7 +38,7 @@ def save(posterior: "Posterior", path: str | os.PathLike[str]) -> None:
     write_text(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def load(path: str | os.PathLike[str], find_model: "Callable[[str], type[Model]]") -> "Posterior":
+def load(path: str | os.PathLike[str], find_model: Callable[[str], Any]) -> "Posterior":
     try:
         document = json.loads(Path(path).read_bytes())
     except OSError as error:
@@ -57,10 +59,10 @@ def load(path: str | os.PathLike[str], find_model: "Callable[[str], type[Model]]
         raise InputError(f"{path} is damaged or was edited, so fit again. {reason}") from error
 
 
-def _posterior(document: Any, find_model: "Callable[[str], type[Model]]") -> "Posterior":
+def _posterior(document: Any, find_model: Callable[[str], Any]) -> "Posterior":
     model = find_model(document["model"])(**_decode_fields(document["arguments"]))
     rows, dropped = int(document["rows"]), int(document["dropped_rows"])
-    posterior = model.posterior(Digest(_decode(document["statistics"]), rows, dropped))
+    posterior: Posterior = model.posterior(Digest(_decode(document["statistics"]), rows, dropped))
     # Closed forms are lazy, so damage would otherwise surface later, far from its cause.
     evidence = posterior.log_evidence
     if rows < 1 or not posterior.parameters or (evidence is not None and math.isnan(evidence)):
@@ -75,6 +77,10 @@ def _encode(value: Any) -> Any:
         return value
     if isinstance(value, np.ndarray):
         return {"type": "array", "shape": list(value.shape), "values": value.ravel().tolist()}
+    if isinstance(value, pd.DataFrame):
+        declared = value.select_dtypes("category").items()
+        levels = {name: list(map(plain_label, column.cat.categories)) for name, column in declared}
+        return {"type": "table", "columns": _encode(cells_of(value)), "levels": _encode(levels)}
     if isinstance(value, tuple | list):
         return [_encode(item) for item in value]
     if isinstance(value, Mapping):
@@ -100,6 +106,9 @@ def _decode(value: Any) -> Any:
         if not np.isfinite(array).all():
             raise InputError("An array holds a value that is not a finite number.")
         return array
+    if tag == "table":
+        declared = {name: pd.CategoricalDtype(x) for name, x in _decode(value["levels"]).items()}
+        return pd.DataFrame(_decode(value["columns"])).astype(declared)
     if tag == "mapping":
         return dict(map(_decode, value["items"]))
     return STORABLE[tag](**_decode_fields(value))

@@ -77,10 +77,6 @@ class BayesNet(Model):
         return self.nodes
 
     @property
-    def response(self) -> None:
-        return None
-
-    @property
     def predicts_labels(self) -> bool:
         return True
 

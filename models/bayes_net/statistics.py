@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...core.errors import InputError
+from ...core.statistics import Sums
 from ...core.statistics.tally import Tally
 from ...core.storable import storable
 from ...core.tables.levels import Levels
@@ -12,7 +13,7 @@ from ...core.tables.levels import Levels
 
 @storable("family-counts")
 @dataclass(frozen=True, eq=False)
-class FamilyCounts:
+class FamilyCounts(Sums):
     """For each node, the rows counted by its parents' states and, last, its own."""
 
     families: Mapping[str, Tally]
@@ -26,10 +27,3 @@ class FamilyCounts:
     @cached_property
     def states(self) -> dict[str, Levels]:
         return {node: tally.axes[-1] for node, tally in self.families.items()}
-
-    def merge(self, other: "FamilyCounts") -> "FamilyCounts":
-        pairs = self.families.items()
-        return FamilyCounts({node: ours.merge(other.families[node]) for node, ours in pairs})
-
-    def emptied(self) -> "FamilyCounts":
-        return FamilyCounts({node: tally.emptied() for node, tally in self.families.items()})

@@ -47,16 +47,8 @@ class BetaBinomial(Model):
             object.__setattr__(self, "success", plain_label(self.success))
 
     @property
-    def columns(self) -> list[str]:
-        return [self.target, *self.given_columns]
-
-    @property
     def given_columns(self) -> list[str]:
         return [name for name in (self.by, self.trials) if name is not None]
-
-    @property
-    def response(self) -> str:
-        return self.target
 
     @property
     def predicts_labels(self) -> bool:

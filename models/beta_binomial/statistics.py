@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln
 
+from ...core.statistics import Sums
 from ...core.statistics.tally import Tally
 from ...core.storable import storable
 from ...core.tables.levels import Levels
@@ -13,7 +14,7 @@ from ...core.types import Array
 
 @storable("outcomes")
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class Outcomes(Sums):
     """Counts by group and outcome, and the sum of the rows' log binomial coefficients."""
 
     counts: Tally
@@ -31,13 +32,6 @@ class Outcomes:
         """Each group's successes and failures, given the position of success."""
         is_success = np.arange(len(self.outcomes)) == success
         return self.counts.sums @ is_success, self.counts.sums @ ~is_success
-
-    def merge(self, other: "Outcomes") -> "Outcomes":
-        arrangements = self.log_arrangements + other.log_arrangements
-        return Outcomes(self.counts.merge(other.counts), arrangements)
-
-    def emptied(self) -> "Outcomes":
-        return Outcomes(self.counts.emptied())
 
 
 def log_arrangements(successes: Array, trials: Array) -> Array:

@@ -43,16 +43,8 @@ class GammaPoisson(Model):
             require_positive("The prior's rate", self.rate)
 
     @property
-    def columns(self) -> list[str]:
-        return [self.target, *self.given_columns]
-
-    @property
     def given_columns(self) -> list[str]:
         return [name for name in (self.by, self.exposure) if name is not None]
-
-    @property
-    def response(self) -> str:
-        return self.target
 
     @property
     def prior_kind(self) -> PriorKind:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln, xlogy
 
+from ...core.statistics import Sums
 from ...core.statistics.tally import Tally
 from ...core.storable import storable
 from ...core.tables.levels import Levels
@@ -13,7 +14,7 @@ from ...core.types import Array
 
 @storable("events")
 @dataclass(frozen=True, eq=False)
-class Events:
+class Events(Sums):
     """Events and exposure by group, and the part of the log likelihood that has no rate in it."""
 
     counts: Tally
@@ -23,16 +24,6 @@ class Events:
     @property
     def groups(self) -> Levels:
         return self.counts.axes[0]
-
-    def merge(self, other: "Events") -> "Events":
-        return Events(
-            self.counts.merge(other.counts),
-            self.exposures.merge(other.exposures),
-            self.log_constant + other.log_constant,
-        )
-
-    def emptied(self) -> "Events":
-        return Events(self.counts.emptied(), self.exposures.emptied())
 
 
 def log_constants(counts: Array, exposures: Array) -> Array:

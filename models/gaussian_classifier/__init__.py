@@ -8,7 +8,7 @@ from ...core.classifiers.model import Classifier, warn_of_measured_classes
 from ...core.errors import InputError, listing, require_choice
 from ...core.laws.families.normal_inverse_wishart import NormalInverseWishart
 from ...core.limits import MAX_TABLE_CELLS
-from ...core.model import PriorKind
+from ...core.model import PriorKind, Task
 from ...core.options import comma_separated, option
 from ...core.statistics.moments import JointMoments, Moments
 from ...core.tables.chunk import Chunk
@@ -62,16 +62,9 @@ class GaussianClassifier(Classifier):
             object.__setattr__(self, "prior", priors.checked_feature_priors(self.prior))
 
     @classmethod
-    def candidates(
-        cls,
-        target: str,
-        numeric_features: Sequence[str],
-        label_features: Sequence[str],
-        target_is_numeric: bool,
-    ) -> dict[str, Self]:
-        if target_is_numeric or not numeric_features:
-            return {}
-        return {f"gaussian-{kind}": cls(target, numeric_features, kind) for kind in _COVARIANCES}
+    def candidates(cls, task: Task) -> dict[str, Self]:
+        kinds = _COVARIANCES if task.has_classes and task.numeric else ()
+        return {f"gaussian-{kind}": cls(task.target, task.numeric, kind) for kind in kinds}
 
     @property
     def prior_kind(self) -> PriorKind:

@@ -13,7 +13,7 @@ from ...core.options import option
 from ...core.statistics.tally import Tally
 from ...core.tables.chunk import Chunk
 from ...core.tables.levels import Levels
-from ...core.types import Array, Coords, Rows
+from ...core.types import Array, Rows
 from .arguments import parse_likelihoods, parse_prior, tidy
 from .exact import HypothesesPosterior
 
@@ -66,14 +66,6 @@ class Hypotheses(Model):
     def prior_vector(self) -> Array:
         return np.array(list(self.prior.values()))
 
-    @property
-    def columns(self) -> list[str]:
-        return [self.target]
-
-    @property
-    def response(self) -> str:
-        return self.target
-
     def describe_prior(self) -> str:
         shown = [f"{name} {self.prior[name]:.4g}" for name in self.hypotheses[:_SHOWN]]
         return f"h ~ Categorical({', '.join(shown + ['...'] * (len(self.prior) > _SHOWN))})"
@@ -89,9 +81,6 @@ class Hypotheses(Model):
     def resolve(self, statistics: Tally) -> Self:
         self.require_possible(statistics.sums)
         return self
-
-    def coords(self, statistics: Tally) -> Coords:
-        return {}
 
     def encode(self, chunk: Chunk, statistics: Tally) -> Rows:
         return {"outcome": chunk.codes(self.outcomes).astype(np.int64)}

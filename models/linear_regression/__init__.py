@@ -1,6 +1,5 @@
 """Linear regression from a formula, with known or unknown noise."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -9,12 +8,12 @@ import numpy as np
 from ...core.errors import InputError, listing, require_positive, warn
 from ...core.formulas.quoting import quote
 from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
-from ...core.model import Origin, PriorKind
+from ...core.model import PriorKind, Task
 from ...core.options import option
 from ...core.posterior import Posterior
 from ...core.statistics.reduction import Digest
 from ...core.tables.table import Table
-from ...core.types import Array, Source
+from ...core.types import Array
 from .default_prior import default_prior
 from .exact import KnownNoisePosterior, UnknownNoisePosterior
 from .exact_fit import NO_NOISE, ExactFitPosterior, no_density
@@ -113,27 +112,17 @@ class LinearRegression(FormulaModel):
             return ExactFitPosterior(self, digest)
         return posterior
 
-    def to_pymc(self, table: Source, collapsed: bool = False) -> Any:
-        program = super().to_pymc(table, collapsed)
-        if self.prior == "reference" and (origin := Origin.of(program)):
-            # Where the rows leave the posterior improper, a sampler would wander and be blamed.
-            digest = Digest(origin.statistics, origin.statistics.count)
-            if _is_exact_fit(self.posterior_type()(origin.model, digest)):
-                raise no_density()
-        return program
+    def program(self, table: Table, digest: Digest, collapsed: bool) -> Any:
+        # Where the rows leave the posterior improper, a sampler would wander and be blamed.
+        if self.prior == "reference" and _is_exact_fit(super().posterior(digest)):
+            raise no_density()
+        return super().program(table, digest, collapsed)
 
     @classmethod
-    def candidates(
-        cls,
-        target: str,
-        numeric_features: Sequence[str],
-        label_features: Sequence[str],
-        target_is_numeric: bool,
-    ) -> dict[str, Self]:
-        if not target_is_numeric:
-            return {}
-        terms = [*map(quote, numeric_features), *(f"C({quote(each)})" for each in label_features)]
-        return {cls.name: cls(f"{quote(target)} ~ {' + '.join(terms) or 1}")}
+    def candidates(cls, task: Task) -> dict[str, Self]:
+        terms = [*map(quote, task.numeric), *(f"C({quote(each)})" for each in task.labelled)]
+        formula = f"{quote(task.target)} ~ {' + '.join(terms) or 1}"
+        return {} if task.has_classes else {cls.name: cls(formula)}
 
 
 def _is_exact_fit(posterior: Posterior) -> bool:

@@ -1,6 +1,5 @@
 """A label from categorical and numeric features that are independent within each class."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,7 +8,7 @@ import numpy as np
 
 from ...core.classifiers.model import Classifier, warn_of_measured_classes
 from ...core.errors import require_positive
-from ...core.model import PriorKind
+from ...core.model import PriorKind, Task
 from ...core.options import comma_separated, option
 from ...core.statistics.moments import Moments
 from ...core.statistics.tally import Tally
@@ -67,17 +66,11 @@ class NaiveBayes(Classifier):
             object.__setattr__(self, "prior", priors.checked_feature_priors(self.prior))
 
     @classmethod
-    def candidates(
-        cls,
-        target: str,
-        numeric_features: Sequence[str],
-        label_features: Sequence[str],
-        target_is_numeric: bool,
-    ) -> dict[str, Self]:
-        features = (*numeric_features, *label_features)
-        if target_is_numeric or not features:
+    def candidates(cls, task: Task) -> dict[str, Self]:
+        features = (*task.numeric, *task.labelled)
+        if not (task.has_classes and features):
             return {}
-        return {cls.name: cls(target, features, states=label_features)}
+        return {cls.name: cls(task.target, features, states=task.labelled)}
 
     @property
     def required_columns(self) -> list[str]:

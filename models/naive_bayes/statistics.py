@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ...core.errors import InputError, listing, warn
+from ...core.statistics import Sums
 from ...core.statistics.moments import Moments
 from ...core.statistics.tally import Tally
 from ...core.storable import storable
@@ -14,7 +15,7 @@ _FEWEST_IDS = 10
 
 @storable("class-summaries")
 @dataclass(frozen=True, eq=False)
-class ClassSummaries:
+class ClassSummaries(Sums):
     """Rows by class; cells by class and state, a table a categorical feature; and moments.
 
     `undeclared` counts, by feature, the cells that held none of its declared states.
@@ -35,22 +36,6 @@ class ClassSummaries:
     @property
     def classes(self) -> Levels:
         return self.labels.axes[0]
-
-    def merge(self, other: "ClassSummaries") -> "ClassSummaries":
-        tables = zip(self.tables, other.tables, strict=True)
-        return ClassSummaries(
-            self.labels.merge(other.labels),
-            tuple(ours.merge(theirs) for ours, theirs in tables),
-            self.moments.merge(other.moments),
-            {
-                name: self.undeclared.get(name, 0) + other.undeclared.get(name, 0)
-                for name in (*self.undeclared, *other.undeclared)
-            },
-        )
-
-    def emptied(self) -> "ClassSummaries":
-        tables = tuple(table.emptied() for table in self.tables)
-        return ClassSummaries(self.labels.emptied(), tables, self.moments.emptied(), {})
 
     def warn_of_ids(self) -> None:
         ids = [

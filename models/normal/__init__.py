@@ -1,12 +1,11 @@
 """The mean and variance of a measurement, in one group or several."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ...core.errors import InputError, require_positive
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords, group_labels
-from ...core.model import Model, PriorKind
+from ...core.model import Model, PriorKind, Task
 from ...core.options import option
 from ...core.statistics.moments import Moments
 from ...core.tables.chunk import Chunk
@@ -46,26 +45,12 @@ class Normal(Model):
             object.__setattr__(self, "prior", checked_prior(self.prior, self.noise_sd is not None))
 
     @classmethod
-    def candidates(
-        cls,
-        target: str,
-        numeric_features: Sequence[str],
-        label_features: Sequence[str],
-        target_is_numeric: bool,
-    ) -> dict[str, Self]:
-        return {cls.name: cls(target)} if target_is_numeric else {}
-
-    @property
-    def columns(self) -> list[str]:
-        return [self.target, *self.given_columns]
+    def candidates(cls, task: Task) -> dict[str, Self]:
+        return {} if task.has_classes else {cls.name: cls(task.target)}
 
     @property
     def given_columns(self) -> list[str]:
         return [] if self.by is None else [self.by]
-
-    @property
-    def response(self) -> str:
-        return self.target
 
     @property
     def prior_kind(self) -> PriorKind:

@@ -1,11 +1,12 @@
 """What every model owes its users, checked on every example that the zoo holds."""
 
 import json
-from functools import cache
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from guests import GUESTS, visiting
 from pymc.model.transform.conditioning import remove_value_transforms
 from pytensor.compile import Mode
 from scipy import stats
@@ -15,18 +16,29 @@ import bayeszoo as bz
 from bayeszoo.core.tables import table as tables
 from bayeszoo.core.tables.files import delimited
 from bayeszoo.models import find_model, model_names
+from bayeszoo.reports import panels, verdict_page
 
 EXAMPLES = {each.slug: each for name in model_names() for each in find_model(name).examples()}
 # The chance that one statistical assertion accuses a right model.
 ALPHA = 1e-6
 
-every_example = pytest.mark.parametrize("slug", EXAMPLES)
+
+@pytest.fixture(scope="module", params=[*EXAMPLES, *(f"guest:{name}" for name in GUESTS)])
+def example(request):
+    if request.param in EXAMPLES:
+        yield EXAMPLES[request.param]
+        return
+    with visiting(request.param.removeprefix("guest:")) as guest:
+        yield guest.examples()[0]
 
 
-@cache
-def fitted(slug):
-    table = EXAMPLES[slug].load()
-    return EXAMPLES[slug].model.fit(table), table
+def fitted(example, *abilities):
+    """A test of an ability is skipped, in the product's words, for a model that lacks it."""
+    for ability in abilities:
+        if not example.model.can(ability):
+            pytest.skip(str(example.model.inability(ability)))
+    table = example.load()
+    return example.model.fit(table), table
 
 
 def points(posterior, count):
@@ -55,11 +67,10 @@ def test_every_model_has_an_example_with_its_own_slug():
     assert sum(counts) == len(EXAMPLES)
 
 
-@every_example
-def test_both_programs_have_the_closed_forms_density(slug):
-    posterior, table = fitted(slug)
+def test_both_programs_have_the_closed_forms_density(example):
+    posterior, table = fitted(example)
     rowwise = log_joint(posterior.model.to_pymc(table))
-    collapsed = log_joint(posterior.model.to_pymc(table, collapsed=True))
+    collapsed = log_joint(posterior.model.to_pymc(table, collapsed=posterior.model.can("collapse")))
     constants = []
     for point in points(posterior, 4):
         assert collapsed(point) == pytest.approx(rowwise(point), rel=1e-10)
@@ -68,9 +79,8 @@ def test_both_programs_have_the_closed_forms_density(slug):
     assert constants == pytest.approx([expected] * 4, rel=1e-10)
 
 
-@every_example
-def test_draws_follow_the_marginals_and_the_summary(slug):
-    posterior, _ = fitted(slug)
+def test_draws_follow_the_marginals_and_the_summary(example):
+    posterior, _ = fitted(example)
     draws = posterior.sample(20_000, random_seed=0).posterior
     summary = posterior.summary()
     for parameter in posterior.parameters:
@@ -89,12 +99,17 @@ def test_draws_follow_the_marginals_and_the_summary(slug):
                 assert marginal.cdf(row[["lower", "upper"]]) == pytest.approx([0.025, 0.975])
 
 
-@every_example
-def test_draws_follow_the_joint_density(slug):
+def test_draws_follow_the_joint_density(example):
     """E_p[√(q/p)] = E_q[√(p/q)] holds only if each side's draws come from its own density."""
-    posterior, table = fitted(slug)
+    posterior, table = fitted(example)
     scalars = len(posterior.summary())
     nearby = posterior.update(table.sample(max(1, len(table) // (2 * scalars)), random_state=0))
+    if len(nearby.summary()) != scalars:
+        # Each row has a parameter of its own, so one outcome is changed and none added.
+        outcomes = table[posterior.model.response]
+        low = outcomes.drop_duplicates().nsmallest(2)
+        moved = outcomes.mask(table.index == low.index[0], low.iloc[1])
+        nearby = posterior.model.fit(table.assign(**{outcomes.name: moved}))
     roots = [
         np.exp([(q.logpdf(point) - p.logpdf(point)) / 2 for point in points(p, 300)])
         for p, q in ((posterior, nearby), (nearby, posterior))
@@ -105,9 +120,8 @@ def test_draws_follow_the_joint_density(slug):
     )
 
 
-@every_example
-def test_the_map_estimate_is_the_highest_point(slug):
-    posterior, _ = fitted(slug)
+def test_the_map_estimate_is_the_highest_point(example):
+    posterior, _ = fitted(example, "map")
     mode = posterior.estimate("map")
     height = posterior.logpdf(mode)
     for point in points(posterior, 10):
@@ -117,34 +131,33 @@ def test_the_map_estimate_is_the_highest_point(slug):
         assert posterior.logpdf(near) <= height + 1e-10
 
 
-@every_example
-def test_updating_in_pieces_equals_one_fit(slug):
-    posterior, table = fitted(slug)
-    doubled = pd.concat([table, table.iloc[::-1]], ignore_index=True)
+def test_updating_in_pieces_equals_one_fit(example):
+    posterior, table = fitted(example)
+    order = -1 if posterior.model.can("stream") else 1
+    doubled = pd.concat([table, table.iloc[::order]], ignore_index=True)
     pieces = posterior
     for rows in np.array_split(np.arange(len(table)), min(3, len(table))):
         pieces = pieces.update(table.iloc[rows, ::-1])
     assert_same(pieces, posterior.model.fit(doubled))
 
 
-@every_example
-def test_streaming_a_file_equals_fitting_in_memory(slug, tmp_path, monkeypatch):
-    posterior, table = fitted(slug)
+def test_streaming_a_file_equals_fitting_in_memory(example, tmp_path, monkeypatch):
+    posterior, table = fitted(example)
     # Sorted, so that some categories first appear in a late chunk.
-    long = pd.concat([table] * (6_000 // len(table) + 1)).sort_values(list(table.columns[::-1]))
+    copies = 6_000 // len(table) + 1 if posterior.model.can("stream") else 2
+    long = pd.concat([table] * copies).sort_values(list(table.columns[::-1]))
     long = long.astype(dict.fromkeys(long.select_dtypes("category"), object))
-    expected = EXAMPLES[slug].model.fit(long)
+    expected = example.model.fit(long)
     long.to_csv(tmp_path / "data.csv", index=False)
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 1)
     monkeypatch.setattr(tables, "CHUNK_CELLS", 1)
-    assert_same(EXAMPLES[slug].model.fit(tmp_path / "data.csv"), expected)
-    assert_same(EXAMPLES[slug].model.fit(long), expected)
+    assert_same(example.model.fit(tmp_path / "data.csv"), expected)
+    assert_same(example.model.fit(long), expected)
     assert posterior.rows < expected.rows
 
 
-@every_example
-def test_a_prediction_is_a_ratio_of_evidences(slug):
-    posterior, table = fitted(slug)
+def test_a_prediction_is_a_ratio_of_evidences(example):
+    posterior, table = fitted(example, "predict", "score")
     point = points(posterior, 1)[0]
     row, keywords = table.iloc[[len(table) // 2]], target_of(posterior)
 
@@ -167,9 +180,8 @@ def test_a_prediction_is_a_ratio_of_evidences(slug):
     assert posterior.log_predictive(row, **keywords) == pytest.approx([expected], abs=1e-8)
 
 
-@every_example
-def test_simulated_rows_follow_the_predictions(slug):
-    posterior, _ = fitted(slug)
+def test_simulated_rows_follow_the_predictions(example):
+    posterior, _ = fitted(example, "simulate", "predict")
     keywords = target_of(posterior)
     rows = posterior.simulate(4_000, random_seed=0)
     target = rows[posterior.model.response or keywords["target"]]
@@ -191,9 +203,8 @@ def test_simulated_rows_follow_the_predictions(slug):
         assert outside.mean() - slack < 0.025 < at_most.mean() + slack
 
 
-@every_example
-def test_leave_one_out_equals_refitting(slug):
-    posterior, table = fitted(slug)
+def test_leave_one_out_equals_refitting(example):
+    posterior, table = fitted(example, "leave one out", "score")
     table = pd.concat([table, table.head(3)], ignore_index=True)
     keywords = target_of(posterior)
     loo = posterior.model.fit(table).loo(table, **keywords)
@@ -205,18 +216,20 @@ def test_leave_one_out_equals_refitting(slug):
         posterior.loo(table, **keywords)
 
 
-@every_example
-def test_a_saved_posterior_is_the_same_posterior(slug, tmp_path):
-    posterior, table = fitted(slug)
+def test_a_saved_posterior_is_the_same_posterior(example, tmp_path):
+    posterior, table = fitted(example)
     posterior.save(tmp_path / "saved.json")
     loaded = bz.load(tmp_path / "saved.json")
     keywords = target_of(posterior)
     assert_same(loaded, posterior)
     assert_same(loaded.update(table), posterior.update(table))
     assert loaded.model.prior_kind == posterior.model.prior_kind
-    pd.testing.assert_frame_equal(
-        loaded.predict(table, **keywords), posterior.predict(table, **keywords)
-    )
+    if posterior.model.can("predict"):
+        pd.testing.assert_frame_equal(
+            loaded.predict(table, **keywords), posterior.predict(table, **keywords)
+        )
+    if not posterior.model.can("stream"):
+        return
 
     def numbers(path):
         found = []
@@ -227,9 +240,8 @@ def test_a_saved_posterior_is_the_same_posterior(slug, tmp_path):
     assert numbers(tmp_path / "longer.json") == numbers(tmp_path / "saved.json")
 
 
-@every_example
-def test_predictions_keep_the_rows_and_their_order(slug):
-    posterior, table = fitted(slug)
+def test_predictions_keep_the_rows_and_their_order(example):
+    posterior, table = fitted(example, "predict")
     shuffled = table.sample(frac=1, random_state=0)
     keywords = target_of(posterior)
     expected = posterior.predict(table, **keywords).loc[shuffled.index]
@@ -237,10 +249,37 @@ def test_predictions_keep_the_rows_and_their_order(slug):
     assert list(posterior.predict(table.iloc[:0], **keywords)) == list(expected)
 
 
-@every_example
-def test_a_row_with_nothing_in_it_is_left_out_and_counted(slug):
-    posterior, table = fitted(slug)
+def test_a_row_with_nothing_in_it_is_left_out_and_counted(example):
+    posterior, table = fitted(example)
     with pytest.warns(bz.DataWarning, match="Left out 1 of"):
-        padded = EXAMPLES[slug].model.fit(table.reindex([*table.index, -1]))
+        padded = example.model.fit(table.reindex([*table.index, -1]))
     assert padded.dropped_rows == 1
     assert_same(padded, posterior)
+
+
+def test_whole_rows_left_out_are_ratios_of_evidences(example):
+    """This is the score that a page sets beside the program's own likelihood."""
+    posterior, table = fitted(example, "leave one out")
+    table = pd.concat([table, table.head(1)], ignore_index=True)
+    longer = posterior.model.fit(table)
+    scores = longer.score_whole_left_out(bz.read_table(table).whole())
+    assert np.isfinite(scores[-1])
+    if posterior.log_evidence is not None:
+        assert scores[-1] == pytest.approx(longer.log_evidence - posterior.log_evidence, abs=1e-8)
+
+
+def test_its_page_lacks_no_part(example, tmp_path, monkeypatch):
+    posterior, table = fitted(example)
+    if example != type(example.model).examples()[0]:
+        pytest.skip("a page is slow to make, so a model's first example stands for all")
+    # Neither the chains' panels nor the rendering runs a model's code, and both are slow.
+    monkeypatch.setattr(verdict_page, "scalars_of", lambda *_: [])
+    monkeypatch.setattr(panels, "image_source", lambda figure: "")
+    exact = posterior.sample(400, random_seed=0)["posterior"]
+    draws = {name: each.values.reshape(2, 200, *each.shape[2:]) for name, each in exact.items()}
+    verdict = bz.verify(
+        example.model.to_pymc(table), posterior, checks="mcmc", draws=draws, random_seed=0
+    )
+    with warnings.catch_warnings(action="error", category=bz.DataWarning):
+        bz.report(verdict, tmp_path / "page.html")
+    assert "<h3>Leave-one-out" in (tmp_path / "page.html").read_text()

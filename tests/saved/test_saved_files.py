@@ -1,6 +1,7 @@
 """Files that released versions wrote must open whole. Never rewrite one: add a folder."""
 
 import json
+from dataclasses import MISSING, fields
 from pathlib import Path
 
 import pandas as pd
@@ -34,13 +35,41 @@ def test_an_old_file_gives_its_old_answers_and_goes_on(path):
 
 
 def test_the_files_cover_every_model_and_type_and_the_manual_lists_them():
-    kept = "".join(path.read_text() for path in FILES)
+    kept = "".join(path.read_text() for path in HERE.glob("*/*.json"))
     manual = (HERE.parents[1] / "docs/formats.md").read_text()
     for name in model_names():
         assert f'"model": "{find_model(name).name}"' in kept
     for tag in STORABLE:
         assert f'"type": "{tag}"' in kept
         assert f"| `{tag}` |" in manual
+
+
+def saved_types():
+    return {cls.name: cls for cls in map(find_model, model_names())}, STORABLE
+
+
+def test_saved_keys_keep_their_names():
+    """Keys are field names. A line of keys.txt never loses one, and gains only optional ones."""
+    lines = [
+        " ".join([kind, f"{name}:", *(key_of(each) for each in fields(cls) if each.init)])
+        for kind, types in zip(("model", "type"), saved_types(), strict=True)
+        for name, cls in sorted(types.items())
+    ]
+    assert lines == (HERE / "keys.txt").read_text().splitlines()
+
+
+def key_of(field):
+    return field.name + "?" * (field.default is not MISSING or field.default_factory is not MISSING)
+
+
+@pytest.mark.parametrize("path", FILES, ids=name_of)
+def test_saving_an_old_file_again_keeps_every_key(path, tmp_path):
+    def keys(file):
+        found = places(json.loads(file.read_text()))
+        return {(each.get("type"), key) for each, key in found if isinstance(each, dict)}
+
+    bz.load(path).save(tmp_path / "again.json")
+    assert keys(path) <= keys(tmp_path / "again.json")
 
 
 def places(value):

@@ -5,34 +5,35 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from .errors import InputError
-from .exhibits import Example, Study
-from .statistics.reduction import Digest, reduce_table
-from .tables.chunk import Chunk
-from .tables.sources import open_table
-from .tables.table import Table
-from .types import Array, Coords, Rows, Source
+from ..errors import InputError
+from ..exhibits import Example, Study
+from ..options import options_of
+from ..posterior import Posterior
+from ..statistics import KeptRows
+from ..statistics.reduction import Digest, reduce_table
+from ..tables.chunk import Chunk
+from ..tables.sources import open_table
+from ..tables.table import Table
+from ..types import Array, Coords, Rows, Source
+from .abilities import HOOKS, Ability
 
 if TYPE_CHECKING:
     import pymc as pm
 
-    from .posterior import Posterior
-
 type PriorKind = Literal["fixed", "data-dependent", "improper"]
 
 
-class Statistics(Protocol):
-    """All that a model keeps of its rows: a frozen dataclass that merges."""
+class Task(NamedTuple):
+    """A column to predict, and the columns of numbers and of labels to predict it from."""
 
-    def merge(self, other: Self) -> Self: ...
-
-    def emptied(self) -> Self:
-        """The statistics of no rows, with the same labels and columns."""
-        ...
+    target: str
+    has_classes: bool
+    numeric: Sequence[str]
+    labelled: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +53,9 @@ class Origin:
 class Model(ABC):
     """An immutable value: column names and a prior. Subclasses are frozen dataclasses.
 
-    The rest of a model lies beside its class, in modules that load only when needed:
-    `program` (`rowwise` and `collapsed`), `figures` (`exhibits`) and `examples` (`EXAMPLES`,
-    and perhaps `STUDIES`).
+    The least that one gives is a `name`, a `target` (or its `columns`), a `posterior_type`, and
+    `rowwise` in the module `program` beside it. That module, `figures` (`exhibits`) and `examples`
+    (`EXAMPLES`, and perhaps `STUDIES`) load only when needed.
     """
 
     name: ClassVar[str]
@@ -62,37 +63,45 @@ class Model(ABC):
     prediction_options: ClassVar[Mapping[str, str]] = {}
     """Help for each further keyword of `predict_rows`. Each is a flag of `bayeszoo predict`."""
 
-    def fit(self, table: Source) -> "Posterior":
+    def fit(self, table: Source) -> Posterior:
         """The exact posterior, from a DataFrame, a dict of columns or a file."""
-        table = self.open(table)
-        prepared = self.prepare(table)
-        digest = reduce_table(prepared, table)
-        return prepared.resolve(digest.statistics).posterior(digest)
+        model, digest = self._settled_on(self.open(table))
+        return model.posterior(digest)
 
     def to_pymc(self, table: Source, collapsed: bool = False) -> "pm.Model":
         """The PyMC model: a term a row or, if `collapsed`, on the sufficient statistics."""
         table = self.open(table)
-        prepared = self.prepare(table)
-        statistics = reduce_table(prepared, table).statistics
-        model = prepared.resolve(statistics)
-        if collapsed:
-            program = model.collapsed_program(statistics)
-        else:
-            program = model.rowwise_program(model.complete_rows(table.whole()), statistics)
-        program.zoo_origin = Origin(model, table, statistics, collapsed)
+        model, digest = self._settled_on(table)
+        program = model.program(table, digest, collapsed)
+        program.zoo_origin = Origin(model, table, digest.statistics, collapsed)
         return program
+
+    def can(self, ability: Ability) -> bool:
+        """Whether this model defines the member that `HOOKS` names."""
+        owner, member, _ = HOOKS[ability]
+        if owner == "program":
+            return hasattr(self.part("program"), member)
+        own, base = (type(self), Model) if owner == "model" else (self.posterior_type(), Posterior)
+        return getattr(own, member) is not getattr(base, member)
+
+    def require(self, *abilities: Ability) -> None:
+        for ability in abilities:
+            if not self.can(ability):
+                raise self.inability(ability)
+
+    def inability(self, ability: Ability) -> InputError:
+        return InputError(f"The {self.name} model cannot {HOOKS[ability].purpose}.")
 
     # What a model declares.
 
-    @property
     @abstractmethod
-    def columns(self) -> Sequence[str]:
-        """The columns that a prepared model reads."""
+    def posterior_type(self) -> type[Posterior]:
+        """The form that needs no MCMC."""
 
     @property
-    def required_columns(self) -> Sequence[str]:
-        """A row that lacks one of these is left out, and counted."""
-        return self.columns
+    def response(self) -> str | None:
+        """What is predicted and scored, or None if the caller names a column."""
+        return getattr(self, "target", None)
 
     @property
     def given_columns(self) -> Sequence[str]:
@@ -100,9 +109,14 @@ class Model(ABC):
         return ()
 
     @property
-    @abstractmethod
-    def response(self) -> str | None:
-        """What is predicted and scored, or None if the caller names a column."""
+    def columns(self) -> Sequence[str]:
+        """The columns that a prepared model reads."""
+        return [self.response, *self.given_columns]  # type: ignore[list-item]
+
+    @property
+    def required_columns(self) -> Sequence[str]:
+        """A row that lacks one of these is left out, and counted."""
+        return self.columns
 
     @property
     def predicts_labels(self) -> bool:
@@ -113,13 +127,15 @@ class Model(ABC):
     def prior_kind(self) -> PriorKind:
         return "fixed"
 
-    @abstractmethod
     def describe_prior(self) -> str:
         """The resolved prior in a line or two, with its parameterisation spelled out."""
+        given = {field.name: getattr(self, field.name) for field, _ in options_of(self)}
+        numbers = [f"{name} {x:g}" for name, x in given.items() if type(x) in (int, float)]
+        return ", ".join(["as in the model's program", *numbers])
 
-    @abstractmethod
     def with_prior_strength(self, factor: float) -> Self | None:
         """A resolved model whose prior is worth `factor` times the rows, if that has a meaning."""
+        return None
 
     def observed(self, chunk: Chunk) -> Array:
         """The values of a numeric response, on the scale on which it is predicted."""
@@ -129,35 +145,27 @@ class Model(ABC):
         """Settle which columns are read and how. A prepared model returns itself."""
         return self
 
-    @abstractmethod
     def statistics(self, chunk: Chunk) -> Any:
-        """Check complete rows, perhaps none, and reduce them to `Statistics`."""
+        """Check complete rows, perhaps none, and reduce them to what has `merge` and `emptied`."""
+        kept = KeptRows(chunk.to_frame(self.columns))
+        self.encode(chunk, kept)  # Here a bad cell is still known by its place in the file.
+        return kept
 
     def resolve(self, statistics: Any) -> Self:
         """Fix a default prior that scales with the data. A resolved model returns itself."""
         return self
 
-    @abstractmethod
     def coords(self, statistics: Any) -> Coords:
         """The labels along the parameters' dimensions, which both forms use."""
+        return {}
 
-    @abstractmethod
     def encode(self, chunk: Chunk, statistics: Any) -> Rows:
         """Complete rows as arrays for the row-wise form. `statistics` lends only its labels."""
-
-    @abstractmethod
-    def posterior_type(self) -> "type[Posterior]":
-        """The closed form."""
+        return {name: chunk.numbers(name) for name in self.columns}
 
     @classmethod
-    def candidates(
-        cls,
-        target: str,
-        numeric_features: Sequence[str],
-        label_features: Sequence[str],
-        target_is_numeric: bool,
-    ) -> Mapping[str, Self]:
-        """The forms of this model that `bayeszoo compare` tries on such columns, by title."""
+    def candidates(cls, task: Task) -> Mapping[str, Self]:
+        """The forms of this model that `bayeszoo compare` tries, by title."""
         return {}
 
     # What every model inherits.
@@ -166,11 +174,16 @@ class Model(ABC):
         """The table, its header found with the help of this model's column names."""
         return open_table(table).expecting([self.response] if self.response else self.columns)
 
-    def posterior(self, digest: Digest) -> "Posterior":
+    def posterior(self, digest: Digest) -> Posterior:
         return self.posterior_type()(self, digest)
 
     def complete_rows(self, chunk: Chunk) -> Chunk:
         return chunk.complete(self.required_columns)
+
+    def program(self, table: Table, digest: Digest, collapsed: bool) -> "pm.Model":
+        if collapsed:
+            return self.collapsed_program(digest.statistics)
+        return self.rowwise_program(self.complete_rows(table.whole()), digest.statistics)
 
     def rowwise_program(self, chunk: Chunk, statistics: Any) -> "pm.Model":
         rows = self.encode(chunk, statistics)
@@ -178,6 +191,7 @@ class Model(ABC):
         return self.part("program").rowwise(self, rows, coords)
 
     def collapsed_program(self, statistics: Any) -> "pm.Model":
+        self.require("collapse")
         return self.part("program").collapsed(self, statistics, self.coords(statistics))
 
     @classmethod
@@ -198,3 +212,8 @@ class Model(ABC):
         if optional:
             return None
         raise InputError(f"{cls.__name__} needs a {name}.py in the package that defines it.")
+
+    def _settled_on(self, table: Table) -> tuple[Self, Digest]:
+        prepared = self.prepare(table)
+        digest = reduce_table(prepared, table)
+        return prepared.resolve(digest.statistics), digest
