@@ -35,7 +35,7 @@ _HOMES = {
     "derive": "inference.exact.derive",
     "sample": "inference.calls.sample",
     "verify": "inference.calls.verify",
-    "verify_conditional": "inference.checks.conditional",
+    "verify_conditional": "inference.calls.verify_conditional",
     "verify_draws": "inference.calls.verify_draws",
     "compare": "baselines.comparison",
     "report": "reports",

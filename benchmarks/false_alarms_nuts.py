@@ -18,7 +18,8 @@ EXAMPLES = {each.slug: each for name in model_names() for each in find_model(nam
 COLUMNS = ["Runs", "Sampled longer", "pass", "inconclusive", "fail"]
 
 # An example's graphs are built once, and serve all of its runs.
-sampling.Target, verify.Bridge = cache(sampling.Target), cache(verify.Bridge)
+sampling.Unconstrained = cache(sampling.Unconstrained)
+verify.as_program = cache(verify.as_program)
 
 
 def runs_for(scalars):

@@ -48,6 +48,11 @@ def require_count(name: str, value: object, least: int = 1) -> None:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
+def require_rate(rate: object) -> None:
+    if not isinstance(rate, numbers.Real) or not 0 < float(rate) < 1:
+        raise InputError(f"false_alarm_rate must lie between 0 and 1, such as 0.001, not {rate!r}.")
+
+
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"Unknown {name} {value!r}. {suggestion(value, choices)}")

@@ -35,6 +35,15 @@ class Parameter(Variable):
         self.drawn_quantiles = drawn_quantiles
         """Quantiles of every entry from seeded draws, where that is cheaper than joint draws."""
 
+    @classmethod
+    def listed(cls, variable: Variable, marginals: Sequence[Frozen | None]) -> "Parameter":
+        """From each entry's own distribution, in C order, or None where it has none."""
+        entries = [np.nan if each is None else at for at, each in enumerate(marginals)]
+        arguments = {"entry": np.reshape(entries, variable.shape)}
+        parameter = cls(variable.name, Listed(marginals), arguments, variable.coords)
+        parameter.support = variable.support
+        return parameter
+
     @cached_property
     def flat_arguments(self) -> dict[str, Array]:
         return {
@@ -63,3 +72,21 @@ class Parameter(Variable):
 
     def quantile(self, probability: float) -> Array:
         return np.ravel(self.family.ppf(probability, **self.flat_arguments))
+
+
+class Listed:
+    """A family whose one argument picks a distribution from a list."""
+
+    shapes = "entry"
+
+    def __init__(self, distributions: Sequence[Frozen | None]) -> None:
+        self._distributions = distributions
+
+    def __call__(self, entry: float) -> Frozen:
+        return self._distributions[int(entry)]
+
+    def stats(self, entry: Array, moments: str) -> Array:
+        return np.transpose([self(at).stats(moments) if at >= 0 else [np.nan] * 2 for at in entry])
+
+    def ppf(self, probability: float, entry: Array) -> Array:
+        return np.array([self(at).ppf(probability) if at >= 0 else np.nan for at in entry])

@@ -1,14 +1,14 @@
 """The name, shape and labels of an unknown, as a program, a claim or a set of draws has it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import product
 from typing import Literal
 
 import numpy as np
 
-from .types import Array, Coords
+from .types import Array, Coords, Point
 
 type Support = Literal["real", "positive", "interval", "simplex", "covariance", "discrete", "other"]
 type Values = dict[str, Array]
@@ -39,6 +39,62 @@ class Variable:
         if not self.coords:
             return [self.name]
         return [f"{self.name}[{', '.join(entry)}]" for entry in product(*self.coords.values())]
+
+
+class Layout:
+    """Where each variable lies in one flat vector."""
+
+    def __init__(self, variables: Iterable[Variable]) -> None:
+        self.variables = list(variables)
+        ends = np.cumsum([variable.size for variable in self.variables])
+        self.size = int(ends[-1])
+        self.places = {
+            variable.name: np.arange(end - variable.size, end).reshape(variable.shape)
+            for variable, end in zip(self.variables, ends, strict=True)
+        }
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [label for variable in self.variables for label in variable.labels]
+
+    def flatten(self, point: Point) -> Array:
+        return np.concatenate([np.ravel(point[name]) for name in self.places], dtype=float)
+
+    def unflatten(self, x: Array) -> Values:
+        """Leading axes of `x` are kept."""
+        values = {name: x[..., at] for name, at in self.places.items()}
+        for variable in self.variables:
+            if variable.discrete:
+                values[variable.name] = values[variable.name].astype(np.int64)
+        return values
+
+    def units(self, support: Support, axes: int = 0) -> list[Array]:
+        """The places of every scalar, vector or matrix that has this support."""
+        units: list[Array] = []
+        for variable in self.variables:
+            if variable.support == support:
+                event = variable.shape[len(variable.shape) - axes :] or (1,)
+                units += list(self.places[variable.name].reshape(-1, *event))
+        return units
+
+    def scalars(self, support: Support) -> Array:
+        return np.array(self.units(support), dtype=np.intp).ravel()
+
+    def name(self, at: Array) -> str:
+        """What to call some entries: by their variable's name where they are all of it."""
+        chosen = set(np.ravel(at))
+        names: list[str] = []
+        for name, places in self.places.items():
+            labels = [self.labels[place] for place in places.ravel() if place in chosen]
+            if len(labels) == places.size:
+                labels = [name]
+            names += labels if len(labels) <= 3 else [f"{labels[0]} ... {labels[-1]}"]
+        return ", ".join(names)
+
+
+def unlabelled(name: str, shape: tuple[int, ...], support: Support = "other") -> Variable:
+    coords = {unnamed_axis(name, axis): positions(length) for axis, length in enumerate(shape)}
+    return Variable(name, coords, support)
 
 
 def unnamed_axis(name: str, axis: int) -> str:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..core.exhibits import Exhibit
-from ..core.laws.claims.base import Claim
+from ..core.laws.law import Law
 from ..core.types import Array
 from .densities import MOST_DENSITIES, density_figure
-from .laws import Law, laws_of
+from .marginals import Marginal, marginals_of
 from .scalars import Scalar, varied
 
 _INTERVAL = (0.025, 0.975)
@@ -20,19 +20,23 @@ _FEW = 15
 
 
 class Agreement:
-    def __init__(self, claim: Claim, scalars: Sequence[Scalar], passed: bool) -> None:
+    def __init__(self, claim: Law, scalars: Sequence[Scalar], passed: bool) -> None:
         self._claim = claim
         self._passed = passed
         self._draws = {(each.variable, each.entry): each.finite for each in scalars}
 
     def table(self) -> Exhibit:
         rows: dict[str, list[float]] = {}
-        for law in self._laws:
-            rows |= _state_rows(law, self._of(law)) if law.states else _row(law, self._of(law))
+        for exact in self._marginals:
+            rows |= (
+                _state_rows(exact, self._of(exact))
+                if exact.states
+                else _row(exact, self._of(exact))
+            )
         sides = [f"{side} {each}" for each in _QUANTITIES for side in ("exact", "sampled")]
         table = pd.DataFrame.from_dict(rows, "index", columns=[*sides, "gap"])
         caption = "Lower and upper bound the 95% equal-tailed interval."
-        if all(law.states for law in self._laws):
+        if all(exact.states for exact in self._marginals):
             caption = "A state's mean is its probability."
         elif self._draws:
             caption += (
@@ -41,7 +45,7 @@ class Agreement:
             caption += " The widest comes first." * self._is_sorted
         if not self._draws:
             table = table.filter(like="exact")
-        if any(law.marginal is None for law in self._laws):
+        if any(exact.marginal is None for exact in self._marginals):
             caption += (
                 " Where SciPy has no marginal, the exact side comes from the claim's own draws."
             )
@@ -51,8 +55,8 @@ class Agreement:
         )
 
     def densities(self) -> Exhibit:
-        laws = self._laws
-        shown = varied(laws, MOST_DENSITIES) if self._passed else laws[:MOST_DENSITIES]
+        marginals = self._marginals
+        shown = varied(marginals, MOST_DENSITIES) if self._passed else marginals[:MOST_DENSITIES]
         if self._draws:
             title = "The exact density over the draws"
             caption = (
@@ -60,45 +64,45 @@ class Agreement:
             )
         else:
             title, caption = "The claim's densities", "The marginal of each scalar, as claimed."
-        if len(shown) < len(laws):
-            caption += f" These are {len(shown)} of {len(laws):,} scalars."
+        if len(shown) < len(marginals):
+            caption += f" These are {len(shown)} of {len(marginals):,} scalars."
         caption += " The widest gap comes first." * self._is_sorted
-        return Exhibit(title, caption, density_figure(shown, [self._of(law) for law in shown]))
+        return Exhibit(title, caption, density_figure(shown, [self._of(exact) for exact in shown]))
 
     @cached_property
-    def _laws(self) -> list[Law]:
-        laws = laws_of(self._claim)
+    def _marginals(self) -> list[Marginal]:
+        marginals = marginals_of(self._claim)
         if self._is_sorted:
-            laws.sort(key=lambda law: -np.nan_to_num(_gap(law, self._of(law)), nan=2))
-        return laws
+            marginals.sort(key=lambda exact: -np.nan_to_num(_gap(exact, self._of(exact)), nan=2))
+        return marginals
 
     @property
     def _is_sorted(self) -> bool:
         return len(self._draws) > (_FEW if self._passed else 1)
 
-    def _of(self, law: Law) -> Array:
-        return self._draws.get((law.variable, law.entry), np.empty(0))
+    def _of(self, exact: Marginal) -> Array:
+        return self._draws.get((exact.variable, exact.entry), np.empty(0))
 
 
-def _row(law: Law, draws: Array) -> dict[str, list[float]]:
-    exact = [*law.mean_and_sd(), *law.quantile(_INTERVAL)]
-    sampled = [np.nan] * len(exact)
+def _row(exact: Marginal, draws: Array) -> dict[str, list[float]]:
+    claimed = [*exact.mean_and_sd(), *exact.quantile(_INTERVAL)]
+    sampled = [np.nan] * len(claimed)
     if draws.size:
         sampled = [draws.mean(), draws.std(ddof=1), *np.quantile(draws, _INTERVAL)]
-    return {law.label: [*np.ravel([exact, sampled], order="F"), _gap(law, draws)]}
+    return {exact.label: [*np.ravel([claimed, sampled], order="F"), _gap(exact, draws)]}
 
 
-def _state_rows(law: Law, draws: Array) -> dict[str, list[float]]:
-    chances = law.marginal.pmf(np.arange(len(law.states)))  # type: ignore[union-attr]
+def _state_rows(exact: Marginal, draws: Array) -> dict[str, list[float]]:
+    chances = exact.marginal.pmf(np.arange(len(exact.states)))  # type: ignore[union-attr]
     return {
-        f"{law.label}[{state}]": [chance, np.mean(draws == at), *[np.nan] * 7]
-        for at, (state, chance) in enumerate(zip(law.states, chances, strict=True))
+        f"{exact.label}[{state}]": [chance, np.mean(draws == at), *[np.nan] * 7]
+        for at, (state, chance) in enumerate(zip(exact.states, chances, strict=True))
     }
 
 
-def _gap(law: Law, draws: Array) -> float:
+def _gap(exact: Marginal, draws: Array) -> float:
     if not draws.size:
         return np.nan
     ordered = np.sort(draws)
-    at = np.append(law.quantile(_GAP_AT), ordered[(_GAP_AT * draws.size).astype(int)])
-    return float(np.abs(np.searchsorted(ordered, at, "right") / draws.size - law.cdf(at)).max())
+    at = np.append(exact.quantile(_GAP_AT), ordered[(_GAP_AT * draws.size).astype(int)])
+    return float(np.abs(np.searchsorted(ordered, at, "right") / draws.size - exact.cdf(at)).max())

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from ..core.laws.claims.base import Claim
+from ..core.laws.law import Law
 from ..core.types import Array
 from ..inference.draws import variables_in
-from .laws import Law
+from .marginals import Marginal
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Scalar:
         return self.finite.size == self.chains.size > 0 and bool(np.ptp(self.finite) > 0)
 
 
-def scalars_of(draws: xr.DataTree, claim: Claim | None) -> list[Scalar]:
+def scalars_of(draws: xr.DataTree, claim: Law | None) -> list[Scalar]:
     """Draws may be bare arrays, so a variable that is claimed is labelled as the claim does."""
     variables = variables_in(draws) | ({} if claim is None else claim.variables)
     scalars = []
@@ -46,7 +46,7 @@ def scalars_of(draws: xr.DataTree, claim: Claim | None) -> list[Scalar]:
     return scalars
 
 
-def varied[T: (Scalar, Law)](scalars: Sequence[T], most: int) -> list[T]:
+def varied[T: (Scalar, Marginal)](scalars: Sequence[T], most: int) -> list[T]:
     """The first few in their order, with every variable given its turn."""
     seen: Counter[str] = Counter()
     turns = []

@@ -17,7 +17,8 @@ from ..core.groups.comparison import group_exhibit
 from ..core.model import Origin
 from ..core.posterior import Posterior
 from ..core.posterior.estimates import summary_with_estimates
-from ..inference.checks.verdict import Check, Verdict
+from ..inference.checks.check import Check
+from ..inference.checks.verdict import Verdict
 from .agreement import Agreement
 from .diagnostics import Diagnostics
 from .estimates import estimates, facts, prior_sensitivity

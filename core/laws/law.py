@@ -1,9 +1,10 @@
-"""An exact joint distribution of named parameters: all that the verifier asks of a claim."""
+"""A normalised distribution over named variables. Any law can be claimed to be a posterior."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pandas as pd
 from ..errors import InputError, listing, require_count, suggestion
 from ..parameters import Parameter
 from ..types import Array, Frozen, Point, Seed
+from ..variables import Values, Variable
 from .summary import summarise
 
 if TYPE_CHECKING:
@@ -18,6 +20,10 @@ if TYPE_CHECKING:
 
 
 class Law(ABC):
+    claims_dependence = True
+    """False for marginals alone, which have no joint density."""
+    slow_to_draw = False
+
     @property
     @abstractmethod
     def parameters(self) -> Sequence[Parameter]: ...
@@ -91,6 +97,59 @@ class Law(ABC):
                 if not close[ours.has_marginal].all():
                     return False
         return True
+
+    # What the checks ask.
+
+    @cached_property
+    def variables(self) -> Mapping[str, Variable]:
+        return {parameter.name: parameter for parameter in self.parameters}
+
+    def labelled_as(self, variables: Mapping[str, Variable]) -> Self:
+        """The same law, with the labels and supports that a program or some draws have."""
+        bound = copy(self)
+        bound.variables = {name: variables[name] for name in self.variables}
+        vars(bound).pop("marginals", None)
+        return bound
+
+    def parameter(self, name: str) -> Parameter:
+        return next(each for each in self.parameters if each.name == name)
+
+    def marginals_of(self, name: str) -> list[Frozen | None]:
+        """The SciPy distribution of each entry in C order, or None where SciPy has none."""
+        parameter = self.parameter(name)
+        known = enumerate(parameter.has_marginal)
+        marginals = [parameter.marginal(entry) if exists else None for entry, exists in known]
+        # An entry that is certain, like Beta(a, 0), is outside its SciPy family.
+        return [m if m is not None and not np.isnan(m.support()[0]) else None for m in marginals]
+
+    @cached_property
+    def marginals(self) -> dict[str, Frozen | None]:
+        """`marginals_of` every variable, by the label of the scalar."""
+        return {
+            label: marginal
+            for name, variable in self.variables.items()
+            for label, marginal in zip(variable.labels, self.marginals_of(name), strict=True)
+        }
+
+    def dependent_sets(self) -> list[list[str]]:
+        """The sets of variables whose joint distribution is claimed."""
+        return [list(self.variables)]
+
+    def conditional_cdfs(self, drawn: Values, rng: np.random.Generator) -> Values:
+        """Uniform for right draws: each variable's cdf given its parents, where that is cheap."""
+        return {}
+
+    def excluded(self, point: Mapping[str, Array]) -> str | None:
+        """A variable that lies outside its declared support, which no underflow can explain."""
+        return None
+
+    def edge_points(self, point: Values) -> list[Values]:
+        """Copies of a point with one variable moved to either side of an edge of its support."""
+        return []
+
+    def condition_number(self, point: Mapping[str, Array]) -> float:
+        """That of the worst matrix that the law's author had to write down."""
+        return 1.0
 
     @cached_property
     def _entries(self) -> dict[str, tuple[Parameter, int]]:

@@ -1,21 +1,22 @@
 """Simulation-based calibration: a truth from the prior ranks uniformly in its posterior."""
 
-import numbers
 from collections.abc import Callable
 from concurrent.futures import Executor
+from dataclasses import replace
 from itertools import batched
 from typing import Any
 
 import numpy as np
 
-from ...core.errors import InputError, require_count
+from ...core.errors import InputError, require_count, require_rate
 from ...core.model import Model
 from ...core.system.seeds import recorded_seed
 from ...core.types import Seed
 from ..checks.calibration.experiment import Experiment
-from ..checks.calibration.uniformity import judge
-from ..checks.calibration.zoo import zoo_experiment
+from ..checks.calibration.uniformity import check_ranks
 from ..checks.verdict import Verdict
+from ..explain import calibration, explained, verdicts
+from .zoo_experiment import zoo_experiment
 
 __all__ = ["calibrate"]
 
@@ -46,8 +47,7 @@ def calibrate(
     `executor` spreads the simulations over workers, and does not change the result.
     """
     require_count("simulations", simulations)
-    if not isinstance(false_alarm_rate, numbers.Real) or not 0 < false_alarm_rate < 1:
-        raise InputError(f"false_alarm_rate must lie between 0 and 1, not {false_alarm_rate!r}.")
+    require_rate(false_alarm_rate)
     if executor is not None and not isinstance(executor, Executor):
         raise InputError(
             "executor must be a concurrent.futures.Executor. A Dask client gives one with "
@@ -59,8 +59,16 @@ def calibrate(
     tasks = list(batched(seeds, _SIMULATIONS_A_TASK))
     results = (executor.map if executor else map)(experiment.run, tasks)
     outcomes = [outcome for result in results for outcome in result]
-    sees_data = experiment.log_likelihood is not None
-    return judge(outcomes, float(false_alarm_rate), sees_data, seed)
+    check, ranks = check_ranks(outcomes, float(false_alarm_rate))
+
+    table = None if check.table is None else calibration.worded(check.table)
+    return Verdict(
+        (replace(explained(check), table=table),),
+        verdicts.CALIBRATION[check.status],
+        () if experiment.log_likelihood else (calibration.BLIND,),
+        random_seed=seed,
+        ranks=ranks,
+    )
 
 
 def _experiment(simulate: Any, table: Any, sampler: Any, log_likelihood: Any) -> Experiment:

@@ -9,16 +9,19 @@ from xarray import DataTree
 
 from ...core.errors import InputError, require_count
 from ...core.system.atomic import atomic_path
+from ...core.system.exclusive import exclusive
 from ...core.system.seeds import recorded_seed
 from ...core.types import Seed
-from ..programs.pymc.unconstrained import Target
-from ..samplers.chains import Settings, to_datatree
+from ..programs.pymc.unconstrained import Unconstrained
+from ..samplers.chains import to_datatree
 from ..samplers.dispatch import run_chains
+from ..samplers.kernel import Settings
 from ..samplers.large_data import LARGE_ROWS, collapsed_form, row_count, same_density
 
 __all__ = ["LARGE_ROWS", "sample", "write_draws"]
 
 
+@exclusive
 def sample(
     program: pm.Model,
     draws: int = 1000,
@@ -48,7 +51,7 @@ def sample(
         raise InputError(f"target_accept must lie between 0 and 1, not {target_accept!r}.")
     settings = Settings(int(draws), int(tune), int(chains), float(target_accept))
     rng = np.random.default_rng(recorded_seed(random_seed))
-    target = Target(program)
+    target = Unconstrained(program)
     if collapsed := collapsed_form(program):
         results, library = run_chains(collapsed, settings, rng)
         if same_density(target, collapsed, [chain.points[-1] for chain in results]):

@@ -3,24 +3,27 @@
 import math
 import numbers
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-import pymc as pm
 from xarray import DataTree
 
-from ...core.errors import InputError, listing, require_choice, require_count
-from ...core.laws.claims import Claim, Marginals, bind_claim, claimed_names
+from ...core.errors import InputError, listing, require_choice, require_count, require_rate
+from ...core.laws.claims import Marginals, bind_claim, claimed_names
+from ...core.laws.law import Law
+from ...core.system.exclusive import exclusive
 from ...core.system.seeds import generator, recorded_seed
 from ...core.types import Seed
+from ..checks.check import Check
+from ..checks.draws import check_draws
+from ..checks.draws.findings import SampledLonger
 from ..checks.identity import check_identity
-from ..checks.verdict import Check, Verdict
-from ..draws import read_draws
-from ..explain.blame import headline, marginals_agree_note
-from ..explain.correction import corrected
-from ..programs.pymc.natural import Bridge
+from ..checks.verdict import Verdict
+from ..draws import bind_draws, read_draws
+from ..exact.corrections import corrected
+from ..explain import explained, verdicts
+from ..programs import as_program
+from ..programs.program import Program
 from .sample import sample
-from .verify_draws import judge_draws, left_unchecked, require_rate, sampler_notes
 
 CHECKS = ("identity", "mcmc")
 DEFAULT_DRAWS = 1000
@@ -32,8 +35,9 @@ RUNS: tuple[tuple[int, float, dict[str, Any]], ...] = (
 )
 
 
+@exclusive
 def verify(
-    program: pm.Model,
+    program: Any,
     claim: Any,
     *,
     checks: Sequence[str] = CHECKS,
@@ -53,47 +57,45 @@ def verify(
     with in each chain, or your own draws in any form that `verify_draws` takes. A right claim and
     a right sampler fail with probability at most `false_alarm_rate`.
     """
+    # Bind: names, shapes, labels and supports are agreed once.
     checks = _validated(checks, draws, log_evidence)
     require_rate(false_alarm_rate)
     seed = recorded_seed(random_seed)
-    bridge = Bridge(program)
-    exact = _bound(claim, bridge)
-    if log_evidence is not None and not (exact.joint and "identity" in checks):
+    density = as_program(program)
+    exact = _bound(claim, density)
+    if log_evidence is not None and not (exact.claims_dependence and "identity" in checks):
         raise InputError("log_evidence needs the identity check, and so a claim of the joint.")
     own_draws = not (draws is None or isinstance(draws, numbers.Number))
     tree = read_draws(draws, exact.variables) if own_draws else None
 
-    identity, mcmc, notes = None, None, []
-    if "identity" in checks and exact.joint:
+    # Check.
+    identity = mcmc = None
+    if "identity" in checks:
         evidence = exact.log_evidence if log_evidence is None else float(log_evidence)
-        identity = check_identity(bridge, exact, evidence, generator(seed, "identity"))
-        identity = corrected(identity, bridge, exact)
-    elif "identity" in checks:
-        unchecked = "The identity was left unchecked: it needs the joint, and these are marginals."
-        if "mcmc" in checks:
-            notes.append(unchecked)
-        else:
-            identity = Check("identity", "inconclusive", unchecked)
-
+        identity = check_identity(density, exact, evidence, generator(seed, "identity"))
+        identity = corrected(identity, density, exact)
     if tree is not None:
-        mcmc = judge_draws(tree, exact, false_alarm_rate, generator(seed, "reference"))
+        bound = bind_draws(tree, exact.variables.values())
+        mcmc = check_draws(bound, exact, false_alarm_rate, generator(seed, "reference"))
     elif "mcmc" in checks:
-        settled = identity is not None and identity.status == "fail"
-        runs = RUNS[:1] if settled else RUNS
+        runs = RUNS[:1] if identity and identity.fault else RUNS
         mcmc, tree = _sampled(program, exact, draws or DEFAULT_DRAWS, runs, false_alarm_rate, seed)
-    if tree is not None:
-        notes += [*left_unchecked(exact, bridge.variables), *sampler_notes(tree)]
-    notes += marginals_agree_note(identity, mcmc, exact)
 
-    made = tuple(check for check in (identity, mcmc) if check is not None)
-    return Verdict(
-        made, headline(identity, mcmc), tuple(notes), program, claim, tree, seed, exact=exact
-    )
+    # Explain.
+    notes = []
+    if identity and mcmc and not exact.claims_dependence:
+        identity, notes = None, [explained(identity).message]
+    if tree is not None:
+        notes += verdicts.notes_on_draws(tree, exact, density.variables)
+    notes += verdicts.marginals_agree_note(identity, mcmc, exact)
+    made = tuple(explained(check) for check in (identity, mcmc) if check)
+    headline = verdicts.headline(identity, mcmc)
+    return Verdict(made, headline, tuple(notes), program, claim, tree, seed, exact=exact)
 
 
 def _sampled(
-    program: pm.Model,
-    claim: Claim,
+    program: Any,
+    claim: Law,
     draws: int,
     runs: Sequence[tuple[int, float, dict[str, Any]]],
     false_alarm_rate: float,
@@ -104,27 +106,28 @@ def _sampled(
     for count, (multiple, share, settings) in enumerate(runs, start=1):
         rng = generator(seed, f"run {count}")
         tree = sample(program, multiple * draws, random_seed=rng, **settings)
-        check = judge_draws(tree, claim, share * false_alarm_rate, rng)
+        bound = bind_draws(tree, claim.variables.values())
+        check = check_draws(bound, claim, share * false_alarm_rate, rng)
         if check.status != "inconclusive":
             break
-    longer = f" This was run {count}; the shorter ones before it were inconclusive." * (count > 1)
-    details = {**check.details, "false_alarm_rate": false_alarm_rate, "runs": count}
-    return replace(check, message=check.message + longer, details=details), tree
+    longer = [SampledLonger(count)] * (count > 1)
+    return check.adding(*longer, false_alarm_rate=false_alarm_rate, runs=count), tree
 
 
-def _bound(claim: Any, bridge: Bridge) -> Claim:
-    variables = bridge.variables
+def _bound(claim: Any, density: Program) -> Law:
+    variables = density.variables
     named = claimed_names(claim, variables)
-    derived = [each.name for each in bridge.program.deterministics if each.name in named]
+    others = [name for name in named if name not in variables]
+    derived = [name for name in others if name in density.deterministics]
     if derived and isinstance(claim, Marginals):
-        variables = variables | bridge.deterministics
+        variables = {**variables, **density.deterministics}
     elif derived:
         raise InputError(
             f"{derived[0]} is a Deterministic, and a joint claim is about the free variables: "
             f"{listing(variables)}. bz.Marginals can claim it."
         )
     exact = bind_claim(claim, variables, "the model")
-    if exact.joint and (absent := [name for name in variables if name not in named]):
+    if exact.claims_dependence and (absent := [name for name in variables if name not in named]):
         raise InputError(
             f"The claim has no distribution for {listing(absent)}. A dict is the joint "
             "distribution of all the free variables; to claim only some, use bz.Marginals({...})."

@@ -1,32 +1,16 @@
 """The outcome of a verification, with everything needed to explain it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ...core.exhibits import notebook
+from ...core.laws.law import Law
+from .check import Check, Status, worst
+
 if TYPE_CHECKING:
-    import pymc as pm
     from xarray import DataTree
-
-    from ...core.laws.claims import Claim
-
-type Status = Literal["pass", "fail", "inconclusive"]
-
-
-@dataclass(frozen=True, eq=False)
-class Check:
-    """One kind of evidence: "identity", "mcmc", "conditional" or "calibration"."""
-
-    name: str
-    status: Status
-    message: str
-    details: Mapping[str, Any] = field(default_factory=dict)
-    """Figures for `verify --json`: numbers, text, None and lists of those."""
-    table: pd.DataFrame | None = None
-    """What was compared, worst first."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,21 +21,18 @@ class Verdict:
     headline: str
     """The conclusion in plain words, with who is at fault."""
     notes: tuple[str, ...] = ()
-    program: "pm.Model | None" = None
+    program: Any = None
     claim: Any = None
     draws: "DataTree | None" = None
     random_seed: int | None = None
     ranks: pd.DataFrame | None = None
     """Of a calibration: fractional ranks in (0, 1), a row a simulation and a column a quantity."""
-    exact: "Claim | None" = None
+    exact: Law | None = None
     """The claim as the checks read it, with its `variables`, `marginals` and `draw`."""
 
     @property
     def status(self) -> Status:
-        statuses = {check.status for check in self.checks}
-        if "fail" in statuses:
-            return "fail"
-        return "pass" if statuses == {"pass"} else "inconclusive"
+        return worst({check.status for check in self.checks})
 
     @property
     def detectable_shift(self) -> float | None:
@@ -84,4 +65,4 @@ class Verdict:
         return "\n".join(lines + [f"  Note: {note}" for note in self.notes])
 
     def _repr_html_(self) -> str:
-        return str(import_module("..reports.notebook", __package__).verdict_html(self))
+        return str(notebook().verdict_html(self))

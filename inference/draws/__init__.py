@@ -12,6 +12,7 @@ from ...core.errors import InputError, listing, suggestion
 from ...core.types import Array
 from ...core.variables import Variable, positions, unnamed_axis
 from .columns import from_table
+from .draws import Draws
 
 _NETCDF_SUFFIXES = (".nc", ".nc4", ".netcdf", ".cdf", ".h5", ".hdf5")
 _DIVERGENCE_NAMES = ("diverging", "divergent__")
@@ -42,8 +43,7 @@ def variables_in(draws: xr.DataTree) -> dict[str, Variable]:
     }
 
 
-def arrays_of(draws: xr.DataTree, variables: Iterable[Variable]) -> dict[str, Array]:
-    """Finite numbers of shape [chain, draw, ...] for each variable."""
+def bind_draws(draws: xr.DataTree, variables: Iterable[Variable]) -> Draws:
     present, arrays = variables_in(draws), {}
     for variable in variables:
         name = variable.name
@@ -66,10 +66,10 @@ def arrays_of(draws: xr.DataTree, variables: Iterable[Variable]) -> dict[str, Ar
                 f"{variable.labels[entry]} is {kind} in chain {chain}, draw {draw}; in all, "
                 f"{(~finite).sum():,} of the values drawn for {name} are not finite."
             )
-    return arrays
+    return Draws(arrays, _divergences(draws))
 
 
-def divergences_in(draws: xr.DataTree) -> int:
+def _divergences(draws: xr.DataTree) -> int:
     groups = [draws[name] for name in ("sample_stats", "posterior") if name in draws.children]
     flags = [group[name] for group in groups for name in _DIVERGENCE_NAMES if name in group]
     return int(flags[0].sum()) if flags else 0

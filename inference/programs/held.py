@@ -1,4 +1,4 @@
-"""A PyMC model with all but some of its unknowns held fixed: an unnormalised conditional."""
+"""A program with all but some of its unknowns held fixed: an unnormalised conditional."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError, suggestion
-from ...core.types import Point
+from ...core.types import Array, Point
 from ...core.variables import Values, Variable
-from .pymc.natural import Bridge, Evaluation
+from .program import Evaluation, Program
 
 type Place = tuple[str, Any]
 """A variable, and the index of one of its entries or `...` for all of them."""
@@ -16,11 +16,11 @@ type Place = tuple[str, Any]
 _ENTRYWISE = ("real", "positive", "interval", "discrete")
 
 
-class Held(Bridge):
+class Held(Program):
     """The `moving` variables or entries of `whole`, with everything else as at `point`."""
 
-    def __init__(self, whole: Bridge, moving: Sequence[str], point: Values) -> None:
-        self.program, self.rows = whole.program, whole.rows
+    def __init__(self, whole: Program, moving: Sequence[str], point: Values) -> None:
+        self.rows, self.is_censored = whole.rows, whole.is_censored
         self.whole, self.point = whole, point
         self.places = {label: place_of(label, whole.variables) for label in moving}
         self.variables = {
@@ -50,6 +50,11 @@ class Held(Bridge):
     def constrain(self, free: Point) -> Values:
         around = self.whole.unconstrain(self.point)
         return self.select(self.whole.constrain(self._within(around, free)))
+
+    def range_of(self, name: str) -> tuple[Array, Array]:
+        owner, at = self.places[name]
+        low, high = self.whole.range_of(owner)
+        return np.asarray(low[at]), np.asarray(high[at])
 
     def _within(self, around: Values, point: Point) -> Values:
         merged = {name: np.array(value) for name, value in around.items()}

@@ -1,6 +1,5 @@
-"""Chains of flat points, and the DataTree that users get."""
+"""From chains of flat points to the DataTree that users get."""
 
-from dataclasses import dataclass
 from importlib.metadata import version
 
 import numpy as np
@@ -8,29 +7,14 @@ from arviz import dict_to_dataset
 from pymc.backends.arviz import coords_and_dims_for_inferencedata, find_observations
 from xarray import DataTree
 
-from ...core.types import Array
-from ..programs.pymc.unconstrained import Target
+from ..programs.pymc.unconstrained import Unconstrained
+from .kernel import Chain
 
 _MAX_OBSERVED_NUMBERS = 50_000
 
 
-@dataclass(frozen=True)
-class Settings:
-    draws: int
-    tune: int
-    chains: int
-    target_accept: float = 0.85
-    max_depth: int = 10
-
-
-@dataclass(frozen=True)
-class Chain:
-    points: Array
-    statistics: dict[str, Array]
-
-
-def to_datatree(target: Target, chains: list[Chain], library: str) -> DataTree:
-    coords, dims = coords_and_dims_for_inferencedata(target.program)
+def to_datatree(target: Unconstrained, chains: list[Chain], library: str) -> DataTree:
+    coords, dims = coords_and_dims_for_inferencedata(target.model)
     attrs = {"inference_library": library, "inference_library_version": version(library)}
     posterior = target.outputs(np.stack([chain.points for chain in chains]))
     statistics = {
@@ -41,7 +25,7 @@ def to_datatree(target: Target, chains: list[Chain], library: str) -> DataTree:
         "posterior": dict_to_dataset(posterior, coords=coords, dims=dims, attrs=attrs),
         "sample_stats": dict_to_dataset(statistics, attrs=attrs),
     }
-    observed = find_observations(target.program)
+    observed = find_observations(target.model)
     if 0 < sum(map(np.size, observed.values())) <= _MAX_OBSERVED_NUMBERS:
         groups["observed_data"] = dict_to_dataset(
             observed, coords=coords, dims=dims, sample_dims=[]

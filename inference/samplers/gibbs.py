@@ -12,9 +12,10 @@ from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
 from pymc.step_methods.compound import CompoundStep
 
 from ...core.types import Array
+from ...core.variables import Values
 from ..programs.pymc.interpreter import without_c_compiler
-from ..programs.pymc.unconstrained import Target
-from .chains import Chain, Settings
+from ..programs.pymc.unconstrained import Unconstrained
+from .kernel import Chain, Kernel, Settings
 
 _STARTS = 500
 # So few categorical entries have so few states that remembering each beats compiling.
@@ -59,8 +60,32 @@ def _conditional(logp: Any, point: Any, entry: int, states: int) -> Array:
     return heights - heights.max() if heights.max() > -np.inf else np.zeros(states)
 
 
-def run_steps(target: Target, settings: Settings, rng: np.random.Generator) -> list[Chain]:
-    program = target.program
+class _StepMethods(Kernel):
+    """PyMC's steps in turn. Each chain tunes them afresh."""
+
+    def __init__(self, steps: list[Any]) -> None:
+        self._steps = CompoundStep(steps)
+        self._untuned = self._steps.sampling_state
+
+    def step(self, point: Values, rng: np.random.Generator) -> Values:
+        point, self._reports = self._steps.step(point)
+        return point
+
+    def statistics(self) -> dict[str, Any]:
+        report = {name: value for each in self._reports for name, value in each.items()}
+        kept = {name: report[name] for name in ("diverging", "energy") if name in report}
+        return super().statistics() | kept
+
+    def warm_up(self, point: Values, settings: Settings, rng: np.random.Generator) -> Values:
+        self._steps.sampling_state = self._untuned
+        self._steps.setup_chain(rng, settings.tune, settings.draws)
+        point = super().warm_up(point, settings, rng)
+        self._steps.stop_tuning()
+        return point
+
+
+def run_steps(target: Unconstrained, settings: Settings, rng: np.random.Generator) -> list[Chain]:
+    program = target.model
     finite = [x for x in program.free_RVs if isinstance(x.owner.op, pm.Categorical | pm.Bernoulli)]
     centre = target.centre(rng)
     few = len(finite) == len(program.free_RVs) and len(centre) <= _FEW_ENTRIES
@@ -71,26 +96,22 @@ def run_steps(target: Target, settings: Settings, rng: np.random.Generator) -> l
         interpreted if few else nullcontext(),
         np.errstate(all="ignore"),
     ):
-        given = [Gibbs(finite, target.unflatten(centre), remember=few)] if finite else []
+        given = [Gibbs(finite, target.layout.unflatten(centre), remember=few)] if finite else []
         starts = _starts(target, given, settings.chains, rng)
         given, chosen = assign_step_methods(program, given)
         options = {"nuts": {"target_accept": settings.target_accept}} if pm.NUTS in chosen else {}
         steps = instantiate_steppers(
             program, given, chosen, step_kwargs=options, initial_point=starts[0]
         )
-        step = CompoundStep(steps if isinstance(steps, list) else [steps])
-        untuned = step.sampling_state
-        results = []
-        for start in starts:
-            step.sampling_state = untuned
-            step.setup_chain(rng, settings.tune, settings.draws)
-            results.append(_chain(target, step, start, settings))
-    return results
+        kernel = _StepMethods(steps if isinstance(steps, list) else [steps])
+        return [kernel.chain(start, target.layout, settings, rng) for start in starts]
 
 
-def _starts(target: Target, gibbs: list[Gibbs], chains: int, rng: np.random.Generator) -> list[Any]:
+def _starts(
+    target: Unconstrained, gibbs: list[Gibbs], chains: int, rng: np.random.Generator
+) -> list[Any]:
     """A possible point for each chain, since one that starts in an impossible state may stay."""
-    program = target.program
+    program = target.model
     discrete = [program.values_to_rvs[value] for value in program.discrete_value_vars]
     guess = make_initial_point_fn(
         model=program,
@@ -100,29 +121,18 @@ def _starts(target: Target, gibbs: list[Gibbs], chains: int, rng: np.random.Gene
     found = []
     for attempt in range(_STARTS + chains):
         last_resort = attempt >= _STARTS
-        point = target.unflatten(target.centre(rng)) if last_resort else guess(rng.integers(2**31))
+        point = (
+            target.layout.unflatten(target.centre(rng))
+            if last_resort
+            else guess(rng.integers(2**31))
+        )
         for step in gibbs:
             step.setup_chain(rng, 0, 1)
             point, _ = step.step(point)
-        if np.isfinite(target.reference(target.flatten(point))):
+        if np.isfinite(target.reference(target.layout.flatten(point))):
             found.append(point)
         if len(found) == chains:
             break
     if not found:
         raise target.impossible(target.centre(rng))
     return (found * chains)[:chains]
-
-
-def _chain(target: Target, step: Any, point: dict[str, Array], settings: Settings) -> Chain:
-    for _ in range(settings.tune):
-        point, _ = step.step(point)
-    step.stop_tuning()
-    points, reports = [], []
-    for _ in range(settings.draws):
-        point, report = step.step(point)
-        points.append(target.flatten(point))
-        reports.append({name: value for each in report for name, value in each.items()})
-    statistics = {"diverging": np.array([each.get("diverging", False) for each in reports])}
-    if "energy" in reports[0]:
-        statistics["energy"] = np.array([each["energy"] for each in reports])
-    return Chain(np.array(points), statistics)

@@ -13,9 +13,9 @@ from nutpie.compiled_pyfunc import from_pyfunc
 
 from ...core.system.progress import progress_bar
 from ...core.types import Array
-from ..programs.pymc.unconstrained import LogDensity, Target
+from ..programs.pymc.unconstrained import Gradient, Unconstrained
 from ..programs.tape import Untraceable
-from .chains import Chain, Settings
+from .kernel import Chain, Settings
 from .whitening import MAX_DIMENSIONS, Frame, whiten
 
 type Geometry = Frame | Literal["diag", "low_rank"]
@@ -42,7 +42,7 @@ _STATISTICS = {
 }
 
 
-def run_nuts(target: Target, settings: Settings, rng: np.random.Generator) -> list[Chain]:
+def run_nuts(target: Unconstrained, settings: Settings, rng: np.random.Generator) -> list[Chain]:
     """A tape is trusted only if PyTensor gives the same density at points of every chain."""
     starts = [_start(target, rng) for _ in range(settings.chains)]
     with contextlib.suppress(Untraceable):
@@ -56,7 +56,7 @@ def run_nuts(target: Target, settings: Settings, rng: np.random.Generator) -> li
     return _run_until_smooth(target.compiled, starts, settings, rng)
 
 
-def _agrees(target: Target, chain: Chain) -> bool:
+def _agrees(target: Unconstrained, chain: Chain) -> bool:
     """At the last draw and at the two of most extreme density, where a fault would show first."""
     heights = chain.statistics["lp"]
     checked = (-1, heights.argmin(), heights.argmax())
@@ -64,7 +64,7 @@ def _agrees(target: Target, chain: Chain) -> bool:
 
 
 def _run_until_smooth(
-    density: LogDensity, starts: list[Array], settings: Settings, rng: np.random.Generator
+    density: Gradient, starts: list[Array], settings: Settings, rng: np.random.Generator
 ) -> list[Chain]:
     """After a divergence, all chains start again with smaller steps, once."""
     geometries = _geometries(density, starts, rng)
@@ -79,9 +79,7 @@ def _run_until_smooth(
     return chains
 
 
-def _geometries(
-    density: LogDensity, starts: list[Array], rng: np.random.Generator
-) -> list[Geometry]:
+def _geometries(density: Gradient, starts: list[Array], rng: np.random.Generator) -> list[Geometry]:
     """Where it is cheap each chain climbs on its own, so that R-hat can see several modes."""
     best = _cheapest(density, starts[0], rng)
     if isinstance(best, Frame) and len(starts[0]) <= _DIMENSIONS_FOR_A_FRAME_EACH:
@@ -89,7 +87,7 @@ def _geometries(
     return [best] * len(starts)
 
 
-def _cheapest(density: LogDensity, start: Array, rng: np.random.Generator) -> Geometry:
+def _cheapest(density: Gradient, start: Array, rng: np.random.Generator) -> Geometry:
     """The geometry in which a short pilot chain needs the fewest steps.
 
     The mode's frame usually wins, but the mode of a hierarchical model can lie far from its mass.
@@ -110,7 +108,7 @@ def _cheapest(density: LogDensity, start: Array, rng: np.random.Generator) -> Ge
 
 
 def _chain(
-    density: LogDensity,
+    density: Gradient,
     start: Array,
     geometry: Geometry,
     settings: Settings,
@@ -128,7 +126,7 @@ def _chain(
 
 
 def _nutpie(
-    density: LogDensity, start: Array, adaptation: str, settings: Settings, rng: np.random.Generator
+    density: Gradient, start: Array, adaptation: str, settings: Settings, rng: np.random.Generator
 ) -> Chain:
     def expand(*_: Any) -> Any:
         # This gives {"point": point} without entering Python code, like a tape.
@@ -167,7 +165,7 @@ def _nutpie(
     return Chain(np.array(draws["point"].flatten()).reshape(settings.draws, -1), statistics)
 
 
-def _start(target: Target, rng: np.random.Generator) -> Array:
+def _start(target: Unconstrained, rng: np.random.Generator) -> Array:
     """Near PyMC's starting point, and nearer where the usual jitter would ruin the density."""
     centre = target.centre(rng)
     height = target.reference(centre)
@@ -180,6 +178,6 @@ def _start(target: Target, rng: np.random.Generator) -> Array:
     raise target.impossible(centre)
 
 
-def _usable(density: LogDensity, point: Array) -> bool:
+def _usable(density: Gradient, point: Array) -> bool:
     value, gradient = density(point)
     return math.isfinite(value) and bool(np.isfinite(gradient).all())

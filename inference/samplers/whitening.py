@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ...core.types import Array
-from ..programs.pymc.unconstrained import LogDensity, TracedDensity
+from ..programs.pymc.unconstrained import Gradient, TracedDensity
 
 MAX_DIMENSIONS = 1200
 """Above this, dense coordinates cost more than they save."""
@@ -27,7 +27,7 @@ class Frame:
     centre: Array
     basis: Array
 
-    def whitened(self, density: LogDensity) -> LogDensity:
+    def whitened(self, density: Gradient) -> Gradient:
         """The density as a function of z."""
         if isinstance(density, TracedDensity):
             return density.tape.in_frame(self.centre, self.basis)
@@ -41,7 +41,7 @@ class Frame:
 
 
 @np.errstate(all="ignore")
-def whiten(density: LogDensity, start: Array) -> Frame | None:
+def whiten(density: Gradient, start: Array) -> Frame | None:
     """The frame of the mode that lies uphill of `start`, or None if there is none (a funnel)."""
     point, basis = start, np.eye(len(start))
     for _ in range(_STEPS):
@@ -71,7 +71,7 @@ def _inverse_root(curvature: Array) -> Array:
     return np.asarray(scales[:, np.newaxis] * root @ vectors.T)
 
 
-def _climb(density: LogDensity, point: Array, value: float, step: Array) -> Array:
+def _climb(density: Gradient, point: Array, value: float, step: Array) -> Array:
     """Halve the step until it gains, then double it while it gains more."""
 
     def height(length: float) -> float:
@@ -88,7 +88,7 @@ def _climb(density: LogDensity, point: Array, value: float, step: Array) -> Arra
     return point + length * step
 
 
-def _ascend(density: LogDensity, point: Array, basis: Array) -> Array:
+def _ascend(density: Gradient, point: Array, basis: Array) -> Array:
     """L-BFGS for about the price of one Hessian. It follows a curved ridge, where Newton creeps."""
 
     def depth(z: Array) -> tuple[float, Array]:

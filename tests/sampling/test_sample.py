@@ -14,7 +14,7 @@ from sklearn.datasets import load_wine
 
 import bayeszoo as bz
 from bayeszoo.inference.calls.sample import LARGE_ROWS, write_draws
-from bayeszoo.inference.programs.pymc.unconstrained import Target
+from bayeszoo.inference.programs.pymc.unconstrained import Unconstrained
 from bayeszoo.inference.programs.tape import Tape
 
 
@@ -160,14 +160,16 @@ def test_a_graph_with_no_tape_is_compiled():
 
 
 def test_a_wrong_tape_is_noticed_and_its_draws_dropped(monkeypatch):
-    monkeypatch.setattr(Target, "traced", lambda self: lambda x: (-((x[0] - 3) ** 2), 6 - 2 * x))
+    monkeypatch.setattr(
+        Unconstrained, "traced", lambda self: lambda x: (-((x[0] - 3) ** 2), 6 - 2 * x)
+    )
     assert_follows(bz.sample(standard_normal(), random_seed=0).posterior["x"], stats.norm())
 
 
 def test_a_wrong_tape_of_the_outputs_is_noticed(monkeypatch):
     monkeypatch.setattr(Tape, "at_each", lambda self, points: [points[:, 0] + 1])
     with pytensor.config.change_flags(mode="FAST_COMPILE"):
-        assert Target(standard_normal()).outputs(np.full((1, 1, 1), 3.0))["x"] == 3
+        assert Unconstrained(standard_normal()).outputs(np.full((1, 1, 1), 3.0))["x"] == 3
 
 
 def test_a_density_with_no_gradient_is_sampled_without_one():
@@ -250,7 +252,7 @@ def test_ctrl_c_raises_and_returns_no_partial_draws(monkeypatch):
             os.kill(os.getpid(), signal.SIGINT)
         return -0.5 * x[0] ** 2, -x
 
-    monkeypatch.setattr(Target, "traced", lambda self: density)
+    monkeypatch.setattr(Unconstrained, "traced", lambda self: density)
     with pytest.raises(KeyboardInterrupt):
         bz.sample(standard_normal(), 1_000_000)
 

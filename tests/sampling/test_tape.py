@@ -11,7 +11,7 @@ from pytensor.compile.mode import Mode
 from scipy import special, stats
 
 from bayeszoo.inference.programs.pymc.interpreter import without_c_compiler
-from bayeszoo.inference.programs.pymc.unconstrained import Target
+from bayeszoo.inference.programs.pymc.unconstrained import Unconstrained
 from bayeszoo.inference.programs.tape import Untraceable, trace
 
 RNG = np.random.default_rng(0)
@@ -112,7 +112,7 @@ FAMILIES = {
 def test_common_distributions_need_no_compilation(name):
     with pm.Model() as program:
         FAMILIES[name]()
-    target = Target(program)
+    target = Unconstrained(program)
     centre = target.centre(RNG)
     point = centre + np.random.default_rng(2).uniform(-1, 1, len(centre))
     value, gradient = target.traced()(point)

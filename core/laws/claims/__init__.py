@@ -7,11 +7,10 @@ from typing import Any
 from ...errors import InputError, listing, suggestion
 from ...variables import Variable
 from ..law import Law
-from .base import Claim, DensityClaim
 from .factorised import Factorised
 from .factors import is_pair
 
-__all__ = ["Claim", "Marginals", "bind_claim", "claimed_names", "declared_variables"]
+__all__ = ["Marginals", "bind_claim", "claimed_names", "declared_variables"]
 
 _PAIR_NAMES = (("w", "sigma2"), ("mu", "sigma2"), ("mu", "Sigma"))
 
@@ -31,7 +30,7 @@ class Marginals:
             raise InputError("Marginals takes a dict from variable name to SciPy distribution.")
 
 
-def bind_claim(claim: Any, variables: Mapping[str, Variable], owner: str) -> Claim:
+def bind_claim(claim: Any, variables: Mapping[str, Variable], owner: str) -> Law:
     """Check a claim against the variables of its `owner`: "the model" or "the draws"."""
     for name in claimed_names(claim, variables):
         if not isinstance(name, str):
@@ -43,29 +42,25 @@ def bind_claim(claim: Any, variables: Mapping[str, Variable], owner: str) -> Cla
             )
     if not isinstance(claim, Law):
         return Factorised(_entries(claim, variables), variables, not isinstance(claim, Marginals))
-    for name, declared in declared_variables(claim).items():
+    for name, declared in claim.variables.items():
         if declared.shape != variables[name].shape:
             raise InputError(
                 f"{name} has shape {variables[name].shape} in {owner}, "
                 f"but shape {declared.shape} in the claim."
             )
-    return DensityClaim(claim, variables)
+    return claim.labelled_as(variables)
 
 
 def claimed_names(claim: Any, available: Mapping[str, Any]) -> list[str]:
     if isinstance(claim, Law):
-        return [parameter.name for parameter in claim.parameters]
+        return list(claim.variables)
     keys = _entries(claim, available)
     return [name for key in keys for name in (key if isinstance(key, tuple) else [key])]
 
 
-def declared_variables(claim: Any) -> dict[str, Variable]:
+def declared_variables(claim: Any) -> Mapping[str, Variable]:
     """The axes and labels of a claim that has its own."""
-    parameters = claim.parameters if isinstance(claim, Law) else ()
-    return {
-        each.name: Variable(each.name, each.coords, "discrete" if each.states else "other")
-        for each in parameters
-    }
+    return claim.variables if isinstance(claim, Law) else {}
 
 
 def _entries(claim: Any, available: Mapping[str, Any]) -> Mapping[Any, Any]:

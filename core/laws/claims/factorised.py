@@ -2,25 +2,29 @@
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ...errors import InputError
-from ...types import Array, Frozen
+from ...parameters import Parameter
+from ...types import Array
 from ...variables import Values, Variable
-from .base import Claim
+from ..law import Law
 from .factors import Factor, PairFactor
 
 _EDGE_MARGIN = 1e-6
 
 
-class Factorised(Claim):
+class Factorised(Law):
+    log_evidence = None
+
     def __init__(
         self, entries: Mapping[Any, Any], variables: Mapping[str, Variable], joint: bool
     ) -> None:
-        self.joint = joint
-        self.variables = {}
+        self.claims_dependence = joint
+        self.variables: dict[str, Variable] = {}
         self.factors: list[Factor | PairFactor] = []
         for key, claimed in entries.items():
             if isinstance(key, tuple):
@@ -32,6 +36,14 @@ class Factorised(Claim):
         for name, values in self.draw(2, np.random.default_rng(0)).items():
             if np.isnan(values).any():
                 raise InputError(f"The claim for {name} draws NaN. Check its parameters.")
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        return [
+            Parameter.listed(self.variables[name], factor.marginals_of(name))
+            for factor in self.factors
+            for name in factor.names
+        ]
 
     def log_density(self, point: Mapping[str, Array]) -> float:
         total = 0.0
@@ -47,11 +59,10 @@ class Factorised(Claim):
             drawn |= factor.draw(count, drawn, rng)
         return drawn
 
-    def marginals_of(self, name: str) -> list[Frozen | None]:
-        return next(each for each in self.factors if name in each.names).marginals_of(name)
-
     def dependent_sets(self) -> list[list[str]]:
-        return super().dependent_sets() if self.joint else [list(f.names) for f in self.factors]
+        if self.claims_dependence:
+            return super().dependent_sets()
+        return [list(factor.names) for factor in self.factors]
 
     def conditional_cdfs(self, drawn: Values, rng: np.random.Generator) -> Values:
         chained = [factor for factor in self._single_factors if factor.parents]
@@ -94,7 +105,7 @@ class Factorised(Claim):
         return [factor for factor in self.factors if isinstance(factor, Factor)]
 
     def _append(self, factor: Factor | PairFactor, variables: Mapping[str, Variable]) -> None:
-        if factor.parents and not self.joint:
+        if factor.parents and not self.claims_dependence:
             raise InputError(
                 f"Marginals cannot depend on other variables, as that of {factor.names[0]} does. "
                 "A plain dict takes functions."

@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError, listing
+from ...system.exclusive import quietly
 from ...types import Array, Frozen
 from ...variables import Values, Variable, describe_point, unstack
 from .distributions import (
@@ -91,7 +91,7 @@ class Factor:
             for name, values in parents.items()
         }
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with quietly():
                 frozen = self.claimed(padded)
                 if not hasattr(frozen, "dist"):
                     return None

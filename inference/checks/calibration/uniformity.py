@@ -1,4 +1,4 @@
-"""From the ranks of all simulations to a verdict."""
+"""From the ranks of all simulations to findings."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,22 +7,18 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ..verdict import Check, Status, Verdict
-from .experiment import LOG_LIKELIHOOD, Failed, Ranked
+from ..check import Check, Finding
+from . import findings
+from .experiment import Failed, Ranked
 
 _LEAST_SIMULATIONS = 20
 _LEAST_DRAWS = 5
-_HEADLINES = {
-    "pass": "The sampler is calibrated: the truth ranks uniformly among its draws.",
-    "fail": "The sampler's draws are not the posterior of the model that simulated the data.",
-    "inconclusive": "These simulations cannot show that the sampler is calibrated.",
-}
-_BLIND = "No log_likelihood was given, so a sampler that ignores the data would pass too."
 
 
-def judge(
-    outcomes: Sequence[Ranked | Failed], false_alarm_rate: float, sees_data: bool, random_seed: int
-) -> Verdict:
+def check_ranks(
+    outcomes: Sequence[Ranked | Failed], false_alarm_rate: float
+) -> tuple[Check, pd.DataFrame | None]:
+    """With the ranks, a row a simulation."""
     ranked = [outcome for outcome in outcomes if isinstance(outcome, Ranked)]
     numbers = [at for at, outcome in enumerate(outcomes) if isinstance(outcome, Ranked)]
     ranks = pd.DataFrame([each.ranks for each in ranked], pd.Index(numbers, name="simulation"))
@@ -33,33 +29,18 @@ def judge(
     # A quantity is described by its location or spread if it can be: they say more than its shape.
     faults = faults.iloc[np.argsort(faults["test"] == "shape", kind="stable")]
     faults = faults.drop_duplicates("quantity")
-    doubts = _doubts(outcomes, ranked)
-    status: Status = "fail" if len(faults) else "inconclusive" if doubts else "pass"
-    sentences = [
-        f"{row.quantity}: {row.finding} (p = {row.p_value:.1e})." for row in faults[:3].itertuples()
-    ]
-    if len(faults) > 3:
-        sentences.append(f"{len(faults) - 3:,} more are off.")
-    if status == "pass":
-        sentences.append(
-            f"The ranks of {ranks.shape[1]:,} quantit{'y' if ranks.shape[1] == 1 else 'ies'} are "
-            f"uniform in {len(ranks):,} simulations. A steady shift of about {shift:.2g} "
-            "posterior sds would have been caught."
-        )
+    found: list[Finding] = _doubts(outcomes, ranked)
+    if len(faults):
+        found.insert(0, findings.NotUniform(faults))
+    found = found or [findings.Uniform(ranks.shape[1], len(ranks), shift)]
     details = {
         "simulations": len(outcomes),
         "failed_simulations": len(outcomes) - len(ranked),
         "false_alarm_rate": false_alarm_rate,
         "detectable_shift": float(shift) if ranked else None,
     }
-    message = " ".join(sentences + doubts)
-    return Verdict(
-        (Check("calibration", status, message, details, table if ranked else None),),
-        _HEADLINES[status],
-        () if sees_data else (_BLIND,),
-        random_seed=random_seed,
-        ranks=ranks if ranked else None,
-    )
+    check = Check("calibration", tuple(found), details, table if ranked else None)
+    return check, ranks if ranked else None
 
 
 def _tests(ranks: pd.DataFrame) -> pd.DataFrame:
@@ -68,38 +49,30 @@ def _tests(ranks: pd.DataFrame) -> pd.DataFrame:
     for quantity in ranks:
         values = ranks[quantity].dropna().to_numpy()
         scores, count = stats.norm.ppf(values), len(values)
-        low, narrow = scores.mean() > 0, np.mean(scores**2) > 1
-        squares = stats.chi2(count)
-        location = f"the draws lie too {'low' if low else 'high'}"
-        if quantity == LOG_LIKELIHOOD:
-            location = f"the draws fit the data {'worse' if low else 'better'} than the truth does"
-        findings = {
-            "location": (location, 2 * stats.norm.sf(abs(scores.sum()) / np.sqrt(count))),
-            "spread": (
-                f"the draws are too {'narrow, or off centre' if narrow else 'wide'}",
-                2 * min(squares.cdf(scores @ scores), squares.sf(scores @ scores)),
+        squares, size = stats.chi2(count), scores @ scores
+        location = 2 * stats.norm.sf(abs(scores.sum()) / np.sqrt(count))
+        rows += [
+            (quantity, "location", "low" if scores.mean() > 0 else "high", location),
+            (
+                quantity,
+                "spread",
+                "narrow" if size > count else "wide",
+                2 * min(squares.cdf(size), squares.sf(size)),
             ),
-            "shape": ("the ranks are not uniform", stats.kstest(values, "uniform").pvalue),
-        }
-        rows += [(quantity, test, *finding) for test, finding in findings.items()]
+            (quantity, "shape", "uneven", stats.kstest(values, "uniform").pvalue),
+        ]
     table = pd.DataFrame(rows, columns=["quantity", "test", "finding", "p_value"])
     return table.sort_values("p_value", kind="stable", ignore_index=True)
 
 
-def _doubts(outcomes: Sequence[Ranked | Failed], ranked: list[Ranked]) -> list[str]:
-    doubts = []
-    reasons = Counter(outcome.reason for outcome in outcomes if isinstance(outcome, Failed))
-    if reasons:
+def _doubts(outcomes: Sequence[Ranked | Failed], ranked: list[Ranked]) -> list[Finding]:
+    doubts: list[Finding] = []
+    if reasons := Counter(outcome.reason for outcome in outcomes if isinstance(outcome, Failed)):
         reason, count = reasons.most_common(1)[0]
-        doubts.append(
-            f"{reasons.total():,} of {len(outcomes):,} simulations failed. In {count:,} (the first "
-            f"is number {outcomes.index(Failed(reason))}), {reason.rstrip('.')}."
-        )
+        first = outcomes.index(Failed(reason))
+        doubts.append(findings.Failures(reasons.total(), len(outcomes), reason, count, first))
     elif len(ranked) < _LEAST_SIMULATIONS:
-        doubts.append(f"Run at least {_LEAST_SIMULATIONS} simulations, and better some hundreds.")
+        doubts.append(findings.TooFewSimulations(_LEAST_SIMULATIONS))
     if ranked and np.median([each.fewest_draws for each in ranked]) < _LEAST_DRAWS:
-        doubts.append(
-            "Most simulations gave too few independent draws to show the posterior's width: "
-            "have the sampler return longer chains."
-        )
+        doubts.append(findings.ShortChains())
     return doubts

@@ -9,29 +9,28 @@ import math
 import numpy as np
 from scipy.special import logsumexp
 
-from ....core.laws.claims import Claim
+from ....core.laws.law import Law
 from ....core.types import Array
-from ...exact.derive import NotConjugate
-from ...exact.derive.supports import finite_ranges
-from ...explain.correction import with_lines, wrong_chance
 from ...programs.held import Held
-from ..identity.tolerance import EPSILON, POWERLESS
-from ..verdict import Check
+from ...programs.program import UnboundedError
+from ..check import Check, Finding
+from ..identity.tolerance import EPSILON, HALF_THE_DIGITS, POWERLESS
+from . import findings
 
 _MOST_CELLS = 1_000_000
 _LIKELY = 1e-3
 _JOINT_POINTS, _SINGLE_MOVES = 24, 120
-_ROUNDINGS, _HALF_THE_DIGITS = 256, math.sqrt(EPSILON)
+_ROUNDINGS = 256
 
 
-def check_table(held: Held, claim: Claim, rng: np.random.Generator) -> Check | None:
+def check_table(held: Held, claim: Law, rng: np.random.Generator) -> Check | None:
     """None unless the claim is of one variable with finitely many states, entry by entry."""
     (name, variable), *others = held.variables.items()
     if others or not variable.discrete:
         return None
     try:
-        low, high = finite_ranges(held)[name]
-    except NotConjugate:
+        low, high = held.range_of(name)
+    except UnboundedError:
         return None
     marginals = [each for each in claim.marginals_of(name) if hasattr(each, "pmf")]
     if len(marginals) < variable.size or variable.size * (high.max() - low.min()) > _MOST_CELLS:
@@ -55,16 +54,12 @@ class _Table:
         total = self.chances.sum(axis=1)
         if abs(total - 1).max() > 1e-6:
             row = int(abs(total - 1).argmax())
-            return self._failure(
-                "support",
-                f"The model allows {self.variable.labels[row]} only the states {self.states[0]} to "
-                f"{self.states[-1]}, and the claim gives those a probability of {total[row]:.7g}.",
-            )
+            label, low, high = self.variable.labels[row], *self.states[[0, -1]]
+            return _found(findings.StrayMass(label, low, high, total[row]))
         if self.top == -math.inf:
-            return self._failure("support", "The model rules out the claim's most probable state.")
+            return _found(findings.ImpossibleMode())
         if not self.rounding < POWERLESS:
-            message = "Rounding error swamps the model's log density at the points tried."
-            return Check("conditional", "inconclusive", message)
+            return _found(findings.TableSwamped())
         likely = self.chances >= _LIKELY * self.chances.max(axis=1, keepdims=True)
         picks = (rng.uniform(size=(_JOINT_POINTS, *likely.shape)) * likely).argmax(axis=2)
         # The likely states of every entry are tried at once, and the others one at a time.
@@ -77,28 +72,23 @@ class _Table:
         cells = rng.permutation(cells)[:_SINGLE_MOVES]
         for row, column in cells:
             if not self._agrees(np.where(self.rows == row, column, self.mode)):
-                failure = self._failure("density", "The probabilities are not the model's.")
-                return with_lines(failure, self._correction(row))
+                return _found(findings.WrongChances(), *self._correction(row))
         if wrong_pick is not None:
-            return self._failure(
-                "density",
-                "The claim's probabilities are not the model's when several entries of "
-                f"{self.name} change together. If they depend on each other, update them "
-                "one at a time.",
-            )
-        return Check("conditional", "pass", "", {"points": _JOINT_POINTS + len(cells)})
+            return _found(findings.EntriesDepend(self.name))
+        points = _JOINT_POINTS + len(cells)
+        return _found(findings.Proportional(1, points)).adding(points=points)
 
     def _agrees(self, pick: Array) -> bool:
         """Whether both give the same odds of a pick against the claim's mode."""
         with np.errstate(divide="ignore"):
             odds = np.log(self.chances[self.rows, pick] / self.chances[self.rows, self.mode])
         claimed, implied = odds.sum(), self._evaluate(pick)[0] - self.top
-        slack = self.rounding + _HALF_THE_DIGITS
+        slack = self.rounding + HALF_THE_DIGITS
         if odds.min() >= math.log(_LIKELY):
             return bool(abs(claimed - implied) <= slack * (1 + abs(claimed)))
         return bool(abs(math.exp(claimed) - np.exp(np.minimum(implied, 1))) <= slack)
 
-    def _correction(self, row: int) -> list[str]:
+    def _correction(self, row: int) -> list[Finding]:
         """One entry's probabilities, with the others at the claim's mode."""
         if len(self.states) > 100 * _SINGLE_MOVES:
             return []
@@ -106,11 +96,15 @@ class _Table:
         logs = np.array([self._evaluate(pick)[0] for pick in picks])
         implied, claimed = np.exp(logs - logsumexp(logs)), self.chances[row]
         at = np.abs(implied - claimed).argmax()
-        return [wrong_chance(self.variable.labels[row], self.states[at], claimed[at], implied[at])]
+        return [
+            findings.WrongChance(
+                self.variable.labels[row], self.states[at], claimed[at], implied[at]
+            )
+        ]
 
     def _evaluate(self, pick: Array) -> tuple[float, float]:
         return self.held.evaluate({self.name: self.states[pick].reshape(self.variable.shape)})[:2]
 
-    @staticmethod
-    def _failure(fault: str, message: str) -> Check:
-        return Check("conditional", "fail", message, {"fault": fault})
+
+def _found(*found: Finding) -> Check:
+    return Check("conditional", found)

@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 from scipy.stats import norm
 
 from ....core.types import Array
-from .findings import Finding, mean_z
+from .differences import Correlation, Difference, mean_z
 from .marginal import location_and_spread
 from .mixing import Mixing, mixing_of
 from .scalars import Scalar
@@ -21,7 +21,9 @@ _PAIRS_EXAMINED = 12
 _THIN_DIRECTIONS = 4
 
 
-def dependence_findings(scalars: Sequence[Scalar], rng: np.random.Generator) -> Iterator[Finding]:
+def dependence_differences(
+    scalars: Sequence[Scalar], rng: np.random.Generator
+) -> Iterator[Difference]:
     groups = -(-len(scalars) // GROUP_SIZE)
     for group in range(groups):
         members = scalars[group * len(scalars) // groups : (group + 1) * len(scalars) // groups]
@@ -30,9 +32,9 @@ def dependence_findings(scalars: Sequence[Scalar], rng: np.random.Generator) -> 
             yield from _directions([each for each in members if not each.discrete], rng)
 
 
-def conditional_findings(
+def conditional_differences(
     scalars: Sequence[Scalar], cdfs: Array, rng: np.random.Generator
-) -> Iterator[Finding]:
+) -> Iterator[Difference]:
     """Each entry against its claimed conditional, which shows a dependence of any form."""
     scores = ndtri(np.clip(cdfs, 1e-12, 1 - 1e-12)).reshape(len(cdfs), -1).T
     standard = norm()
@@ -40,12 +42,14 @@ def conditional_findings(
         label = f"{scalar.label}, standardised by its conditional,"
         residual = Scalar(label, own.reshape(scalar.values.shape), standard, own, rng)
         residual.stickiness = scalar.stickiness
-        for finding in location_and_spread(residual):
-            statistic = f"conditional {finding.statistic}"
-            yield replace(finding, labels=(scalar.label,), family="dependence", statistic=statistic)
+        for difference in location_and_spread(residual):
+            statistic = f"conditional {difference.statistic}"
+            yield replace(
+                difference, labels=(scalar.label,), family="dependence", statistic=statistic
+            )
 
 
-def _pairs(scalars: Sequence[Scalar]) -> Iterator[Finding]:
+def _pairs(scalars: Sequence[Scalar]) -> Iterator[Difference]:
     """Products of the scalars' levels and sizes: correlation, and one's spread on the other."""
     count = len(scalars)
     features = [_level_and_size(scalar) for scalar in scalars]
@@ -74,17 +78,10 @@ def _pairs(scalars: Sequence[Scalar]) -> Iterator[Finding]:
         mixing = mixing.no_better_than(other.stickiness)
         effective = 1 / (mixing.time / len(product) + 1 / exact.shape[1])
         z = mean_z(product, float(expected[i, j]), float(variance[i, j]), effective)
-        names = [
-            f"the spread of {each.label}" if at >= count else each.label
-            for each, at in ((one, i), (other, j))
-        ]
-        description = (
-            f"the correlation of {names[0]} with {names[1]} is {observed[i, j]:.3f} in the draws "
-            f"and {expected[i, j]:.3f} claimed"
-        )
+        seen = Correlation((i >= count, j >= count), observed[i, j], expected[i, j])
         statistic = "correlation" if j < count else "dependence of spread"
         labels, picked_from = (one.label, other.label), len(first) / len(worst)
-        yield Finding(labels, "dependence", statistic, z, mixing.df, description, picked_from)
+        yield Difference(labels, "dependence", statistic, z, mixing.df, seen, picked_from)
 
 
 def _level_and_size(scalar: Scalar) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
@@ -107,7 +104,7 @@ def _standardised(drawn: Array, exact: Array) -> tuple[Array, Array]:
     return (drawn - mean) / sd, (exact - mean) / sd
 
 
-def _directions(scalars: Sequence[Scalar], rng: np.random.Generator) -> Iterator[Finding]:
+def _directions(scalars: Sequence[Scalar], rng: np.random.Generator) -> Iterator[Difference]:
     """The thinnest and the widest linear combinations.
 
     A correlation of 0.99 taken for 0.999 barely moves a product, but triples the width of a ridge.
@@ -134,6 +131,6 @@ def _directions(scalars: Sequence[Scalar], rng: np.random.Generator) -> Iterator
         label = f"a combination of {' and '.join(labels)}" + " with others" * (len(scalars) > 2)
         combined = Scalar(label, values.reshape(scalars[0].values.shape), None, reference, rng)
         combined.stickiness = heaviest[0].stickiness.no_better_than(heaviest[1].stickiness)
-        for finding in location_and_spread(combined):
-            statistic = f"{finding.statistic} of a combination"
-            yield replace(finding, labels=labels, family="dependence", statistic=statistic)
+        for difference in location_and_spread(combined):
+            statistic = f"{difference.statistic} of a combination"
+            yield replace(difference, labels=labels, family="dependence", statistic=statistic)

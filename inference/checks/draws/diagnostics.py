@@ -7,6 +7,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from ....core.types import Array
+from .findings import PoorChains
 from .scalars import Scalar
 
 LARGEST_R_HAT = 1.01
@@ -28,23 +29,17 @@ class Diagnostics:
         return cls([each.label for each in scalars], np.array(r_hat), np.array(ess), divergences)
 
     @property
-    def problems(self) -> list[str]:
-        problems = []
-        if self.ess.min() < LEAST_ESS:
-            label = self.labels[self.ess.argmin()]
-            problems.append(
-                f"there are too few effective draws of {label} (ESS {self.ess.min():.0f}, "
-                f"under {LEAST_ESS})"
-            )
-        if self.r_hat.max() > LARGEST_R_HAT:
-            label = self.labels[self.r_hat.argmax()]
-            problems.append(
-                f"the chains disagree about {label} (R-hat {self.r_hat.max():.3f}, "
-                f"over {LARGEST_R_HAT})"
-            )
-        if self.divergences:
-            problems.append(f"{self.divergences:,} of the draws ended in a divergence")
-        return problems
+    def problems(self) -> PoorChains | None:
+        ess = (
+            (self.labels[self.ess.argmin()], self.ess.min()) if self.ess.min() < LEAST_ESS else None
+        )
+        worst = self.r_hat.argmax()
+        r_hat = (
+            (self.labels[worst], self.r_hat[worst]) if self.r_hat[worst] > LARGEST_R_HAT else None
+        )
+        return (
+            PoorChains(ess, r_hat, self.divergences) if ess or r_hat or self.divergences else None
+        )
 
 
 def _r_hat(values: Array) -> float:

@@ -4,16 +4,17 @@ These need no Monte Carlo error, which is just what they would make meaningless.
 """
 
 import math
-import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import betaln
 
-from ....core.laws.claims import Claim
+from ....core.laws.law import Law
+from ....core.system.exclusive import quietly
 from ....core.types import Array
-from ....core.variables import describe_point
+from .findings import Copied, Outside, OutsideJointly, Repeated, Stuck, Wild
 from .mixing import mixing_of
 from .scalars import Scalar
 
@@ -23,7 +24,7 @@ _REPEATED_STRETCH = 32
 _JOINT_POINTS = 40
 
 
-def outside_support(scalar: Scalar) -> str | None:
+def outside_support(scalar: Scalar) -> Outside | None:
     values = scalar.values
     if scalar.fixed_value is not None:
         outside = ~np.isclose(values, scalar.fixed_value, rtol=1e-6, atol=1e-12)
@@ -39,18 +40,15 @@ def outside_support(scalar: Scalar) -> str | None:
     if not outside.any():
         return None
     chain, draw = np.argwhere(outside)[0]
-    return (
-        f"{outside.sum():,} of the draws of {scalar.label} lie outside the claimed support, the "
-        f"first being {scalar.name_of(values[chain, draw])} in chain {chain}, draw {draw}"
-    )
+    return Outside(scalar.label, outside.sum(), scalar.name_of(values[chain, draw]), chain, draw)
 
 
 def outside_joint_support(
-    claim: Claim,
+    claim: Law,
     draws: Mapping[str, Array],
     reference: Mapping[str, Array],
     scalars: Sequence[Scalar],
-) -> str | None:
+) -> OutsideJointly | None:
     """For scalars with no marginal to ask: the joint density at their most extreme draws."""
     lacking = [
         each.values for each in scalars if each.marginal is None and each.fixed_value is None
@@ -66,15 +64,12 @@ def outside_joint_support(
         if any((value == 0).any() or ((value == 1).any() and value.size > 1) for value in floats):
             continue
         try:
-            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            with quietly():
                 impossible = claim.log_density(point) == -math.inf
         except ValueError:
             continue
         if impossible:
-            return (
-                f"chain {chain}, draw {draw} lies outside the claimed support, at "
-                f"{describe_point(point)}"
-            )
+            return OutsideJointly(point, int(chain), int(draw))
     return None
 
 
@@ -89,7 +84,7 @@ def _unrounded(value: Array, reference: Array) -> Array:
     return value
 
 
-def wild_draw(scalar: Scalar, false_alarm_rate: float) -> str | None:
+def wild_draw(scalar: Scalar, false_alarm_rate: float) -> Wild | None:
     """A draw too far out to occur even once. The union bound holds under any autocorrelation."""
     if scalar.marginal is None:
         return None
@@ -102,13 +97,10 @@ def wild_draw(scalar: Scalar, false_alarm_rate: float) -> str | None:
     if not wild.any():
         return None
     chain, draw = np.argwhere(wild)[0]
-    return (
-        f"{wild.sum():,} of the draws of {scalar.label} lie too far out in a tail to be chance, "
-        f"such as {scalar.name_of(scalar.values[chain, draw])} in chain {chain}, draw {draw}"
-    )
+    return Wild(scalar.label, wild.sum(), scalar.name_of(scalar.values[chain, draw]), chain, draw)
 
 
-def never_moves(scalar: Scalar, false_alarm_rate: float) -> str | None:
+def never_moves(scalar: Scalar, false_alarm_rate: float) -> Stuck | None:
     """Constant chains, where even a slow sampler would have left.
 
     They say nothing of their own speed, so the sampler is credited with a fresh draw in ten steps.
@@ -121,13 +113,10 @@ def never_moves(scalar: Scalar, false_alarm_rate: float) -> str | None:
         return None
     chain = mass.argmin()
     stuck = _stuck(scalar, int(chain), scalar.values[chain, 0], mass[chain], draws)
-    if chains == 1:
-        return stuck
-    cause = "" if scalar.discrete else ". A generator reseeded for every draw does this"
-    return f"{stuck}, and no other chain moves either{cause}"
+    return replace(stuck, so_are_the_others=chains > 1)
 
 
-def standstill(scalar: Scalar, false_alarm_rate: float) -> str | None:
+def standstill(scalar: Scalar, false_alarm_rate: float) -> Stuck | None:
     """A value kept for half a chain, which neither its probability nor the other moves explain."""
     chains, draws = scalar.values.shape
     shortest = max(draws // 2, _SHORTEST_STANDSTILL)
@@ -154,13 +143,13 @@ def standstill(scalar: Scalar, false_alarm_rate: float) -> str | None:
     return None
 
 
-def _stuck(scalar: Scalar, chain: int, value: float, mass: float, draws: int) -> str:
-    claimed = f", whose claimed probability is {mass:.3g}," * scalar.discrete
-    stay = f"{scalar.label} stays at {scalar.name_of(value)}{claimed} for {draws:,} draws"
-    return f"chain {chain} is stuck: {stay}"
+def _stuck(scalar: Scalar, chain: int, value: float, mass: float, draws: int) -> Stuck:
+    return Stuck(
+        scalar.label, chain, scalar.name_of(value), draws, mass if scalar.discrete else None
+    )
 
 
-def copied_chains(scalar: Scalar) -> str | None:
+def copied_chains(scalar: Scalar) -> Copied | None:
     """Two chains with the same innovations, as when they share a seed."""
     moves = scalar.moves.sum(axis=1)
     if len(moves) < 2 or moves.max() < 40:
@@ -177,13 +166,10 @@ def copied_chains(scalar: Scalar) -> str | None:
     one, other = np.unravel_index(evidence.argmax(), evidence.shape)
     if evidence[one, other] < 7:
         return None
-    return (
-        f"chains {one} and {other} are copies of each other: their steps in {scalar.label} have "
-        f"correlation {alike[one, other]:.3f}. Give each chain its own seed"
-    )
+    return Copied(scalar.label, (int(one), int(other)), alike[one, other])
 
 
-def repetition(scalar: Scalar) -> str | None:
+def repetition(scalar: Scalar) -> Repeated | None:
     """The same stretch of values twice, within a chain or across chains at an offset."""
     if scalar.discrete:
         return None
@@ -193,9 +179,4 @@ def repetition(scalar: Scalar) -> str | None:
         return None
     stretches = sliding_window_view(visited, _REPEATED_STRETCH)
     repeated = 1 - len({stretch.tobytes() for stretch in stretches}) / len(stretches)
-    if repeated < 0.1:
-        return None
-    return (
-        f"{repeated:.0%} of the draws of {scalar.label} are copies of earlier stretches of draws. "
-        "A generator that is reseeded, or shared between chains, does this"
-    )
+    return Repeated(scalar.label, repeated) if repeated >= 0.1 else None

@@ -1,89 +1,98 @@
-"""Many comparisons under one false-alarm rate."""
+"""What comparing draws with a claim can show. A value is shown as its state's name, if any."""
 
-import math
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
-
-import numpy as np
-from scipy.special import ndtr, ndtri, rel_entr, stdtr, stdtrit
-
-from ....core.types import Array
-
-type Family = Literal["location", "spread", "shape", "chain", "dependence"]
-
-# How the false-alarm rate is shared out. Each family divides its share evenly.
-_SHARES: dict[Family, float] = {
-    "location": 0.3,
-    "spread": 0.2,
-    "shape": 0.2,
-    "chain": 0.05,
-    "dependence": 0.2,
-}
-SPARE_SHARE = 1 - sum(_SHARES.values())
-"""What is left for the tests of stuck chains and wild draws."""
-POWER = 0.95
+from ....core.variables import Values
+from ..check import Finding
+from .differences import Difference
 
 
-@dataclass(frozen=True)
-class Finding:
-    """A difference between the draws and the claim, in Monte Carlo standard errors."""
-
-    labels: tuple[str, ...]
-    family: Family
-    statistic: str
-    z: float
-    df: float
-    description: str
-    stands_for: float = 1
-    """How many comparisons this one was picked from."""
+class Agree(Finding):
+    comparisons: int
+    worst_z: float
+    r_hat: float
+    ess: float
 
 
-class Findings:
-    """Sorted with the worst first. Bonferroni's bound holds however the comparisons depend."""
-
-    def __init__(self, findings: Sequence[Finding], false_alarm_rate: float) -> None:
-        self._counts: dict[Family, float] = defaultdict(float)
-        for finding in findings:
-            self._counts[finding.family] += finding.stands_for
-        self._rate = false_alarm_rate
-        size = np.abs([finding.z for finding in findings])
-        allowed = np.array([self.allowed(finding.family) for finding in findings])
-        surprise = 2 * stdtr([finding.df for finding in findings], -size) / allowed
-        order = np.lexsort((-size, np.minimum(surprise, 1)))
-        self.all = [findings[at] for at in order]
-        self.significant = [findings[at] for at in order if surprise[at] < 1]
-        self.suspicious = [findings[at] for at in order if 2 * ndtr(-size[at]) < allowed[at]]
-        """Those that would be significant if their standard errors were known exactly."""
-
-    @property
-    def count(self) -> int:
-        return round(sum(self._counts.values()))
-
-    def allowed(self, family: Family) -> float:
-        """The false-alarm rate of one comparison."""
-        return self._rate * _SHARES[family] / max(self._counts[family], 1)
-
-    def detectable_shift(self, effective_draws: float, df: float) -> float:
-        """The shift of a mean, in sds, that the location test catches with probability POWER."""
-        threshold = -stdtrit(df, self.allowed("location") / 2)
-        # The threshold is uncertain with the standard error: Welch's normal approximation.
-        return float(threshold + ndtri(POWER) * math.sqrt(1 + threshold**2 / (2 * df))) / math.sqrt(
-            effective_draws
-        )
+class AllFixed(Finding):
+    pass
 
 
-def mean_z(series: Array, mean: float, variance: float, effective_draws: float) -> float:
-    """A sticky excursion makes a mean stray further than the exact variance says, so the
-    larger of the exact and the sampled variance is used."""
-    return float((series.mean() - mean) * math.sqrt(effective_draws / max(variance, series.var())))
+class Power(Finding):
+    chains: int
+    length: int
+    shift: float
 
 
-def frequency_z(share: Array | float, exact: Array | float, effective_draws: float) -> Array:
-    """The root of the binomial deviance, which stays near normal for the rarest events too."""
-    excess = np.sign(share - exact) * np.maximum(np.abs(share - exact) - 0.5 / effective_draws, 0)
-    exact = np.clip(exact, 1e-300, 1 - 1e-16)
-    share = np.clip(exact + excess, 0, 1)
-    deviance = 2 * effective_draws * (rel_entr(share, exact) + rel_entr(1 - share, 1 - exact))
-    return np.asarray(np.sign(excess) * np.sqrt(np.maximum(deviance, 0)))
+class Outside(Finding, fault="support"):
+    label: str
+    count: int
+    value: str
+    chain: int
+    draw: int
+
+
+class OutsideJointly(Finding, fault="support"):
+    point: Values
+    chain: int
+    draw: int
+
+
+class Wild(Finding, fault="marginal"):
+    label: str
+    count: int
+    value: str
+    chain: int
+    draw: int
+
+
+class Stuck(Finding, fault="chains"):
+    label: str
+    chain: int
+    value: str
+    length: int
+    probability: float | None
+    """Of a discrete value, under the claim."""
+    so_are_the_others: bool = False
+
+
+class Copied(Finding, fault="chains"):
+    label: str
+    chains: tuple[int, int]
+    correlation: float
+
+
+class Repeated(Finding, fault="chains"):
+    label: str
+    share: float
+
+
+class WrongMarginals(Finding, fault="marginal"):
+    differences: list[Difference]
+
+
+class StrayChain(Finding, fault="chains"):
+    difference: Difference
+
+
+class WrongDependence(Finding, fault="dependence"):
+    differences: list[Difference]
+
+
+class TooFewDraws(Finding, status="inconclusive"):
+    chains: int
+    length: int
+
+
+class PoorChains(Finding, status="inconclusive"):
+    """Each is None or zero unless it is a problem."""
+
+    ess: tuple[str, float] | None
+    r_hat: tuple[str, float] | None
+    divergences: int
+
+
+class Suspicious(Finding, status="inconclusive"):
+    differences: list[Difference]
+
+
+class SampledLonger(Finding):
+    run: int

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ....core.types import Array
-from .findings import Finding, frequency_z, mean_z
+from .differences import Difference, Frequency, Moment, Region, Share, frequency_z, mean_z
 from .mixing import Mixing, mixing_of
 from .scalars import Scalar
 
@@ -22,7 +22,7 @@ _QUANTILES = {
 _STATES_EXAMINED = 8
 
 
-def marginal_findings(scalar: Scalar) -> Iterator[Finding]:
+def marginal_differences(scalar: Scalar) -> Iterator[Difference]:
     yield from location_and_spread(scalar)
     yield from _quantiles(scalar)
     if scalar.discrete:
@@ -31,7 +31,7 @@ def marginal_findings(scalar: Scalar) -> Iterator[Finding]:
         yield _stray_chain(scalar)
 
 
-def location_and_spread(scalar: Scalar) -> tuple[Finding, Finding]:
+def location_and_spread(scalar: Scalar) -> tuple[Difference, Difference]:
     label, scores, (location, spread) = scalar.label, scalar.scores, scalar.mixing
     (mean, sd), (exact_mean, exact_sd) = scalar.sampled_moments, scalar.exact_moments
 
@@ -41,24 +41,17 @@ def location_and_spread(scalar: Scalar) -> tuple[Finding, Finding]:
     surely = shift * math.sqrt(scalar.effective_draws(Mixing(scores.shape[1])))
     if abs(surely) > 6:
         z, df = surely if abs(z) < abs(surely) else z, np.inf
-    digits = _digits_to_tell_apart(mean, exact_mean)
-    where = (
-        f"the mean of {label} is {mean:.{digits}g} in the draws and {exact_mean:.{digits}g} claimed"
-    )
-    if not math.isfinite(exact_mean):
-        where = f"the draws of {label} lie too {'high' if shift > 0 else 'low'}"
 
     width = mean_z(np.abs(scores), *_FOLDED, scalar.effective_draws(spread))
-    how_wide = f"the sd of {label} is {sd:.3g} in the draws and {exact_sd:.3g} claimed"
-    if not math.isfinite(exact_sd):
-        how_wide = f"the draws of {label} are spread too {'widely' if width > 0 else 'narrowly'}"
     return (
-        Finding((label,), "location", "location", z, df, where),
-        Finding((label,), "spread", "spread", width, spread.df, how_wide),
+        Difference((label,), "location", "location", z, df, Moment(label, True, mean, exact_mean)),
+        Difference(
+            (label,), "spread", "spread", width, spread.df, Moment(label, False, sd, exact_sd)
+        ),
     )
 
 
-def _quantiles(scalar: Scalar) -> Iterator[Finding]:
+def _quantiles(scalar: Scalar) -> Iterator[Difference]:
     levels = np.array(list(_QUANTILES.values()))
     below = scalar.uniform < levels[:, np.newaxis, np.newaxis]
     location, spread = scalar.mixing
@@ -69,13 +62,10 @@ def _quantiles(scalar: Scalar) -> Iterator[Finding]:
         mixing = own.no_better_than(spread if "tail" in name else location)
         share = float(series.mean())
         z = float(frequency_z(share, level, scalar.effective_draws(mixing)))
-        description = (
-            f"{share:.1%} of the draws of {scalar.label} lie below its claimed {level:.1%} point"
-        )
-        yield Finding((scalar.label,), "shape", name, z, mixing.df, description)
+        yield Difference((scalar.label,), "shape", name, z, mixing.df, Share(share, level))
 
 
-def _states(scalar: Scalar) -> Iterator[Finding]:
+def _states(scalar: Scalar) -> Iterator[Difference]:
     states, exact = _state_probabilities(scalar)
     ordered = np.sort(scalar.values, axis=None)
     counts = np.searchsorted(ordered, states, "right") - np.searchsorted(ordered, states, "left")
@@ -89,12 +79,9 @@ def _states(scalar: Scalar) -> Iterator[Finding]:
         # A few visits are enough to show that a state is not as rare as claimed.
         df = own.df if z > 0 and exact[at] < 0.5 and scalar.stickiness.time < 2 else mixing.df
         state = scalar.name_of(states[at])
-        description = (
-            f"the draws have {scalar.label} = {state} {100 * shares[at]:.3g}% of the time, and "
-            f"the claim {100 * exact[at]:.3g}%"
-        )
+        seen = Frequency(state, shares[at], exact[at])
         statistic, picked_from = f"frequency of {state}", len(states) / len(worst)
-        yield Finding((scalar.label,), "shape", statistic, z, df, description, picked_from)
+        yield Difference((scalar.label,), "shape", statistic, z, df, seen, picked_from)
 
 
 def _state_probabilities(scalar: Scalar) -> tuple[Array, Array]:
@@ -107,10 +94,10 @@ def _state_probabilities(scalar: Scalar) -> tuple[Array, Array]:
     return states, (counts + 1) / (len(scalar.reference) + 2)
 
 
-def _stray_chain(scalar: Scalar) -> Finding:
+def _stray_chain(scalar: Scalar) -> Difference:
     """A chain that mixes well in the wrong place, which pooled errors put down to slow mixing."""
     scores, label = scalar.scores, scalar.label
-    z, df, description = 0.0, np.inf, ""
+    z, df, region = 0.0, np.inf, Region(0, 0, 1)
     stray = (np.abs(scores.mean(axis=1)) > 1) | (scores.std(axis=1) < 1 / 3)
     for chain in np.flatnonzero(stray & scalar.moves.any(axis=1)):
         series = np.stack([scores[chain], np.abs(scores[chain])])
@@ -119,13 +106,5 @@ def _stray_chain(scalar: Scalar) -> Finding:
             candidate = mean_z(each, *moments, len(each) / mixing.time)
             if abs(candidate) > abs(z):
                 z, df = candidate, min(mixing.df, scalar.moves[chain].sum())
-                low, high = np.quantile(scalar.uniform[chain], [0.05, 0.95])
-                description = (
-                    f"chain {chain} is stuck in one region, with nine in ten of its draws of "
-                    f"{label} between the claimed {low:.1%} and {high:.1%} points"
-                )
-    return Finding((label,), "chain", "one chain apart", z, df, description, 2 * len(scores))
-
-
-def _digits_to_tell_apart(one: float, other: float) -> int:
-    return next((n + 1 for n in range(3, 16) if f"{one:.{n}g}" != f"{other:.{n}g}"), 4)
+                region = Region(int(chain), *np.quantile(scalar.uniform[chain], [0.05, 0.95]))
+    return Difference((label,), "chain", "one chain apart", z, df, region, 2 * len(scores))

@@ -3,149 +3,82 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from ....core.laws.claims import Claim
-from ....core.model import Origin
-from ....core.variables import Values, describe_point
-from ...programs.pymc.natural import OUTSIDE, Bridge, Evaluation
-from ...programs.pymc.rowwise import RowwiseDensity
-from ..verdict import Check, Status
+from ....core.laws.law import Law
+from ...programs.program import Program
+from ..check import Check, Finding
+from . import findings
 from .comparison import FEWEST_POINTS, Comparison
 from .points import Probe, choose_probes
 from .tolerance import POWERLESS
 
 _ROWWISE_POINTS = {"posterior": 8, "tails": 4, "prior": 2}
-_TINY = 1e-4
 
 
 def check_identity(
-    bridge: Bridge, claim: Claim, log_evidence: float | None, rng: np.random.Generator
+    program: Program, claim: Law, log_evidence: float | None, rng: np.random.Generator
 ) -> Check:
-    """`details["fault"]` of a failure is "support", "density", "evidence" or "rows"."""
-    probes = choose_probes(bridge, claim, rng)
-    comparison = Comparison(partial(_evaluate, bridge), claim, probes, rng)
-    check = judge(comparison, log_evidence, bridge)
-    origin = Origin.of(bridge.program)
-    if check.status != "pass" or origin is None or not origin.collapsed:
+    if not claim.claims_dependence:
+        return Check("identity", (findings.NeedsTheJoint(),))
+    probes = choose_probes(program, claim, rng)
+    comparison = Comparison(program, claim, probes, rng)
+    check = _judge(comparison, log_evidence)
+    if check.status != "pass" or (form := program.by_rows()) is None:
         return check
 
     # The collapsed form shares its statistics with the closed form, so the rows get a say too.
-    rowwise = RowwiseDensity(origin)
-    if _changed_since(origin, bridge, comparison):
-        addition = "The collapsed program was changed after it was made, so its rows were not used."
-        return replace(check, message=f"{check.message} {addition}")
+    if _differs(form.as_made, comparison):
+        return check.adding(findings.RowsNotUsed())
     few = _few(probes, comparison)
-    by_rows = judge(Comparison(rowwise.evaluate, claim, few, rng), comparison.constant, rowwise)
-    likelihood = f"the row-wise likelihood of all {rowwise.rows:,} rows, summed over chunks"
+    by_rows = _judge(Comparison(form.rowwise, claim, few, rng), comparison.constant)
+    rows = form.rowwise.rows
     if by_rows.status == "pass":
-        message = f"{check.message} The program is collapsed; the same holds for {likelihood}."
-        return replace(check, message=message, details={**check.details, "rows": rowwise.rows})
-    message = f"The claim matches the collapsed program. Against {likelihood}: {by_rows.message}"
-    details = {**by_rows.details, "rows": rowwise.rows}
-    if by_rows.status == "fail":
-        details["fault"] = "rows"
-    return replace(by_rows, message=message, details=details)
+        return check.adding(findings.RowsAgree(rows), rows=rows)
+    kind = findings.RowsDisagree if by_rows.fault else findings.RowsSettleNothing
+    return replace(by_rows, findings=(kind(rows), *by_rows.findings)).adding(rows=rows)
 
 
-def judge(
-    comparison: Comparison, log_evidence: float | None, density: Bridge | RowwiseDensity
-) -> Check:
-    status, fault, message = _conclude(comparison, log_evidence, leeway=0.0)
-    if fault == "evidence":
-        # Measuring the rounding in the constant costs time, so it waits until it could matter.
-        point = comparison.points[comparison.typical.argmax()]
-        leeway = density.constant_rounding(point) + comparison.spread
-        status, fault, message = _conclude(comparison, log_evidence, leeway)
+def _judge(comparison: Comparison, log_evidence: float | None) -> Check:
+    found = _conclude(comparison, log_evidence)
     figures = {
-        "log_evidence": comparison.constant if fault in (None, "evidence") else math.nan,
+        "log_evidence": comparison.constant if found.fault in (None, "evidence") else math.nan,
         "claimed_log_evidence": math.nan if log_evidence is None else log_evidence,
         "spread": comparison.spread,
         "tolerance": comparison.resolution,
     }
     details = {name: value if math.isfinite(value) else None for name, value in figures.items()}
     points = int(comparison.compared.sum())
-    return Check(
-        "identity",
-        status,
-        message,
-        {"fault": fault, "points": points, **details},
-        comparison.table(),
-    )
+    return Check("identity", (found,), {"points": points, **details}, comparison.table())
 
 
-def _conclude(
-    comparison: Comparison, log_evidence: float | None, leeway: float
-) -> tuple[Status, str | None, str]:
+def _conclude(comparison: Comparison, log_evidence: float | None) -> Finding:
     low, high = comparison.allowed_constants
-    resolution, constant = comparison.resolution, comparison.constant
-    if message := _wrong_support(comparison):
-        return "fail", "support", message
-    if low > high:
-        return "fail", "density", _not_constant(comparison)
-    if (point := comparison.undefined()) or comparison.compared.sum() < FEWEST_POINTS:
-        place = describe_point(point) if point else "nearly every point tried"
-        message = (
-            f"At {place}, the model's or the claim's log density is not a finite number, so the "
-            "two could not be compared. Look for NaN in the data and the parameters."
-        )
-        return "inconclusive", None, message
-    if log_evidence is not None and not low - leeway <= log_evidence <= high + leeway:
-        message = (
-            f"The density is right, but the log evidence is not: you claimed {log_evidence:.10g}; "
-            f"the model implies {constant:.10g}, a difference of {constant - log_evidence:.6g}."
-        )
-        return "fail", "evidence", message
-    if resolution > POWERLESS:
-        message = (
-            f"Rounding error alone could move these log densities by {resolution:.2g}, enough to "
-            "hide a wrong claim. Centre and rescale the data, and try again."
-        )
-        return "inconclusive", None, message
-    regions = ", ".join(dict.fromkeys(comparison.regions[comparison.compared]))
-    meaning = "" if log_evidence is None else ", the claimed log evidence"
-    message = (
-        f"At {comparison.compared.sum()} points ({regions}) the model's log density minus the "
-        f"claim's is one constant, {constant:.10g}{meaning}. Over the posterior it varies by "
-        f"{comparison.spread:.1g}, where rounding allows {resolution:.1g}."
-    )
-    return "pass", None, message
-
-
-def _wrong_support(comparison: Comparison) -> str | None:
+    constant, spread, resolution = comparison.constant, comparison.spread, comparison.resolution
     if point := comparison.too_wide():
-        if not np.isfinite(comparison.log_model).any():
-            return (
-                f"The model rules out every point tried, such as {describe_point(point)}. "
-                "Check that it allows the observed data."
-            )
-        reason = f"it allows {describe_point(point)}, which the model rules out"
-        return f"The claim's support is too wide: {reason}."
+        return findings.TooWide(point, not np.isfinite(comparison.log_model).any())
     if point := comparison.too_narrow():
-        reason = f"it rules out {describe_point(point)}, which the model allows"
-        return f"The claim's support is too narrow: {reason}."
-    return None
-
-
-def _not_constant(comparison: Comparison) -> str:
-    start = "The model's log density minus the claim's should be constant, but"
-    if comparison.spread > 2 * comparison.resolution:
-        hint = " So small a slip may be a number that was rounded, or summed in float32."
-        return (
-            f"{start} over the claimed posterior it varies by {comparison.spread:.3g}, where "
-            f"rounding allows {comparison.resolution:.1g}.{hint * (comparison.spread < _TINY)}"
-        )
-    worst = comparison.table().iloc[0]
-    return (
-        f"{start} at {worst['point']} it is off by {worst['departure from constant']:.3g}, where "
-        f"rounding allows {worst['tolerance']:.1g}."
-    )
-
-
-def _evaluate(bridge: Bridge, points: Sequence[Values]) -> list[Evaluation]:
-    return [bridge.evaluate(point) if bridge.contains(point) else OUTSIDE for point in points]
+        return findings.TooNarrow(point)
+    if low > high and spread > 2 * resolution:
+        return findings.Varies(spread, resolution)
+    if low > high:
+        at = comparison.worst_first[0]
+        departure = comparison.gap[at] - constant
+        return findings.Departs(comparison.points[at], departure, comparison.tolerance[at])
+    if (point := comparison.undefined()) or comparison.compared.sum() < FEWEST_POINTS:
+        return findings.Undefined(point)
+    if log_evidence is not None and not low <= log_evidence <= high:
+        # Measuring the rounding in the constant costs time, so it waits until it could matter.
+        typical = comparison.points[comparison.typical.argmax()]
+        leeway = comparison.program.constant_rounding(typical) + spread
+        if not low - leeway <= log_evidence <= high + leeway:
+            return findings.WrongEvidence(log_evidence, constant)
+    if resolution > POWERLESS:
+        return findings.Swamped(resolution)
+    regions = comparison.regions[comparison.compared]
+    kinds, is_evidence = tuple(dict.fromkeys(regions)), log_evidence is not None
+    return findings.Constant(len(regions), kinds, constant, is_evidence, spread, resolution)
 
 
 def _few(probes: Sequence[Probe], comparison: Comparison) -> list[Probe]:
@@ -157,12 +90,9 @@ def _few(probes: Sequence[Probe], comparison: Comparison) -> list[Probe]:
     ]
 
 
-def _changed_since(origin: Origin, bridge: Bridge, comparison: Comparison) -> bool:
-    fresh = Bridge(origin.model.collapsed_program(origin.statistics))
-    if [rv.name for rv in fresh.program.free_RVs] != list(bridge.variables):
-        return True
-    return any(
-        abs(fresh.log_density(comparison.points[at]) - comparison.log_model[at])
+def _differs(as_made: Program, comparison: Comparison) -> bool:
+    return list(as_made.variables) != list(comparison.program.variables) or any(
+        abs(as_made.log_density(comparison.points[at]) - comparison.log_model[at])
         > comparison.tolerance[at]
         for at in np.flatnonzero(comparison.typical)[:2]
     )

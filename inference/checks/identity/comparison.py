@@ -1,22 +1,20 @@
 """A model's and a claim's log densities at the same points, and what their difference shows."""
 
 import math
-import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ....core.errors import InputError
-from ....core.laws.claims import Claim
+from ....core.laws.law import Law
+from ....core.system.exclusive import quietly
 from ....core.types import Array
 from ....core.variables import Values, describe_point
-from ...programs.pymc.natural import Evaluation
+from ...programs.program import Program
 from .points import Probe
-from .tolerance import NUDGE_ULPS, nudged, tolerances
-
-type Evaluate = Callable[[Sequence[Values]], list[Evaluation]]
+from .tolerance import HALF_THE_DIGITS, NUDGE_ULPS, nudged, tolerances
 
 # A density this far below the typical one underflows, and a logarithm of it comes out as -inf.
 _UNDERFLOW = -700.0
@@ -30,15 +28,21 @@ class Comparison:
     """Arrays with an entry a probe."""
 
     def __init__(
-        self, evaluate: Evaluate, claim: Claim, probes: Sequence[Probe], rng: np.random.Generator
+        self,
+        program: Program,
+        claim: Law,
+        probes: Sequence[Probe],
+        rng: np.random.Generator,
+        parameter_error: float = HALF_THE_DIGITS,
     ) -> None:
-        self.claim, self.points = claim, [probe.point for probe in probes]
+        self.program, self.claim = program, claim
+        self.points = [probe.point for probe in probes]
         self.regions = np.array([probe.region for probe in probes])
         beside = [nudged(point, rng) for point in self.points]
         self.log_claim = np.array([self._claimed(p.point, p.region == "posterior") for p in probes])
         claim_beside = np.array([self._claimed(point) for point in beside])
 
-        evaluations = np.array(evaluate(self.points + beside[:_NOISE_POINTS]))
+        evaluations = np.array(program.evaluate_each(self.points + beside[:_NOISE_POINTS]))
         self.log_model, magnitude, self.log_prior, _ = evaluations[: len(probes)].T
         with np.errstate(invalid="ignore"):
             self.gap = self.log_model - self.log_claim
@@ -62,8 +66,9 @@ class Comparison:
                 typical=self.typical[self.compared],
                 noise=float(np.max(noise, initial=0, where=np.isfinite(noise))),
                 condition_number=claim.condition_number(self.points[0]),
+                parameter_error=parameter_error,
             )
-            self._allow_for_local_noise(evaluate, rng)
+            self._allow_for_local_noise(rng)
 
     @cached_property
     def constant(self) -> float:
@@ -112,23 +117,25 @@ class Comparison:
         often = len(marked) > np.sum(self.regions == "posterior") / 8
         return self.points[marked[0]] if often else None
 
-    def table(self, most: int = 10) -> pd.DataFrame:
-        """The points that were compared, worst first."""
+    @cached_property
+    def worst_first(self) -> Array:
+        """The probes that were compared, by how many tolerances they depart from the constant."""
         kept = np.flatnonzero(self.compared)
-        departure = self.gap[kept] - self.constant
-        order = np.argsort(-np.abs(departure) / self.tolerance[kept])[:most]
-        kept = kept[order]
+        return kept[np.argsort(-np.abs(self.gap[kept] - self.constant) / self.tolerance[kept])]
+
+    def table(self, most: int = 10) -> pd.DataFrame:
+        kept = self.worst_first[:most]
         columns = {
             "point": [describe_point(self.points[at]) for at in kept],
             "from": self.regions[kept],
             "model log density": self.log_model[kept],
             "claimed log density": self.log_claim[kept],
-            "departure from constant": departure[order],
+            "departure from constant": self.gap[kept] - self.constant,
             "tolerance": self.tolerance[kept],
         }
         return pd.DataFrame(columns)
 
-    def _allow_for_local_noise(self, evaluate: Evaluate, rng: np.random.Generator) -> None:
+    def _allow_for_local_noise(self, rng: np.random.Generator) -> None:
         """Measure the rounding at each point that disagrees, until one is left without excuse.
 
         At a nearly singular matrix the model may lose far more digits than the claim does, and
@@ -141,7 +148,7 @@ class Comparison:
             beside = [nudged(self.points[at], rng, shares) for _ in range(_NOISE_POINTS)]
             gaps = [
                 model.log_density - self._claimed(point)
-                for model, point in zip(evaluate(beside), beside, strict=True)
+                for model, point in zip(self.program.evaluate_each(beside), beside, strict=True)
             ]
             noise = np.abs(np.subtract(gaps, self.gap[at]))
             allowed = _NOISE_SAFETY * np.max(noise, initial=0, where=np.isfinite(noise))
@@ -180,7 +187,7 @@ class Comparison:
     def _claimed(self, point: Mapping[str, Array], own_draw: bool = False) -> float:
         """Far from its own draws, or on an edge, a claim may break down without being wrong."""
         try:
-            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            with quietly():
                 return self.claim.log_density(point)
         except (ValueError, IndexError, ArithmeticError):
             if own_draw and all(np.all(value) for value in point.values()):

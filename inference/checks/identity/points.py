@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 
 from ....core.errors import InputError
-from ....core.laws.claims import Claim
+from ....core.laws.law import Law
 from ....core.variables import Values, unstack
-from ...programs.pymc.natural import Bridge
+from ...programs.program import Program
 
 type Region = Literal["posterior", "tails", "prior", "edges"]
 
@@ -28,61 +28,61 @@ class Probe:
     point: Values
 
 
-def choose_probes(bridge: Bridge, claim: Claim, rng: np.random.Generator) -> list[Probe]:
-    count = 8 if bridge.rows > _MANY_ROWS else 32
+def choose_probes(program: Program, claim: Law, rng: np.random.Generator) -> list[Probe]:
+    count = 8 if program.rows > _MANY_ROWS else 32
     bulk = unstack(claim.draw(count, rng))
     # Without prior draws, the start is the one point that a claim has no say in.
-    prior = bridge.prior_points(count // 2, rng)
-    start = [] if prior else [bridge.initial_point()]
-    tails = _tails(bridge, bulk[: count // 2], start) + _other_states(bridge, bulk, prior, rng)
+    prior = program.prior_points(count // 2, rng)
+    start = [] if prior else [program.initial_point()]
+    tails = _tails(program, bulk[: count // 2], start) + _other_states(program, bulk, prior, rng)
     regions: dict[Region, list[Values]] = {
         "posterior": bulk,
-        "tails": tails + _mirror_images(bridge, bulk[0]) + _around_start(bridge, count // 8, rng),
+        "tails": tails + _mirror_images(program, bulk[0]) + _around_start(program, count // 8, rng),
         "prior": prior,
-        "edges": _edges(bridge, claim, bulk[: count // 16 + 2]),
+        "edges": _edges(program, claim, bulk[: count // 16 + 2]),
     }
     return [Probe(region, point) for region in regions for point in regions[region]]
 
 
-def _tails(bridge: Bridge, bulk: list[Values], start: list[Values]) -> list[Values]:
+def _tails(program: Program, bulk: list[Values], start: list[Values]) -> list[Values]:
     """Lines through pairs of draws, continued in the coordinates that have no edge."""
     points = list(start)
     with suppress(np.linalg.LinAlgError, ValueError):
-        free = [bridge.unconstrain(point) for point in bulk]
+        free = [program.unconstrain(point) for point in bulk]
         for i, here in enumerate(free):
             stretch = _TAIL_STRETCHES[i % len(_TAIL_STRETCHES)]
-            points.append(bridge.constrain(_continued(bridge, free[i - 1], here, stretch)))
+            points.append(program.constrain(_continued(program, free[i - 1], here, stretch)))
     return points
 
 
-def _around_start(bridge: Bridge, count: int, rng: np.random.Generator) -> list[Values]:
+def _around_start(program: Program, count: int, rng: np.random.Generator) -> list[Values]:
     """Points of ordinary size. All the draws of a Gamma(0.001) may be too small to feel a rate."""
     points = []
     with suppress(np.linalg.LinAlgError, ValueError):
-        start = bridge.unconstrain(bridge.initial_point())
+        start = program.unconstrain(program.initial_point())
         for _ in range(count):
             moved = {
                 name: value + rng.normal(size=value.shape)
                 for name, value in start.items()
-                if not bridge.variables[name].discrete
+                if not program.variables[name].discrete
             }
-            points += [bridge.constrain(start | moved)] if moved else []
+            points += [program.constrain(start | moved)] if moved else []
     return points
 
 
-def _mirror_images(bridge: Bridge, point: Values) -> list[Values]:
+def _mirror_images(program: Program, point: Values) -> list[Values]:
     """Where a symmetry would put a second mode: signs changed, or labels switched."""
-    reals = [name for name, variable in bridge.variables.items() if variable.support == "real"]
+    reals = [name for name, variable in program.variables.items() if variable.support == "real"]
     arrays = [name for name in reals if point[name].size > 1]
     changes = [{name: np.asarray(-point[name]) for name in reals}]
     changes += [{name: point[name][::-1] for name in arrays}]
     return [point | change for change in changes if change]
 
 
-def _edges(bridge: Bridge, claim: Claim, bulk: list[Values]) -> list[Values]:
+def _edges(program: Program, claim: Law, bulk: list[Values]) -> list[Values]:
     """Straight lines that run out of any bounded support, and the claim's declared edges."""
     points = [
-        _continued(bridge, point, bulk[0], stretch)
+        _continued(program, point, bulk[0], stretch)
         for point in bulk[1:]
         for stretch in _EDGE_STRETCHES
     ]
@@ -91,22 +91,22 @@ def _edges(bridge: Bridge, claim: Claim, bulk: list[Values]) -> list[Values]:
     return points
 
 
-def _continued(bridge: Bridge, origin: Values, through: Values, stretch: float) -> Values:
+def _continued(program: Program, origin: Values, through: Values, stretch: float) -> Values:
     with np.errstate(all="ignore"):
         return {
             name: value
-            if bridge.variables[name].discrete
+            if program.variables[name].discrete
             else origin[name] + stretch * (value - origin[name])
             for name, value in through.items()
         }
 
 
 def _other_states(
-    bridge: Bridge, bulk: list[Values], prior: list[Values], rng: np.random.Generator
+    program: Program, bulk: list[Values], prior: list[Values], rng: np.random.Generator
 ) -> list[Values]:
     """Each discrete entry at the values that the draws skip, and just beyond those they reach."""
     points = []
-    for name, variable in bridge.variables.items():
+    for name, variable in program.variables.items():
         if not variable.discrete:
             continue
         seen = np.array([point[name] for point in bulk + prior]).astype(np.int64)

@@ -8,6 +8,7 @@ from ....core.types import Array
 from ....core.variables import Values
 
 EPSILON = float(np.finfo(float).eps)
+HALF_THE_DIGITS = EPSILON**0.5
 NUDGE_ULPS = 64
 """How far `nudged` moves a number, in units of its last place."""
 POWERLESS = 0.03
@@ -47,17 +48,18 @@ def tolerances(
     typical: Array,
     noise: float = 0.0,
     condition_number: float = 1.0,
+    parameter_error: float = HALF_THE_DIGITS,
 ) -> Array:
     """The rounding error allowed at each point.
 
     A sum is wrong in proportion to the `magnitude` of its terms. A point is known only to its
     last digit, and `sensitivity` is how much that digit moves the claim's log density. The
     claim's parameters were computed too, and their relative error grows with the distance from
-    the `typical` points. It is granted half the digits of a float, or more if the sensitivity
+    the `typical` points. It is granted `parameter_error`, or more if the sensitivity
     there, the measured `noise`, or the condition number of its matrices shows that more are lost.
     """
     usual = float(np.median(sensitivity[typical]))
     through_matrices = min(condition_number * (EPSILON + usual), _MOST_FOR_MATRICES / _SAFETY)
-    relative = np.sqrt(EPSILON) + _SAFETY * (usual + through_matrices) + _SAFETY / 2 * noise
+    relative = parameter_error + _SAFETY * (usual + through_matrices) + _SAFETY / 2 * noise
     distance = 1 + np.abs(log_claim - np.median(log_claim[typical]))
     return np.asarray(_SUM_ULPS * EPSILON * magnitude + _SAFETY * sensitivity + relative * distance)

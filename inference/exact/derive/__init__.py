@@ -1,17 +1,18 @@
 """The exact posterior of a conjugate PyMC model, read off its log density."""
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pymc as pm
-from pymc.distributions.censored import CensoredRV
 
+from ....core.system.exclusive import exclusive
 from ....core.variables import Values
-from ...programs.pymc.natural import Bridge
+from ...programs import as_program
+from ...programs.program import Program, UnboundedError
+from ...programs.start import NO_START, feasible_start
 from .derived import Derived
-from .solve import solve
-from .supports import feasible_start, finite_ranges, probe_support, require_whole_support
-from .target import NotConjugate, Target, require_small
+from .fitting import fit
+from .supports import probe_support, require_whole_support
+from .target import NotConjugate, Surveyed, not_conjugate, require_small
 
 __all__ = ["NotConjugate", "derive", "derive_quickly"]
 
@@ -20,49 +21,54 @@ _STRIDE = 3
 _NORMALISED = 1e-6
 
 
-def derive(program: pm.Model) -> Derived:
+@exclusive
+def derive(program: Any) -> Derived:
     """The exact posterior and evidence of a conjugate model, or else `NotConjugate`.
 
     The families are Beta, Dirichlet, Gamma, inverse-gamma, normal, normal-inverse-gamma,
     normal-gamma, normal-inverse-Wishart, normal-Wishart, finite discrete, and independent
     products of these. The answer is confirmed at fresh points, far into the tails.
     """
-    bridge = Bridge(program)
-    target, start, prior_points = _survey(bridge, _PRIOR_POINTS)
-    blocks, log_integral = solve(target, start, prior_points)
-    is_proper = bool(prior_points) or _integrates_to_one(bridge, target, start)
-    return Derived(target.layout, blocks, log_integral if is_proper else None)
+    density = as_program(program)
+    target, prior_points = _survey(density, _PRIOR_POINTS)
+    blocks, log_integral = fit(target, prior_points)
+    is_proper = bool(prior_points) or _integrates_to_one(density, target)
+    return _described(Derived(target.layout, blocks, log_integral if is_proper else None))
 
 
-def derive_quickly(bridge: Bridge) -> Derived:
+def derive_quickly(program: Program) -> Derived:
     """As `derive`, for the message of a verdict: with no evidence, and fewer confirmations."""
-    target, start, prior_points = _survey(bridge, _PRIOR_POINTS // _STRIDE)
-    return Derived(target.layout, solve(target, start, prior_points, _STRIDE)[0], None)
+    target, prior_points = _survey(program, _PRIOR_POINTS // _STRIDE)
+    return _described(Derived(target.layout, fit(target, prior_points, _STRIDE)[0], None))
 
 
-def _survey(bridge: Bridge, count: int) -> tuple[Target, Values, list[Values]]:
-    """The log density with its supports, a point inside them, and draws from the prior."""
-    require_small(bridge.variables.values())
-    prior_points = bridge.prior_points(count, np.random.default_rng(0))
-    ranges = finite_ranges(bridge)
-    start = feasible_start(bridge, prior_points, ranges)
-    variables = [
-        probe_support(each, bridge.log_density, start) for each in bridge.variables.values()
-    ]
-    require_whole_support(bridge, variables, start)
-    is_censored = any(isinstance(rv.owner.op, CensoredRV) for rv in bridge.program.observed_RVs)
-    target = Target(variables, lambda point: bridge.evaluate(point)[:2], ranges, is_censored)
-    return target, start, prior_points
+def _described(derived: Derived) -> Derived:
+    """A variable whose entries are in different families is refused now, and not on first use."""
+    _ = derived.parameters
+    return derived
 
 
-def _integrates_to_one(bridge: Bridge, target: Target, start: Values) -> bool:
-    """Whether a prior that PyMC cannot draw from, such as a CustomDist, is proper even so."""
-
-    def log_prior(point: Values) -> tuple[float, float]:
-        value = bridge.evaluate(point).log_prior
-        return value, target.assumed_magnitude(value)
-
+def _survey(program: Program, count: int) -> tuple[Surveyed, list[Values]]:
+    """The log density with its supports, and draws from the prior."""
+    require_small(program.variables.values())
+    prior_points = program.prior_points(count, np.random.default_rng(0))
     try:
-        return abs(solve(replace(target, evaluate=log_prior), start)[1]) < _NORMALISED
+        ranges = program.finite_ranges()
+    except UnboundedError as error:
+        raise not_conjugate(str(error)) from None
+    if (start := feasible_start(program, prior_points, ranges)) is None:
+        raise NotConjugate(NO_START)
+    variables = [
+        probe_support(each, program.log_density, start) for each in program.variables.values()
+    ]
+    require_whole_support(program, variables, start)
+    return Surveyed(program, variables, ranges, start), prior_points
+
+
+def _integrates_to_one(program: Program, target: Surveyed) -> bool:
+    """Whether a prior that PyMC cannot draw from, such as a CustomDist, is proper even so."""
+    prior = Surveyed(program, target.layout.variables, target.ranges, target.initial_point(), True)
+    try:
+        return abs(fit(prior)[1]) < _NORMALISED
     except NotConjugate:
         return False

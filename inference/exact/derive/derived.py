@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,10 @@ from scipy import stats
 from ....core.laws.law import Law
 from ....core.parameters import Parameter
 from ....core.types import Array
-from ....core.variables import Variable
+from ....core.variables import Layout, Variable
 from .block import Block, Marginal
 from .descriptions import Description, describe_claimed
-from .target import Layout, not_conjugate
+from .target import not_conjugate
 
 _LINES = 30
 
@@ -24,17 +25,22 @@ class Derived(Law):
 
     def __init__(self, layout: Layout, blocks: Sequence[Block], log_evidence: float | None) -> None:
         self.layout, self._blocks, self._log_evidence = layout, blocks, log_evidence
-        self.marginals: dict[int, Marginal] = {}
-        for block in blocks:
-            self.marginals.update(zip(block.places.tolist(), block.marginals(), strict=True))
-        self._parameters = [
-            _parameter(variable, [self.marginals[at] for at in layout.places[variable.name].flat])
-            for variable in layout.variables
-        ]
+        self.variables = {variable.name: variable for variable in layout.variables}
 
-    @property
+    @cached_property
+    def entries(self) -> dict[int, Marginal]:
+        """By their place in the flat vector."""
+        pairs = (zip(each.places.tolist(), each.marginals(), strict=True) for each in self._blocks)
+        return dict(chain.from_iterable(pairs))
+
+    @cached_property
     def parameters(self) -> list[Parameter]:
-        return self._parameters
+        return [
+            _parameter(
+                variable, [self.entries[at] for at in self.layout.places[variable.name].flat]
+            )
+            for variable in self.layout.variables
+        ]
 
     @property
     def log_evidence(self) -> float | None:
@@ -50,7 +56,7 @@ class Derived(Law):
     def describe(self, places: Array) -> Description | None:
         """The marginal of some entries of the flat vector, if it has a named family."""
         places = np.ravel(places)
-        if len(places) == 1 and "values" not in (entry := self.marginals[places[0]]).arguments:
+        if len(places) == 1 and "values" not in (entry := self.entries[places[0]]).arguments:
             return None if entry.moments else describe_claimed(entry.family(**entry.arguments))
         owners = [block for block in self._blocks if np.isin(places, block.places).all()]
         return owners[0].describe(places) if owners else None

@@ -11,9 +11,10 @@ from scipy import stats
 from scipy.special import log_softmax
 
 from ....core.types import Array
+from ...programs.start import MAX_STATES
 from .block import OUTSIDE, Marginal
 from .descriptions import Description, finite_description
-from .target import MAX_STATES, Target, not_conjugate, too_large
+from .target import Surveyed, not_conjugate, too_large
 
 _CONTEXTS = 2
 
@@ -60,12 +61,12 @@ class Finite:
         return finite_description(states, np.exp(self.log_chances))
 
 
-def fit_finite(target: Target, x: Array) -> list[Finite]:
+def fit_finite(target: Surveyed, x: Array) -> list[Finite]:
     """One joint table or, if that is too large, a table apiece for the independent entries."""
     places = target.layout.scalars("discrete")
     if not places.size:
         return []
-    bounds = [target.ranges[each.name] for each in target.variables if each.discrete]
+    bounds = [target.ranges[each.name] for each in target.variables.values() if each.discrete]
     low, high = (np.concatenate([np.ravel(pair[end]) for pair in bounds]) for end in (0, 1))
     choices = {at: range(a, b + 1) for at, a, b in zip(places, low, high, strict=True)}
     if (total := sum(map(len, choices.values()))) > MAX_STATES:
@@ -98,7 +99,7 @@ def fit_finite(target: Target, x: Array) -> list[Finite]:
     return free + ([table(x, linked)] if linked else [])
 
 
-def _enumerate(target: Target, x: Array, places: Array, choices: Sequence[range]) -> Finite:
+def _enumerate(target: Surveyed, x: Array, places: Array, choices: Sequence[range]) -> Finite:
     states, moved = np.array(list(product(*choices))), x.copy()
     values = np.empty(len(states))
     for row, state in enumerate(states):

@@ -12,7 +12,7 @@ from scipy.linalg import solve_triangular
 from ....core.types import Array
 from .block import Marginal
 from .descriptions import Description, cleaned, normal_description
-from .target import MAX_CORRELATED, Target, improper, too_large
+from .target import MAX_CORRELATED, Surveyed, improper, too_large
 
 _PASSES = 6
 _WELL_CONDITIONED = 0.1
@@ -52,7 +52,7 @@ class Normals:
         return normal_description(self.mean[rows], self.spread[rows] @ self.spread[rows].T)
 
 
-def fit_normals(target: Target, x: Array, places: Array, basis: Array | None = None) -> Normals:
+def fit_normals(target: Surveyed, x: Array, places: Array, basis: Array | None = None) -> Normals:
     """The conditional distribution of real entries. `basis` is a guess at its `spread`.
 
     Each pass measures the curvature along the previous pass's spread, so the last one works
@@ -83,7 +83,7 @@ def fit_normals(target: Target, x: Array, places: Array, basis: Array | None = N
     raise improper(f"its log density does not fall as a quadratic in every direction of {name}")
 
 
-def _recentred(target: Target, x: Array, places: Array, spread: Array) -> Array:
+def _recentred(target: Surveyed, x: Array, places: Array, spread: Array) -> Array:
     """A last Newton step. Its steps are narrow, as wide ones cancel among collinear columns."""
     width = max(1, math.sqrt(target.measure(x)[1]))
     rise = _along(target, x, places, width * spread)
@@ -91,9 +91,9 @@ def _recentred(target: Target, x: Array, places: Array, spread: Array) -> Array:
     return np.asarray(x[places] + spread @ slope)
 
 
-def curvature(target: Target, x: Array, places: Array, direction: Array) -> tuple[float, float]:
+def curvature(target: Surveyed, x: Array, places: Array, direction: Array) -> tuple[float, float]:
     """A multiple of `direction` wide enough to show it, and the second difference over that."""
-    middle, size = target.measure(x)
+    middle, size = target.measure(x)[:2]
     moved = direction != 0
     step = max(1, np.min(np.abs(x[places][moved] / direction[moved])) * 1e-6)
     while step < 1e70:
@@ -108,7 +108,7 @@ def curvature(target: Target, x: Array, places: Array, direction: Array) -> tupl
     raise improper(f"its log density does not fall as a quadratic in {name}")
 
 
-def _along(target: Target, x: Array, places: Array, basis: Array) -> Callable[[Array], float]:
+def _along(target: Surveyed, x: Array, places: Array, basis: Array) -> Callable[[Array], float]:
     middle = target.measure(x)[0]
     return lambda weights: target.at(x, places, x[places] + basis @ weights) - middle
 

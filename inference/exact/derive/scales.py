@@ -19,7 +19,7 @@ from scipy.special import multigammaln
 from ....core.types import Array
 from .block import OUTSIDE, Marginal, log_step
 from .descriptions import NEGLIGIBLE, Description, scale_description, student_description
-from .target import Target, improper
+from .target import Surveyed, improper
 
 _FAR = 1e50
 _PASSES = 6
@@ -158,7 +158,7 @@ class Scale:
         return mean, math.sqrt(spread / (excess * (excess - 1) ** 2 * (excess - 3)))
 
 
-def fit_scale(target: Target, x: Array, places: Array) -> Scale:
+def fit_scale(target: Surveyed, x: Array, places: Array) -> Scale:
     """The conditional distribution of one scale, with no normals attached.
 
     Where the precision is huge only tr(ΨQ) matters, and where it is tiny only log det Q.
@@ -197,7 +197,7 @@ def fit_scale(target: Target, x: Array, places: Array) -> Scale:
     raise improper(f"its log density is not that of a Gamma, a Wishart or their inverse in {name}")
 
 
-def _fit_nearby(target: Target, x: Array, places: Array) -> Scale:
+def _fit_nearby(target: Surveyed, x: Array, places: Array) -> Scale:
     """A Gamma or its inverse by least squares, where the far points would underflow."""
     ratios, here = np.geomspace(1 / 4, 4, 9), x[places].item()
     values = [target.at(x, places, np.array(here * ratio)) for ratio in ratios]

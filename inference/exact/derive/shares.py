@@ -10,7 +10,7 @@ from scipy.special import betaln, xlogy
 from ....core.types import Array
 from .block import OUTSIDE, Marginal, log_step
 from .descriptions import Description
-from .target import Target
+from .target import Surveyed
 
 _SHRINK = 1e-40
 _SMALLEST_CENTRE = 1e-13
@@ -60,7 +60,7 @@ class Shares:
         return Description("Dirichlet", {"alpha": self.alpha}) if is_whole else None
 
 
-def fit_shares(target: Target, x: Array, places: Array) -> Shares:
+def fit_shares(target: Surveyed, x: Array, places: Array) -> Shares:
     """Shrink each share in turn: the fall of the log density gives its exponent."""
     centre = _normalised(_all_shares(x[places]))
     probes = [centre, *map(_normalised, centre * np.where(np.eye(len(centre)), _SHRINK, 1))]

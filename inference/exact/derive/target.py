@@ -1,22 +1,17 @@
 """The log density to be recognised, as a function of one flat vector."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable
 
 import numpy as np
 
 from ....core.errors import InputError
 from ....core.types import Array, Point
-from ....core.variables import Support, Values, Variable, describe_point
+from ....core.variables import Values, Variable, describe_point
+from ...programs.program import Evaluation, Program, Ranges
 
 MAX_SCALARS = 500
 MAX_CORRELATED = 100
-MAX_STATES = 10_000
-
-type Ranges = Mapping[str, tuple[Array, Array]]
-"""The lowest and highest value of each entry of each discrete variable."""
 
 
 class NotConjugate(InputError):  # noqa: N818
@@ -41,72 +36,29 @@ def require_small(variables: Iterable[Variable]) -> None:
         raise too_large(scalars, "unknown scalars", MAX_SCALARS)
 
 
-class Layout:
-    """Where each variable lies in the flat vector."""
+class Surveyed(Program):
+    """A program, or its prior alone, with the supports that trying values has settled."""
 
-    def __init__(self, variables: Sequence[Variable]) -> None:
-        self.variables = variables
-        self.labels = [label for variable in variables for label in variable.labels]
-        ends = np.cumsum([variable.size for variable in variables])
-        self.places = {
-            variable.name: np.arange(end - variable.size, end).reshape(variable.shape)
-            for variable, end in zip(variables, ends, strict=True)
-        }
+    def __init__(
+        self,
+        program: Program,
+        variables: Iterable[Variable],
+        ranges: Ranges,
+        start: Values,
+        prior_only: bool = False,
+    ) -> None:
+        self.variables = {variable.name: variable for variable in variables}
+        self.ranges, self.is_censored = ranges, program.is_censored
+        self._program, self._start, self._prior_only = program, start, prior_only
 
-    def flatten(self, point: Point) -> Array:
-        return np.concatenate([np.ravel(point[name]) for name in self.places], dtype=float)
+    def initial_point(self) -> Values:
+        return self._start
 
-    def unflatten(self, x: Array) -> Values:
-        """Leading axes of `x` are kept."""
-        values = {name: x[..., at] for name, at in self.places.items()}
-        for variable in self.variables:
-            if variable.discrete:
-                values[variable.name] = values[variable.name].astype(np.int64)
-        return values
+    def evaluate(self, point: Point) -> Evaluation:
+        found = self._program.evaluate(point)
+        return Evaluation.of_sum(found.log_prior) if self._prior_only else found
 
-    def units(self, support: Support, axes: int = 0) -> list[Array]:
-        """The places of every scalar, vector or matrix that has this support."""
-        units: list[Array] = []
-        for variable in self.variables:
-            if variable.support == support:
-                event = variable.shape[len(variable.shape) - axes :] or (1,)
-                units += list(self.places[variable.name].reshape(-1, *event))
-        return units
-
-    def scalars(self, support: Support) -> Array:
-        return np.array(self.units(support), dtype=np.intp).ravel()
-
-    def name(self, at: Array) -> str:
-        """What to call some entries: by their variable's name where they are all of it."""
-        chosen = set(np.ravel(at))
-        names: list[str] = []
-        for name, places in self.places.items():
-            labels = [self.labels[place] for place in places.ravel() if place in chosen]
-            if len(labels) == places.size:
-                labels = [name]
-            names += labels if len(labels) <= 3 else [f"{labels[0]} ... {labels[-1]}"]
-        return ", ".join(names)
-
-
-@dataclass(frozen=True, eq=False)
-class Target:
-    variables: Sequence[Variable]
-    evaluate: Callable[[Values], tuple[float, float]]
-    """A point's log density, and the size of the terms added up, which sets its rounding error."""
-    ranges: Ranges
-    is_censored: bool = False
-    """PyMC takes the logarithm of a survival probability, which underflows at large rates."""
-
-    @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.variables)
-
-    @staticmethod
-    def assumed_magnitude(log_density: float) -> float:
-        """A generous size for terms that are known only by their sum."""
-        return 100 * (abs(log_density) + 100)
-
-    def measure(self, x: Array) -> tuple[float, float]:
+    def measure(self, x: Array) -> Evaluation:
         return self.evaluate(self.layout.unflatten(x))
 
     def at(self, x: Array, places: Array, values: Array) -> float:

@@ -89,3 +89,13 @@ def longest_data(outputs: Sequence[Any]) -> int:
     return max(
         (max(each.shape, default=1) for each in held if isinstance(each, np.ndarray)), default=1
     )
+
+
+def count_violations(terms: Sequence[Any]) -> Any:
+    """A constraint is a switch to -inf."""
+    switches = [
+        each
+        for each in ancestors(terms)
+        if each.owner and isinstance(getattr(each.owner.op, "scalar_op", None), ps.Switch)
+    ]
+    return sum((pt.eq(each, -np.inf).sum() for each in switches), pt.zeros(()))

@@ -1,7 +1,7 @@
 """A PyMC model as a sampler sees it: a density on flat, unconstrained points."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
@@ -19,11 +19,13 @@ from pytensor.graph.rewriting.basic import dfs_rewriter, node_rewriter
 from pytensor.graph.rewriting.utils import rewrite_graph
 
 from ....core.errors import InputError, listing
-from ....core.types import Array
+from ....core.types import Array, Point
+from ....core.variables import Values, unlabelled
+from ..program import Evaluation, Program
 from ..tape import Tape, Untraceable, trace
 from .interpreter import without_c_compiler
 
-type LogDensity = Callable[[Array], tuple[float, Array]]
+type Gradient = Callable[[Array], tuple[float, Array]]
 """From a flat point to the log density and its gradient."""
 
 
@@ -46,42 +48,46 @@ def _pairwise(_: Any, node: Any) -> list[Any] | None:
     return [reduce(node.op, node.inputs).astype(node.outputs[0].dtype)]
 
 
-class Target:
-    """Graphs are built once and data are read at each use, so `pm.set_data` needs no new one."""
+class Unconstrained(Program):
+    """The variables are PyMC's transformed ones, and the density includes their Jacobian.
 
-    def __init__(self, program: pm.Model) -> None:
-        self.program = program
-        self.variables = program.value_vars
+    Graphs are built once and data are read at each use, so `pm.set_data` needs no new one.
+    """
+
+    def __init__(self, model: pm.Model) -> None:
+        self.model, self._inputs = model, model.value_vars
         with without_c_compiler():
-            self._support_point = make_initial_point_fn(model=program)
+            self._support_point = make_initial_point_fn(model=model)
+        self.variables = {
+            name: unlabelled(name, value.shape, "real" if value.dtype.kind == "f" else "discrete")
+            for name, value in self.initial_point().items()
+        }
+        self._shapes = [variable.shape for variable in self.variables.values()]
+
+    def initial_point(self) -> Values:
         point = self._support_point(0)
-        self.layout = {variable.name: np.shape(point[variable.name]) for variable in self.variables}
-        self._shapes = list(self.layout.values())
-        self._ends = np.cumsum([np.prod(shape, dtype=int) for shape in self._shapes])
+        return {each.name: np.asarray(point[each.name]) for each in self._inputs}
 
-    def flatten(self, point: Mapping[str, Array]) -> Array:
-        return np.concatenate([np.ravel(point[v.name]) for v in self.variables], dtype=float)
-
-    def unflatten(self, point: Array) -> dict[str, Array]:
-        return dict(zip(self.layout, self._split(point), strict=True))
+    def evaluate(self, point: Point) -> Evaluation:
+        return Evaluation.of_sum(self.reference(self.layout.flatten(point)))
 
     def centre(self, rng: np.random.Generator) -> Array:
         """Where PyMC would start, before jitter."""
-        return self.flatten(self._support_point(int(rng.integers(2**31))))
+        return self.layout.flatten(self._support_point(int(rng.integers(2**31))))
 
-    def traced(self) -> LogDensity:
+    def traced(self) -> Gradient:
         """The density with no compilation, or `Untraceable`."""
-        return TracedDensity(trace(self.variables, self._shapes, [self._logp]))
+        return TracedDensity(trace(self._inputs, self._shapes, [self._logp]))
 
     @cached_property
-    def compiled(self) -> LogDensity:
+    def compiled(self) -> Gradient:
         """The density from PyTensor's compiler, which keeps its own cache on disk."""
         try:
-            gradients = pytensor.grad(self._logp, self.variables, disconnected_inputs="ignore")
+            gradients = pytensor.grad(self._logp, self._inputs, disconnected_inputs="ignore")
         except (NotImplementedError, NullTypeGradError) as error:
             raise NoGradientError from error
         outputs = [self._logp, pt.concatenate([each.ravel() for each in gradients])]
-        function = pm.compile(self.variables, outputs, on_unused_input="ignore", trust_input=True)
+        function = pm.compile(self._inputs, outputs, on_unused_input="ignore", trust_input=True)
 
         def density(point: Array) -> tuple[float, Array]:
             value, gradient = function(*self._split(point))
@@ -101,8 +107,8 @@ class Target:
         return math.isclose(self.reference(point), value, rel_tol=1e-9, abs_tol=1e-3)
 
     def impossible(self, point: Array) -> InputError:
-        terms = self.program.basic_RVs + self.program.potentials
-        values = self._interpreted(self.program.logp(terms, sum=False))(point)
+        terms = self.model.basic_RVs + self.model.potentials
+        values = self._interpreted(self.model.logp(terms, sum=False))(point)
         names = [t.name for t, x in zip(terms, values, strict=True) if not np.isfinite(x).all()]
         return InputError(
             f"No starting point has a finite log density: see {listing(names) or 'its gradient'}. "
@@ -111,7 +117,7 @@ class Target:
 
     def outputs(self, points: Array) -> dict[str, Array]:
         """The model's own variables, deterministic ones included, at points[chain, draw]."""
-        names = [each.name for each in self.program.free_RVs + self.program.deterministics]
+        names = [each.name for each in self.model.free_RVs + self.model.deterministics]
         flat = points.reshape(-1, points.shape[-1])
         try:
             columns = self._traced_outputs(flat)
@@ -124,7 +130,7 @@ class Target:
         }
 
     def _traced_outputs(self, points: Array) -> list[Array]:
-        columns = trace(self.variables, self._shapes, self._outputs).at_each(points)
+        columns = trace(self._inputs, self._shapes, self._outputs).at_each(points)
         for at in (0, len(points) // 2, -1):
             for ours, theirs in zip(columns, self._reference_outputs(points[at]), strict=True):
                 if not np.allclose(ours[at], theirs, rtol=1e-6, atol=1e-12, equal_nan=True):
@@ -133,7 +139,7 @@ class Target:
 
     @cached_property
     def _logp(self) -> Any:
-        return rewrite_pregrad(self.program.logp())
+        return rewrite_pregrad(self.model.logp())
 
     @cached_property
     def _reference(self) -> Any:
@@ -141,8 +147,8 @@ class Target:
 
     @cached_property
     def _outputs(self) -> Sequence[Any]:
-        program = self.program
-        return list(program.replace_rvs_by_values(program.free_RVs + program.deterministics))
+        model = self.model
+        return list(model.replace_rvs_by_values(model.free_RVs + model.deterministics))
 
     @cached_property
     def _reference_outputs(self) -> Any:
@@ -150,7 +156,7 @@ class Target:
 
     @cached_property
     def _compiled_outputs(self) -> Any:
-        return pm.compile(self.variables, self._outputs, on_unused_input="ignore")
+        return pm.compile(self._inputs, self._outputs, on_unused_input="ignore")
 
     def _interpreted(self, outputs: Sequence[Any]) -> Callable[[Array], list[Array]]:
         """Slow to run and quick to build: plain Python, with only the required rewrites."""
@@ -161,9 +167,9 @@ class Target:
         outputs = rewrite_graph(list(outputs), include=(), custom_rewrite=rewrites, clone=True)
         with without_c_compiler():
             mode = Mode("py", "minimum_compile")
-            function = pm.compile(self.variables, outputs, mode=mode, on_unused_input="ignore")
+            function = pm.compile(self._inputs, outputs, mode=mode, on_unused_input="ignore")
         return np.errstate(all="ignore")(lambda point: function(*self._split(point)))
 
     def _split(self, point: Array) -> list[Array]:
-        parts = zip(np.split(point, self._ends[:-1]), self._shapes, self.variables, strict=True)
-        return [part.reshape(shape).astype(variable.dtype) for part, shape, variable in parts]
+        places = self.layout.places
+        return [np.asarray(point[places[each.name]], each.dtype) for each in self._inputs]

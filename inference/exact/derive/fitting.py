@@ -10,14 +10,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....core.types import Array, Point
+from ....core.types import Array
+from ....core.variables import Values
 from .block import Block
 from .confirm import confirm
 from .finite import fit_finite
 from .normals import Normals, curvature, fit_normals
 from .scales import Scale, fit_scale
 from .shares import fit_shares
-from .target import Target, improper, not_conjugate
+from .target import Surveyed, improper, not_conjugate
 
 _SWEEPS = 2
 """The first finds the centre. There the log density is small, so the second keeps every digit."""
@@ -25,18 +26,18 @@ _LEAST_SHAPE = 1e-9
 _NO_SCALE = -1
 
 
-def solve(
-    target: Target, start: Point, more_points: Sequence[Point] = (), stride: int = 1
+def fit(
+    target: Surveyed, more_points: Sequence[Values] = (), stride: int = 1
 ) -> tuple[list[Block], float]:
     """The independent factors of the target, confirmed, and the logarithm of its integral."""
     with np.errstate(all="ignore"):
-        blocks = _fit(target, target.layout.flatten(start))
+        blocks = _fit(target, target.layout.flatten(target.initial_point()))
         return blocks, confirm(
             target, blocks, list(map(target.layout.flatten, more_points)), stride
         )
 
 
-def _fit(target: Target, x: Array) -> list[Block]:
+def _fit(target: Surveyed, x: Array) -> list[Block]:
     layout = target.layout
     share_places = layout.units("interval") + layout.units("simplex", 1)
     scale_places = [at[None] for at in layout.units("positive")] + layout.units("covariance", 2)
@@ -69,7 +70,7 @@ def _fit(target: Target, x: Array) -> list[Block]:
     return [*unscaled, *scales, *shares, *fit_finite(target, x)]
 
 
-def _reals_by_scale(target: Target, x: Array, diagonals: Sequence[int]) -> dict[int, Array]:
+def _reals_by_scale(target: Surveyed, x: Array, diagonals: Sequence[int]) -> dict[int, Array]:
     """The real entries, grouped by the place of the scale that sets their spread.
 
     Each scale is multiplied by a factor of its own, which then shows in the curvature of its reals.
@@ -93,7 +94,9 @@ def _reals_by_scale(target: Target, x: Array, diagonals: Sequence[int]) -> dict[
     return {owner: np.array(places) for owner, places in groups.items()}
 
 
-def _with_normals(target: Target, scale: Scale, normals: dict[int, Normals], held: Array) -> Scale:
+def _with_normals(
+    target: Surveyed, scale: Scale, normals: dict[int, Normals], held: Array
+) -> Scale:
     """Attach the normals, fitted at `held`, whose spread this scale sets."""
     diagonal = np.diag(scale.matrix_places)
     columns = [normals[place] for place in diagonal if place in normals]

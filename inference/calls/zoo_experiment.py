@@ -1,26 +1,23 @@
 """What a zoo model brings to a calibration: its prior, its likelihood and NUTS on its program."""
 
-import threading
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ....core.errors import InputError
-from ....core.model import Model
-from ....core.posterior import Posterior
-from ....core.statistics.reduction import Digest
-from ....core.tables.chunk import Chunk
-from ....core.tables.sources import open_table
-from ....core.types import Array, Point, Source
-from .experiment import Experiment
+from ...core.errors import InputError
+from ...core.model import Model
+from ...core.posterior import Posterior
+from ...core.statistics.reduction import Digest
+from ...core.system.exclusive import LOCK
+from ...core.tables.chunk import Chunk
+from ...core.tables.sources import open_table
+from ...core.types import Array, Point, Source
+from ..checks.calibration.experiment import Experiment
 
 if TYPE_CHECKING:
-    from ...programs.pymc.unconstrained import Target
-
-# PyTensor is not safe in threads, and each simulation puts its rows into the same program.
-_PYTENSOR = threading.Lock()
+    from ..programs.pymc.unconstrained import Unconstrained
 
 
 def zoo_experiment(model: Model, table: Source, sampler: Any, log_likelihood: Any) -> Experiment:
@@ -67,26 +64,29 @@ class _Simulator:
     def sample(self, data: pd.DataFrame, rng: np.random.Generator) -> dict[str, Array]:
         import pymc as pm
 
-        from ...programs.pymc.unconstrained import Target
-        from ...samplers.chains import Settings
-        from ...samplers.dispatch import run_chains
-        from ...samplers.large_data import is_large
+        from ..programs.pymc.unconstrained import Unconstrained
+        from ..samplers.dispatch import run_chains
+        from ..samplers.kernel import Settings
+        from ..samplers.large_data import is_large
 
-        with _PYTENSOR:
+        # Each simulation puts its rows into the same program.
+        with LOCK:
             if is_large(self.model, len(data)):
-                target = Target(self.model.collapsed_program(self._posterior(data).statistics))
+                target = Unconstrained(
+                    self.model.collapsed_program(self._posterior(data).statistics)
+                )
             else:
                 target = self._rowwise
                 rows = self.model.encode(Chunk.of_checked(data), self.prior.statistics)
-                pm.set_data(rows, model=target.program)
+                pm.set_data(rows, model=target.model)
             (chain,), _ = run_chains(target, Settings(draws=500, tune=200, chains=1), rng)
             return target.outputs(chain.points[np.newaxis])
 
     @cached_property
-    def _rowwise(self) -> "Target":
-        from ...programs.pymc.unconstrained import Target
+    def _rowwise(self) -> "Unconstrained":
+        from ..programs.pymc.unconstrained import Unconstrained
 
-        return Target(self.model.rowwise_program(self.design, self.prior.statistics))
+        return Unconstrained(self.model.rowwise_program(self.design, self.prior.statistics))
 
     def _posterior(self, data: pd.DataFrame) -> Posterior:
         latest = self._latest

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..core.laws.claims.base import Claim, DensityClaim
+from ..core.laws.law import Law
 from ..core.types import Array, Frozen
 
 _DRAWS, _SLOW_DRAWS, _DRAWN_NUMBERS = 20_000, 2_000, 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Law:
+class Marginal:
     """`states` names the values 0, 1, ... of a categorical scalar."""
 
     label: str
@@ -47,7 +47,7 @@ class Law:
         return np.asarray(self.marginal.cdf(values))
 
 
-def laws_of(claim: Claim) -> list[Law]:
+def marginals_of(claim: Law) -> list[Marginal]:
     marginals = {name: claim.marginals_of(name) for name in claim.variables}
     drawn = {}
     if any(each is None for entries in marginals.values() for each in entries):
@@ -55,17 +55,17 @@ def laws_of(claim: Claim) -> list[Law]:
         count = _SLOW_DRAWS if claim.slow_to_draw else min(_DRAWS, _DRAWN_NUMBERS // scalars + 100)
         for name, values in claim.draw(count, np.random.default_rng(0)).items():
             drawn[name] = np.sort(values.reshape(count, -1).T)
-    parameters = claim.density.parameters if isinstance(claim, DensityClaim) else ()
-    moments = {each.name: list(zip(*each.mean_and_sd(), strict=True)) for each in parameters}
+    known = [each for each in claim.parameters if each.moments or each.has_marginal.all()]
+    moments = {each.name: list(zip(*each.mean_and_sd(), strict=True)) for each in known}
     return [
-        Law(
+        Marginal(
             label,
             name,
             entry,
             marginals[name][entry],
             drawn[name][entry] if drawn else np.empty(0),
-            moments[name][entry] if moments else None,
-            claim.state_names(name),
+            moments[name][entry] if name in moments else None,
+            claim.parameter(name).states,
         )
         for name, variable in claim.variables.items()
         for entry, label in enumerate(variable.labels)

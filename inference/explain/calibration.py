@@ -1,0 +1,53 @@
+"""What a calibration found, in words."""
+
+import pandas as pd
+
+from ..checks.calibration import findings
+from ..checks.calibration.experiment import LOG_LIKELIHOOD
+from ..checks.check import Finding
+
+BLIND = "No log_likelihood was given, so a sampler that ignores the data would pass too."
+_DRAWS = {
+    "low": "the draws lie too low",
+    "high": "the draws lie too high",
+    "narrow": "the draws are too narrow, or off centre",
+    "wide": "the draws are too wide",
+    "uneven": "the ranks are not uniform",
+}
+_FIT = _DRAWS | {
+    "low": "the draws fit the data worse than the truth does",
+    "high": "the draws fit the data better than the truth does",
+}
+
+
+def words(found: Finding) -> str | None:
+    match found:
+        case findings.Uniform(quantities, simulations, shift):
+            return (
+                f"The ranks of {quantities:,} quantit{'y' if quantities == 1 else 'ies'} are "
+                f"uniform in {simulations:,} simulations. A steady shift of about {shift:.2g} "
+                "posterior sds would have been caught."
+            )
+        case findings.NotUniform(tests):
+            rows = worded(tests[:3]).itertuples()
+            sentences = [f"{row.quantity}: {row.finding} (p = {row.p_value:.1e})." for row in rows]
+            return " ".join(sentences + [f"{len(tests) - 3:,} more are off."] * (len(tests) > 3))
+        case findings.Failures(failed, simulations, commonest, count, first):
+            return (
+                f"{failed:,} of {simulations:,} simulations failed. In {count:,} (the first is "
+                f"number {first}), {commonest.rstrip('.')}."
+            )
+        case findings.TooFewSimulations(least):
+            return f"Run at least {least} simulations, and better some hundreds."
+        case findings.ShortChains():
+            return (
+                "Most simulations gave too few independent draws to show the posterior's width: "
+                "have the sampler return longer chains."
+            )
+    return None
+
+
+def worded(tests: pd.DataFrame) -> pd.DataFrame:
+    pairs = zip(tests["quantity"], tests["finding"], strict=True)
+    said = [(_FIT if quantity == LOG_LIKELIHOOD else _DRAWS)[way] for quantity, way in pairs]
+    return tests.assign(finding=said)
