@@ -35,7 +35,7 @@ class Scalar:
 
 def scalars_of(draws: xr.DataTree, claim: Law | None) -> list[Scalar]:
     """Draws may be bare arrays, so a variable that is claimed is labelled as the claim does."""
-    variables = variables_in(draws) | ({} if claim is None else claim.variables)
+    variables = variables_in(draws) | dict({} if claim is None else claim.variables)
     scalars = []
     for name, variable in variables.items():
         values = draws["posterior"][name].to_numpy()

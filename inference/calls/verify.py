@@ -84,7 +84,8 @@ def verify(
     # Explain.
     notes = []
     if identity and mcmc and not exact.claims_dependence:
-        identity, notes = None, [explained(identity).message]
+        notes.append(explained(identity).message)
+        identity = None
     if tree is not None:
         notes += verdicts.notes_on_draws(tree, exact, density.variables)
     notes += verdicts.marginals_agree_note(identity, mcmc, exact)

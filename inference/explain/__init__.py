@@ -5,7 +5,13 @@ from dataclasses import replace
 from ..checks.check import Check, Finding
 from . import calibration, conditional, corrections, draws, identity
 
-_VOCABULARIES = (identity, draws, conditional, calibration, corrections)
+_VOCABULARIES = (
+    identity.words,
+    draws.words,
+    conditional.words,
+    calibration.words,
+    corrections.words,
+)
 _MOST_CORRECTIONS = 3
 
 
@@ -27,5 +33,5 @@ def explained(check: Check) -> Check:
 
 
 def words(found: Finding) -> str:
-    said = (vocabulary.words(found) for vocabulary in _VOCABULARIES)
+    said = (vocabulary(found) for vocabulary in _VOCABULARIES)
     return next(each for each in said if each is not None)

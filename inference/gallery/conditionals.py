@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.special import expit, logit
 
 from ...core.types import Point
-from ..checks.conditional import verify_conditional
+from ..calls.verify_conditional import verify_conditional
 from ..checks.verdict import Verdict
 from .slip import Slip
 

@@ -40,13 +40,10 @@ class UnboundedError(Exception):
 class Program(ABC):
     """Points are dicts by variable name. The density need not be normalised."""
 
-    variables: Mapping[str, Variable]
-    """The unknowns, parents first."""
-    deterministics: Mapping[str, Variable] = {}
-    rows: int = 1
-    """The length of the longest array of data, as a guide to what a point costs."""
-    is_censored: bool = False
-    """Whether it takes the logarithm of a survival probability, which underflows."""
+    @cached_property
+    def variables(self) -> Mapping[str, Variable]:
+        """The unknowns, parents first. A subclass sets this, or computes it."""
+        raise NotImplementedError
 
     @abstractmethod
     def evaluate(self, point: Point) -> Evaluation: ...
@@ -66,6 +63,20 @@ class Program(ABC):
         return [self.evaluate(point) if self.contains(point) else OUTSIDE for point in points]
 
     # Abilities, with what holds for a program that lacks them.
+
+    @cached_property
+    def deterministics(self) -> Mapping[str, Variable]:
+        return {}
+
+    @cached_property
+    def rows(self) -> int:
+        """The length of the longest array of data, as a guide to what a point costs."""
+        return 1
+
+    @cached_property
+    def is_censored(self) -> bool:
+        """Whether it takes the logarithm of a survival probability, which underflows."""
+        return False
 
     def contains(self, point: Point) -> bool:
         """Whether a sampler could reach a point. A support can rule out what the density allows."""

@@ -40,7 +40,9 @@ def outside_support(scalar: Scalar) -> Outside | None:
     if not outside.any():
         return None
     chain, draw = np.argwhere(outside)[0]
-    return Outside(scalar.label, outside.sum(), scalar.name_of(values[chain, draw]), chain, draw)
+    return Outside(
+        scalar.label, int(outside.sum()), scalar.name_of(values[chain, draw]), chain, draw
+    )
 
 
 def outside_joint_support(
@@ -166,7 +168,7 @@ def copied_chains(scalar: Scalar) -> Copied | None:
     one, other = np.unravel_index(evidence.argmax(), evidence.shape)
     if evidence[one, other] < 7:
         return None
-    return Copied(scalar.label, (int(one), int(other)), alike[one, other])
+    return Copied(scalar.label, (int(one), int(other)), float(alike[one, other]))
 
 
 def repetition(scalar: Scalar) -> Repeated | None:

@@ -121,7 +121,8 @@ class Comparison:
     def worst_first(self) -> Array:
         """The probes that were compared, by how many tolerances they depart from the constant."""
         kept = np.flatnonzero(self.compared)
-        return kept[np.argsort(-np.abs(self.gap[kept] - self.constant) / self.tolerance[kept])]
+        excess = np.abs(self.gap[kept] - self.constant) / self.tolerance[kept]
+        return np.asarray(kept[np.argsort(-excess)])
 
     def table(self, most: int = 10) -> pd.DataFrame:
         kept = self.worst_first[:most]

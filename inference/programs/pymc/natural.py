@@ -1,7 +1,7 @@
 """A PyMC model in its natural parameters, with no Jacobian. It is cheap to set up."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -49,12 +49,12 @@ class PyMCProgram(Program):
         self._values = {rv: rv.type(name=rv.name) for rv in model.free_RVs}
 
     @cached_property
-    def variables(self) -> dict[str, Variable]:
+    def variables(self) -> Mapping[str, Variable]:
         start = self.initial_point()
         return {rv.name: self._describe(rv, start[rv.name].shape) for rv in self._values}
 
     @cached_property
-    def deterministics(self) -> dict[str, Variable]:
+    def deterministics(self) -> Mapping[str, Variable]:
         named = self.model.deterministics
         outputs = replace_rvs_by_values(named, rvs_to_values=self._values)
         values = quiet_function(list(self._values.values()), outputs)(*self._start())
