@@ -38,7 +38,7 @@ class FittedRows:
         return self.draws.thin(draw=step)
 
 
-def fitted_rows(verdict: Verdict) -> FittedRows | None:
+def fitted_rows(verdict: Verdict, origin: Origin | None) -> FittedRows | None:
     """None unless the draws can be put through a likelihood of a bearable size."""
     program = verdict.program
     if program is None or verdict.draws is None:
@@ -48,7 +48,6 @@ def fitted_rows(verdict: Verdict) -> FittedRows | None:
     if not all(name in draws and np.isfinite(draws[name]).all() for name in names):
         return None
     draws = draws[names].transpose("chain", "draw", ...)
-    origin = Origin.of(program)
     if origin is None or not (origin.collapsed or isinstance(verdict.claim, Posterior)):
         values = [
             program.rvs_to_values[each].eval(mode=PLAIN_PYTHON) for each in program.observed_RVs

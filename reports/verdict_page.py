@@ -164,7 +164,7 @@ class _Page:
             return None
         from .fitted_rows import fitted_rows
 
-        return fitted_rows(self._verdict)
+        return fitted_rows(self._verdict, self._origin)
 
     def _graph(self) -> Exhibit | None:
         if self._verdict.program is None:

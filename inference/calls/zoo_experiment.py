@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 
 def zoo_experiment(model: Model, table: Source, sampler: Any, log_likelihood: Any) -> Experiment:
+    model.require("simulate", "stream")
     design = open_table(table).whole()
     response = model.response
     lacks_response = response is not None and response not in design

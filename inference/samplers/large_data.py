@@ -14,7 +14,8 @@ _LARGE_CELLS = 10_000
 
 def is_large(model: Model, rows: int) -> bool:
     """Whether a zoo model on so many rows is sampled in its collapsed form."""
-    return rows > LARGE_ROWS or rows * len(model.columns) > _LARGE_CELLS
+    is_over = rows > LARGE_ROWS or rows * len(model.columns) > _LARGE_CELLS
+    return is_over and model.can("collapse")
 
 
 def collapsed_form(program: pm.Model) -> Unconstrained | None:

@@ -13,8 +13,10 @@ from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 import bayeszoo as bz
 from bayeszoo.baselines import ZooEstimator
 from bayeszoo.cli import main
+from bayeszoo.cli.programs import program_of
 from bayeszoo.core.model.abilities import HOOKS
 from bayeszoo.core.posterior import saved
+from bayeszoo.inference.samplers.large_data import collapsed_form
 from bayeszoo.models import find_model
 
 SAVED = Path(__file__).parents[1] / "saved/guests/tiny-process.json"
@@ -108,6 +110,7 @@ def test_the_least_model_verifies_and_its_page_says_what_it_lacks(process, tmp_p
             lambda model, table: bz.compare({"a": model}, table, folds=2),
             "score by exact leave-one-out",
         ),
+        (lambda model, table: bz.calibrate(model, table), "simulate"),
         (lambda model, table: ZooEstimator(model).fit(table[["x"]], table["y"]), "predict"),
     ],
 )
@@ -120,6 +123,13 @@ def test_a_model_that_keeps_its_rows_can_be_compared(process):
     model, table = process
     result = bz.compare({"curve": model}, table, folds=len(table), baselines=False)
     assert result.table.elpd_loo["curve"] == pytest.approx(model.fit(table).loo(table).elpd)
+
+
+def test_many_rows_stay_row_wise_without_a_collapsed_form():
+    table = pd.DataFrame({"days": np.arange(1.0, 6_001), "failed": 1})
+    with visiting("censored-waits") as cls:
+        model = cls("days", "failed")
+        assert collapsed_form(program_of(model.fit(table), table)) is None
 
 
 def test_commands_use_what_a_model_has(process, tmp_path):

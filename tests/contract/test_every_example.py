@@ -79,6 +79,12 @@ def test_both_programs_have_the_closed_forms_density(example):
     assert constants == pytest.approx([expected] * 4, rel=1e-10)
 
 
+def test_other_rows_can_be_put_into_the_program(example):
+    posterior, table = fitted(example, "stream")
+    rows = posterior.model.encode(bz.read_table(table).whole(), posterior.statistics)
+    assert set(rows) <= {each.name for each in posterior.model.to_pymc(table).data_vars}
+
+
 def test_draws_follow_the_marginals_and_the_summary(example):
     posterior, _ = fitted(example)
     draws = posterior.sample(20_000, random_seed=0).posterior
