@@ -1,6 +1,7 @@
 """Least squares and ridge by gradient descent, on all rows at once or on one at a time."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ _DECAY_TIME = 20
 """A decaying rate has halved once the steps add up to this many times 1 / curvature."""
 
 
+@dataclass(eq=False, repr=False)
 class GradientDescentRegressor(RegressorMixin, BaseEstimator):
     """Minimises |y - Xw - intercept|² + penalty |w|², as scikit-learn's Ridge does.
 
@@ -32,26 +34,15 @@ class GradientDescentRegressor(RegressorMixin, BaseEstimator):
     `path_` has the intercept and the weights after each step in `path_steps_`.
     """
 
-    def __init__(
-        self,
-        penalty: float = 0,
-        *,
-        method: str = "batch",
-        rate: float | None = None,
-        schedule: str = "constant",
-        standardize: bool = True,
-        max_iter: int | None = None,
-        tol: float = 1e-10,
-        random_seed: Seed = 0,
-    ) -> None:
-        self.penalty = penalty
-        self.method = method
-        self.rate = rate
-        self.schedule = schedule
-        self.standardize = standardize
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_seed = random_seed
+    penalty: float = 0
+    _: KW_ONLY
+    method: str = "batch"
+    rate: float | None = None
+    schedule: str = "constant"
+    standardize: bool = True
+    max_iter: int | None = None
+    tol: float = 1e-10
+    random_seed: Seed = 0
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._checked(X, y, reset=True)

@@ -3,6 +3,7 @@
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -19,21 +20,14 @@ from .neighbours import TIE
 from .votes import Voters
 
 
+@dataclass(eq=False, repr=False)
 class _KNN(BaseEstimator, ABC):
-    def __init__(
-        self,
-        k: int | Iterable[int] = 5,
-        *,
-        p: float = 2,
-        weights: str = "uniform",
-        standardize: bool = True,
-        cv: Any = 5,
-    ) -> None:
-        self.k = k
-        self.p = p
-        self.weights = weights
-        self.standardize = standardize
-        self.cv = cv
+    k: int | Iterable[int] = 5
+    _: KW_ONLY
+    p: float = 2
+    weights: str = "uniform"
+    standardize: bool = True
+    cv: Any = 5
 
     def fit(self, X: Any, y: Any) -> Self:
         """Keep the rows. Given several k, first choose `k_` by `cv`, with one search a fold."""

@@ -1,8 +1,9 @@
 """What the commands of the baselines and of `compare` share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from functools import wraps
+from typing import Any, NamedTuple
 
 import click
 import pandas as pd
@@ -12,11 +13,9 @@ from ..core.exhibits import Study
 from ..core.options import comma_separated
 from ..core.tables.chunk import Chunk
 from ..core.types import Source
-from .options import Reader
-from .output import print_json, print_table, progress
-
-if TYPE_CHECKING:
-    from ..baselines.analyses import Analysis
+from .options import Reader, seed_option, table_options
+from .output import csv_text, progress, table_text
+from .results import Result, result_options
 
 _MOST_KS = 1_000
 
@@ -34,14 +33,6 @@ def whole_numbers(text: str) -> list[int]:
     return numbers
 
 
-data_argument = click.argument("data", required=False)
-target_option = click.option("--target", help="The column to predict.  [required with DATA]")
-features_option = click.option(
-    "--features",
-    type=comma_separated,
-    metavar="A,B",
-    help="The columns to predict from.  [default: all others]",
-)
 task_option = click.option(
     "--task",
     type=click.Choice(["classification", "regression"]),
@@ -53,31 +44,53 @@ folds_option = click.option(
 ks_option = click.option(
     "--k", "ks", type=whole_numbers, metavar="K", help="Neighbours to try: 5, or 1,3,5, or 1-50."
 )
-report_option = click.option("--report", metavar="FILE", help="Write the figures as an HTML page.")
 
 
-def table_and_target(
-    data: str | None,
-    target: str | None,
-    read: Reader,
-    example: Callable[[], pd.DataFrame],
-    example_target: str,
-) -> tuple[Source, str]:
-    if data is None:
-        progress(f"No DATA given: using an example, to predict {target or example_target}.")
-        return example(), target or example_target
-    return read(data), required_target(target)
+class Problem(NamedTuple):
+    """What to predict from which table, as the flags have it."""
+
+    data: str | None
+    target: str | None
+    features: Sequence[str] | None
+    read: Reader
+    seed: int
+
+    def table_and_target(self, example: Callable[[], Source], own: str) -> tuple[Source, str]:
+        """Without DATA, the example and by default its `own` target."""
+        if self.data is None:
+            progress(f"No DATA given: using an example, to predict {self.target or own}.")
+            return example(), self.target or own
+        return self.given()
+
+    def given(self) -> tuple[Source, str]:
+        if self.target is None:
+            raise InputError("Name the column to predict with --target.")
+        return self.read(str(self.data)), self.target
 
 
-def required_target(target: str | None) -> str:
-    if target is None:
-        raise InputError("Name the column to predict with --target.")
-    return target
+def problem_options(function: Callable[..., Result]) -> Callable[..., None]:
+    """Add the flags of a `Problem`, which the command is passed first, and those of its result."""
+
+    @click.argument("data", required=False)
+    @click.option("--target", help="The column to predict.  [required with DATA]")
+    @click.option(
+        "--features",
+        type=comma_separated,
+        metavar="A,B",
+        help="The columns to predict from.  [default: all others]",
+    )
+    @result_options
+    @seed_option
+    @table_options
+    @wraps(function)
+    def with_problem(random_seed: int | None, **flags: Any) -> Result:
+        given = [flags.pop(name) for name in ("data", "target", "features", "read")]
+        return function(Problem(*given, seed=random_seed or 0), **flags)  # type: ignore[misc]
+
+    return with_problem
 
 
-def for_each_row(
-    rows: Chunk, columns: list[str], compute: Callable[[Chunk], pd.DataFrame]
-) -> pd.DataFrame:
+def for_each_row(rows: Chunk, columns: Any, compute: Callable[[Chunk], pd.DataFrame]) -> Any:
     """A row of output for each row of input: empty where a needed cell is missing."""
     from ..baselines.dataset import complete_rows
 
@@ -86,23 +99,12 @@ def for_each_row(
     return computed.astype(object).set_axis(positions[~rows.incomplete(columns)]).reindex(positions)
 
 
-def show(analysis: "Analysis", as_json: bool) -> None:
-    if as_json:
-        print_json({**analysis.facts, "table": analysis.table})
-    else:
-        print_table(analysis.table, digits=5)
-        click.echo(f"\n{analysis.conclusion}")
-
-
-def write_analysis(analysis: "Analysis", study: Study, data: str | None, path: str | None) -> None:
-    """The example's page, with this analysis in place of its own."""
-    credit = study.credit if data is None else ""
-    write_report(replace(study, exhibits=analysis.exhibits, credit=credit), path)
-
-
-def write_report(thing: Any, path: str | None) -> None:
-    if path is not None:
-        from ..reports import report
-
-        report(thing, path)
-        progress(f"Wrote {path}")
+def result_of(
+    analysis: Any, study: Study, data: str | None, rows: pd.DataFrame | None = None
+) -> Result:
+    """The page is the example's, with this analysis in it. Any `rows` are printed in its place."""
+    page = replace(study, exhibits=analysis.exhibits, credit=study.credit if data is None else "")
+    if rows is not None:
+        return Result(csv_text(rows), None, page)
+    text = f"{table_text(analysis.table, digits=5)}\n\n{analysis.conclusion}"
+    return Result(text, {**analysis.facts, "table": analysis.table}, page)

@@ -55,8 +55,9 @@ def table_options(function: Callable[..., Any]) -> Callable[..., Any]:
         given = {name: value for name, value in flags.items() if value or value == 0}
         return function(*arguments, read=partial(read_table, **given), **keywords)
 
-    for name, settings in reversed(_READING.items()):
-        click.option(flag_of(name), name, **settings)(with_reader)
+    # They go to the end of the help, and click lists a function's flags backwards.
+    reading = [click.Option([flag_of(name), name], **_READING[name]) for name in reversed(_READING)]
+    vars(with_reader)["__click_params__"] = reading + getattr(function, "__click_params__", [])
     return with_reader
 
 

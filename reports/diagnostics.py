@@ -5,13 +5,12 @@ from functools import cached_property
 from typing import Any
 
 import arviz as az
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from ..core.exhibits import Exhibit
-from ..core.exhibits.plotting import GREY
+from ..core.exhibits.plotting import GREY, subplots
 from .arviz_axes import collection
 from .panels import Health, Panel, panel
 from .scalars import Scalar, varied
@@ -103,15 +102,13 @@ class Diagnostics:
             return None
         tree = xr.DataTree.from_dict({"sample_stats": energy.to_dataset()})
         lowest = float(az.bfmi(tree)["energy"].min())
-        plots = az.plot_energy(
-            tree,
-            backend="matplotlib",
-            figure_kwargs={"figsize": (7.5, 2.3), "layout": "constrained"},
-            visuals={"legend": False},
-        )
-        figure = plots.get_viz("figure")
-        plt.close(figure)
-        densities = figure.axes[-1]
+        figure, (bfmi, densities) = subplots(1, 2, height=2.3, width_ratios=[1, 3])
+        parts = xr.Dataset(coords={"energy": ["marginal", "transition"]})
+        axes = xr.DataArray([bfmi, densities], {"column": ["bfmi", "energy"]})
+        layout = xr.DataTree(xr.Dataset({"figure": np.array(figure), "plot": axes}))
+        plots = az.PlotCollection(parts, layout, aes={"color": ["energy"]}, backend="matplotlib")
+        az.plot_energy(tree, plot_collection=plots, backend="matplotlib", visuals={"legend": False})
+        bfmi.set(title="BFMI", ylabel="chain", yticks=range(min(len(energy), _MOST_PLOTTED_CHAINS)))
         densities.set(title="energy")
         densities.legend(densities.collections, ["marginal", "transition"])
         caption = (

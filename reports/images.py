@@ -3,14 +3,12 @@
 import base64
 import io
 import re
-import warnings
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.collections import Collection, QuadMesh
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+
+from ..core.exhibits.plotting import style
+from ..core.system.exclusive import quietly
 
 _MOST_VECTOR_POINTS = 10_000
 _POINTS_PER_SHAPE = 6
@@ -20,14 +18,11 @@ _GEOMETRY = re.compile(r'<path d="[^"]*"|<use [^>]*>')
 _SPARE_DIGITS = re.compile(r"(?<=\d\.\d\d)\d+")
 
 
-def image_source(figure: Figure) -> str:
+def image_source(figure: Any) -> str:
     """A data URI. Inside an <img>, an SVG can run no script and fetch nothing."""
     _rasterise_dense_marks(figure)
     buffer = io.StringIO()
-    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "bayeszoo"}
-    with mpl.rc_context(settings), warnings.catch_warnings():
-        # The browser, not matplotlib, chooses the fonts.
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+    with style(), quietly():  # A missing glyph is no matter: the browser chooses the fonts.
         metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(buffer, format="svg", dpi=_RASTER_DPI, metadata=metadata)
     svg = _NOT_XML.sub("\ufffd", buffer.getvalue())
@@ -35,7 +30,7 @@ def image_source(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
-def _rasterise_dense_marks(figure: Figure) -> None:
+def _rasterise_dense_marks(figure: Any) -> None:
     """Turn the heaviest lines and clouds into pixels until the rest is light."""
     marks: list[Any] = [mark for axes in figure.axes for mark in (*axes.lines, *axes.collections)]
     total = 0
@@ -45,12 +40,15 @@ def _rasterise_dense_marks(figure: Figure) -> None:
             mark.set_rasterized(True)
 
 
-def _points(mark: Line2D | Collection) -> int:
+def _points(mark: Any) -> int:
+    from matplotlib.collections import QuadMesh
+    from matplotlib.lines import Line2D
+
     if isinstance(mark, Line2D):
         has_markers = mark.get_marker() not in ("None", "none", "", " ")
         return len(mark.get_path().vertices) * (_POINTS_PER_SHAPE if has_markers else 1)  # type: ignore[arg-type]
     if isinstance(mark, QuadMesh):
         return np.size(mark.get_coordinates()) * _POINTS_PER_SHAPE
     paths = mark.get_paths()
-    shapes = max(len(paths), len(mark.get_offsets()))  # type: ignore[arg-type]
+    shapes = max(len(paths), len(mark.get_offsets()))
     return sum(map(len, paths)) + shapes * _POINTS_PER_SHAPE

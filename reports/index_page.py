@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from .jobs import COLLECTIONS, Job, Outcome
-from .record import versions
 from .templating import render
 
 
@@ -25,7 +24,6 @@ def index_page(jobs: Sequence[Job], outcomes: Mapping[Job, Outcome], seed: int) 
         collections=COLLECTIONS,
         outcomes=outcomes,
         seed=seed,
-        versions=versions(),
     )
 
 

@@ -1,7 +1,6 @@
 """The work behind one page of `run`. A job is only names, so it can travel to any worker."""
 
 import sys
-import threading
 import time
 import traceback
 import warnings
@@ -10,17 +9,16 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from ..core.errors import DataWarning
 from ..core.exhibits import Example, Study
+from ..core.system.exclusive import LOCK
 from ..models import find_model, model_names
+from .study_page import study_page
 from .templating import render
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 INDEX = "index.html"
 
@@ -30,8 +28,6 @@ COLLECTIONS = {
     "comparison": ("Baselines", ".candidates"),
     "gallery": ("Slips that the verifier catches", "..inference.gallery"),
 }
-# matplotlib's settings, the warning filters and PyTensor's compiler belong to a whole process.
-_ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -82,14 +78,15 @@ def jobs_of(topic: str, seed: int) -> list[Job]:
 
 def perform(job: Job) -> Outcome:
     """Whatever goes wrong becomes the outcome, so that it costs only this page."""
-    with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
+    with LOCK, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DataWarning)
         start = time.perf_counter()
         try:
             subject = next(each for each in _subjects(job.topic) if each.slug == job.slug)
-            outcome = (
-                _verify(job, subject) if isinstance(subject, Example) else _study(job, subject)
-            )
+            if isinstance(subject, Example):
+                outcome = _verify(job, subject)
+            else:
+                outcome = Outcome(job, "done", page=study_page(subject, INDEX))
         except Exception as error:
             outcome = failure(job, f"{type(error).__name__}: {error}", traceback.format_exc())
         ours = (str(each.message) for each in caught if each.category is DataWarning)
@@ -113,17 +110,11 @@ def _verify(job: Job, example: Example) -> Outcome:
     return Outcome(job, verdict.status, verdict.headline, page, netcdf)
 
 
-def _netcdf(draws: "DataTree") -> bytes:
+def _netcdf(draws: Any) -> bytes:
     # On a Dask worker xarray would ask the cluster for a lock, which fails for a file in memory.
     dask = sys.modules.get("dask")
     with nullcontext() if dask is None else dask.config.set(scheduler="synchronous"):
         return bytes(draws.to_netcdf(engine="h5netcdf"))
-
-
-def _study(job: Job, study: Study) -> Outcome:
-    from .study_page import study_page
-
-    return Outcome(job, "done", page=study_page(study, INDEX))
 
 
 def _subjects(topic: str) -> Sequence[Example | Study]:

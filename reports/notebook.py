@@ -8,13 +8,13 @@ import pandas as pd
 from markupsafe import Markup
 
 from ..core.exhibits import Exhibit
+from ..core.exhibits.plotting import style
 from ..core.posterior import Posterior
+from .images import image_source
 from .tables import number, tabulate
 from .templating import render
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from ..inference.checks.verdict import Verdict
 
 _MOST_ROWS = 60
@@ -49,10 +49,8 @@ def table_html(heading: str, lead: str, frame: pd.DataFrame, notes: Iterable[str
     return render("notebook.html", heading=heading, lead=lead, table=table, notes=shown)
 
 
-def plot_posterior(posterior: Posterior) -> "Figure":
+def plot_posterior(posterior: Posterior) -> Any:
     """The model's first picture or, where none applies, the marginal densities."""
-    from ..core.exhibits.plotting import style
-
     figures = posterior.model.part("figures", optional=True)
     with style():
         exhibits = [] if figures is None else figures.exhibits(posterior)
@@ -61,7 +59,7 @@ def plot_posterior(posterior: Posterior) -> "Figure":
     # Jupyter draws a figure that pyplot never saw only if the figure says how.
     figure: Any = exhibit.figure
     figure._repr_html_ = partial(_figure_html, figure, exhibit.caption)
-    return figure  # type: ignore[no-any-return]
+    return figure
 
 
 def _marginals(posterior: Posterior) -> Exhibit:
@@ -72,10 +70,6 @@ def _marginals(posterior: Posterior) -> Exhibit:
     return Agreement(claim, (), passed=True).densities()
 
 
-def _figure_html(figure: "Figure", caption: str) -> str:
-    from ..core.exhibits.plotting import style
-    from .images import image_source
-
-    with style():
-        image = Markup('<img src="{}" alt="{}" style="max-width: 100%">')
-        return str(image.format(image_source(figure), caption))
+def _figure_html(figure: Any, caption: str) -> str:
+    image = Markup('<img src="{}" alt="{}" style="max-width: 100%">')
+    return str(image.format(image_source(figure), caption))

@@ -7,22 +7,19 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..core.exhibits.plotting import literal, shortened, subplots
+from ..core.exhibits.plotting import literal, panels, shortened
 
 
 def titled_axes(
     titles: Sequence[str], most_columns: int, height: float
 ) -> tuple[Figure, list[Any]]:
     rows = math.ceil(len(titles) / most_columns)
-    columns = math.ceil(len(titles) / rows)
-    figure, grid = subplots(rows, columns, height=height + 0.7 / rows, squeeze=False)
+    figure, grid = panels(len(titles), most_columns, height + 0.7 / rows)
     figure.get_layout_engine().set(h_pad=0.08, w_pad=0.1)
-    for spare in grid.flat[len(titles) :]:
-        spare.remove()
-    for axes, title in zip(grid.flat, titles, strict=False):
-        axes.set_title(literal(_wrapped(title, 84 // columns), 84))
+    for axes, title in zip(grid, titles, strict=True):
+        axes.set_title(literal(_wrapped(title, 84 // axes.get_gridspec().ncols), 84))
         axes.tick_params(labelsize=9)
-    return figure, list(grid.flat[: len(titles)])
+    return figure, grid
 
 
 def _wrapped(title: str, width: int) -> str:

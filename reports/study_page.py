@@ -9,11 +9,4 @@ from .templating import render
 def study_page(study: Study, index: str = "") -> str:
     with style():
         panels = [panel(exhibit) for exhibit in study.exhibits()]
-    return render(
-        "study.html",
-        title=study.title,
-        question=study.question,
-        credit=study.credit,
-        panels=panels,
-        index=index,
-    )
+    return render("study.html", **vars(study), panels=panels, index=index)

@@ -2,7 +2,6 @@
 
 import inspect
 import logging
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -17,6 +16,7 @@ from ..core.groups.comparison import group_exhibit
 from ..core.model import Origin
 from ..core.posterior import Posterior
 from ..core.posterior.estimates import summary_with_estimates
+from ..core.system.exclusive import quietly
 from ..inference.checks.check import Check
 from ..inference.checks.verdict import Verdict
 from .agreement import Agreement
@@ -25,7 +25,6 @@ from .estimates import estimates, facts, prior_sensitivity
 from .listings import sources
 from .panels import Panel, Section, panel
 from .ranks import calibration_ranks
-from .record import versions
 from .scalars import scalars_of
 from .templating import render
 from .typesetting import derivation
@@ -58,7 +57,6 @@ def verdict_page(
         sections=[section for section in sections if section.panels],
         index=index,
         draws_file=draws_file,
-        versions=versions(),
     )
 
 
@@ -209,7 +207,7 @@ def _quietly() -> Iterator[None]:
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             yield
     finally:
         logger.setLevel(level)

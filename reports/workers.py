@@ -1,46 +1,53 @@
 """Running jobs side by side, so that a worker's death costs only the job in hand."""
 
 import os
-import pickle
-import subprocess
-import sys
+import signal
 from collections.abc import Generator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, closing, suppress
-from queue import SimpleQueue
-from threading import Lock
+from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
+from contextlib import ExitStack, suppress
+from multiprocessing import Pipe, resource_tracker
+from threading import Thread
+from typing import Any
 
-import psutil
 from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
 from ..core.errors import warn
 from .jobs import Job, Outcome, failure, perform
 
-PROGRAM = f"{__package__}.worker"
-
 # Each worker holds most of a gigabyte, and past this many the longest job sets the pace.
 _MOST_WORKERS = 4
 _ONE_THREAD = {f"{each}_NUM_THREADS": "1" for each in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")}
+_DIED = "Its worker process died, perhaps for want of memory."
 
 
 def in_own_processes(jobs: Sequence[Job]) -> Generator[Outcome]:
-    """Outcomes as they come, from a process a core."""
-    count = min(cpu_count(), _MOST_WORKERS, len(jobs))
-    idle: SimpleQueue[_Worker] = SimpleQueue()
+    """Outcomes as they come, from a process a core. Each has its own pool, which a death breaks."""
+    waiting, busy = list(jobs), {}
+    lifeline, held = Pipe(duplex=False)
 
-    def on_idle_worker(job: Job) -> Outcome:
-        worker = idle.get()
+    def new_pool() -> Any:
+        environment = _ONE_THREAD | {"PYTHONSAFEPATH": "1"}
+        pool = ProcessPoolExecutor(1, initializer=_settle, initargs=[lifeline], env=environment)
+        pools.callback(pool.shutdown, kill_workers=True)
+        return pool
+
+    def hand_next(pool: Any) -> None:
         try:
-            return worker.perform(job)
-        finally:
-            idle.put(worker)
+            busy[_submit(pool, waiting[0])] = pool, waiting[0]
+            del waiting[0]
+        except BrokenExecutor:
+            hand_next(new_pool())
 
-    # The workers are closed first, which releases the threads that wait for them.
-    with ThreadPoolExecutor(count) as threads, ExitStack() as workers:
-        for _ in range(count):
-            idle.put(workers.enter_context(closing(_Worker())))
-        for future in as_completed([threads.submit(on_idle_worker, job) for job in jobs]):
-            yield future.result()
+    with lifeline, held, ExitStack() as pools:
+        for _ in range(min(cpu_count(), _MOST_WORKERS, len(jobs))):
+            hand_next(new_pool())
+        while busy:
+            done = next(as_completed(busy))
+            pool, job = busy.pop(done)
+            if waiting:
+                hand_next(pool)
+            yield failure(job, _DIED) if done.exception() else done.result()
 
 
 def in_executor(jobs: Sequence[Job], executor: Executor) -> Generator[Outcome]:
@@ -62,47 +69,25 @@ def in_executor(jobs: Sequence[Job], executor: Executor) -> Generator[Outcome]:
         yield from in_own_processes(lost)
 
 
-class _Worker:
-    """A plain subprocess. One from multiprocessing would run the caller's script again."""
+def _submit(pool: Executor, job: Job) -> Future[Outcome]:
+    """Ctrl-C is for the caller to handle, so a worker inherits deafness to it from its start."""
+    with ExitStack() as masks:
+        if os.name == "posix":
+            resource_tracker.ensure_running()  # Its start would lift the mask.
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            masks.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        return pool.submit(perform, job)
 
-    def __init__(self) -> None:
-        self._is_closed = False
-        self._lock = Lock()
-        self._start()
 
-    def perform(self, job: Job) -> Outcome:
-        try:
-            pickle.dump(job, self._process.stdin)
-            self._process.stdin.flush()
-            return pickle.load(self._process.stdout)  # type: ignore[no-any-return]
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            with self._lock:
-                if not self._is_closed:
-                    self._stop()
-                    self._start()
-            return failure(job, "Its worker process died, perhaps for want of memory.")
+def _settle(lifeline: Any) -> None:
+    """In a new worker. The lifeline ends when the caller does, however it does."""
 
-    def close(self) -> None:
-        with self._lock:
-            self._is_closed = True
-            self._stop()
+    def follow_the_caller() -> None:
+        with suppress(OSError):
+            lifeline.poll(None)
+        os._exit(0)
 
-    def _start(self) -> None:
-        self._process = psutil.Popen(
-            [sys.executable, "-P", "-m", PROGRAM],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            # Out of reach of Ctrl-C, which is for the caller to handle.
-            start_new_session=True,
-        )
-
-    def _stop(self) -> None:
-        with suppress(psutil.NoSuchProcess):
-            for process in (*self._process.children(recursive=True), self._process):
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-        self._process.wait()
-        self._process.stdout.close()
-        with suppress(BrokenPipeError):
-            self._process.stdin.close()
+    Thread(target=follow_the_caller, daemon=True).start()
+    os.dup2(2, 1)  # Whatever a library prints is no result.
+    # Compiled models would pass for a leak, and get the worker replaced.
+    process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")

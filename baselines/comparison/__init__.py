@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError, tail_probability, warn
+from ...core.system.exclusive import LOCK
 from ...core.system.progress import progress_bar
 from ...core.types import Seed, Source
 from ..dataset import fewest_training_rows
@@ -81,7 +82,7 @@ def _announce_rows_never_held_out(kept: Any, place: Any) -> None:
 @contextmanager
 def _speaking_of(name: str) -> Iterator[None]:
     """Put a model's name on its errors, and on its first warning of each kind."""
-    with warnings.catch_warnings(record=True) as caught:
+    with LOCK, warnings.catch_warnings(record=True) as caught:
         try:
             yield
         except ValueError as error:

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from ...core.exhibits import Exhibit
-from ...core.exhibits.plotting import BLUE, GREY, RED, literal, subplots
+from ...core.exhibits.plotting import BLUE, GREY, RED, literal, name_rows, subplots
 from .differences import UNCALLED, WORSE, reliability
 from .wording import RULE, SCORES
 
@@ -35,7 +34,7 @@ def differences(table: pd.DataFrame) -> Exhibit:
         limits = (-0.4 * reach, 1.04 * reach) if score == "rmse" else (-1.04 * reach, 0.4 * reach)
         axes.set(xlim=limits, xlabel=f"{SCORES[score]} minus the best")
         axes.locator_params(axis="x", nbins=4)
-    _name_rows(panels[0, 0], table.index)
+    name_rows(panels[0, 0], table.index)
     caption = (
         "Cross-validation on the same folds. Circles are Bayesian models and squares baselines; "
         f"bars are two paired standard errors, and arrows point off the scale. {RULE}"
@@ -64,7 +63,7 @@ def _coverage(held_out: Mapping[str, pd.DataFrame], rows: int, level: float) -> 
     axes.axvline(level, color=GREY, linewidth=1)
     axes.plot([each["covered"].mean() for each in held_out.values()], range(len(held_out)), "o")
     axes.set_xlabel(f"share of held-out rows inside their {level * 100:g}% interval")
-    _name_rows(axes, list(held_out))
+    name_rows(axes, list(held_out))
     caption = (
         "Honest intervals land in the grey band 19 times in 20. To its left they are too narrow, "
         "and to its right too wide."
@@ -80,19 +79,9 @@ def _reliability(held_out: Mapping[str, pd.DataFrame]) -> Exhibit:
         lines += axes.plot(bins["confidence"], bins["correct"], marker=marker, linewidth=1, ms=4)
     axes.axline((1, 1), slope=1, color=GREY, linewidth=1, zorder=0)
     axes.set(xlabel="probability given to the predicted class", ylabel="share that was right")
-    figure.legend(lines, list(map(_label, held_out)), loc="outside right upper", fontsize=9)
+    figure.legend(lines, [literal(x, 40) for x in held_out], loc="outside right upper", fontsize=9)
     caption = (
         "A calibrated model follows the diagonal; below it, it is too sure of itself. Points "
         f"with fewer than {_FEWEST_ROWS_A_BIN} rows are not drawn, and those with few are noisy."
     )
     return Exhibit("Calibration", caption, figure)
-
-
-def _name_rows(axes: Any, names: Any) -> None:
-    axes.set_yticks(range(len(names)), list(map(_label, names)))
-    axes.set_ylim(len(names) - 0.5, -0.5)
-
-
-def _label(name: object) -> str:
-    text = str(name)
-    return literal(text if len(text) <= 40 else f"{text[:19]}…{text[-20:]}")

@@ -1,17 +1,17 @@
 """The outcome of a comparison: a table, and what it does and does not settle."""
 
 from collections.abc import Mapping
-from html import escape
 
 import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, suggestion
-from ...core.exhibits import Exhibit, Study
+from ...core.exhibits import Exhibit, Study, notebook
 from ..dataset import Dataset
 from . import wording
 from .differences import Contest, calibration_error
 from .evidence import ExactScores, bayes_factors, comparable_evidences
+from .figures import calibration, differences
 
 
 class Comparison:
@@ -50,8 +50,6 @@ class Comparison:
         """The page that `report` writes."""
 
         def exhibits() -> list[Exhibit]:
-            from .figures import calibration, differences
-
             figures = [differences(self.table), *calibration(self.held_out, self.level)]
             return [Exhibit("The answer", " ".join(self.conclusions)), *figures, *self._sections()]
 
@@ -62,9 +60,7 @@ class Comparison:
         return "\n\n".join([self._question(), *tables, "\n".join(self.conclusions)]).rstrip()
 
     def _repr_html_(self) -> str:
-        sentences = "".join(f"<p>{escape(each)}</p>" for each in self.conclusions)
-        table = self.table.to_html(na_rep="", float_format="{:.4g}".format)
-        return f"<div><p><b>{escape(self._question())}</b></p>{table}{sentences}</div>"
+        return str(notebook().table_html(self._question(), " ".join(self.conclusions), self.table))
 
     def _question(self) -> str:
         target = "whole rows" if self.target is None else repr(self.target)

@@ -1,5 +1,7 @@
 """bayeszoo density"""
 
+from typing import Any
+
 import click
 import numpy as np
 import pandas as pd
@@ -9,14 +11,15 @@ from ...core.options import comma_separated
 from ...core.tables.chunk import Chunk
 from .. import baseline_commands as shared
 from .. import groups
-from ..options import Reader, json_option, seed_option, table_options
-from ..output import print_csv, progress
+from ..options import Reader, seed_option, table_options
+from ..output import progress
+from ..results import Result, result_options
 
 GROUP = groups.BASELINES
 
 
 @click.command("density")
-@shared.data_argument
+@click.argument("data", required=False)
 @click.option(
     "--columns", type=comma_separated, metavar="A,B", help="[default: all numeric columns]"
 )
@@ -29,22 +32,17 @@ GROUP = groups.BASELINES
 @click.option("--k", type=int, help="Neighbours.  [default: the square root of the rows]")
 @click.option("--predict", metavar="FILE", help="Print both densities at these rows, as CSV.")
 @click.option("--sample", type=int, metavar="N", help="Print N rows drawn from the kernel density.")
-@shared.report_option
-@json_option
+@result_options
 @seed_option
 @table_options
 def command(
     data: str | None,
-    columns: tuple[str, ...] | None,
-    width: float | None,
-    k: int | None,
     predict: str | None,
     sample: int | None,
-    report: str | None,
-    as_json: bool,
     random_seed: int | None,
     read: Reader,
-) -> None:
+    **settings: Any,
+) -> Result:
     """Estimate a density by kernels and by neighbours.
 
     \b
@@ -58,17 +56,16 @@ def command(
         raise InputError("--predict and --sample each print a table. Pass one of them.")
     if data is None:
         progress("No DATA given: using an example, the penguins' flipper lengths.")
-    analysis = analyse(studies.flippers() if data is None else read(data), columns, width, k)
+    analysis = analyse(studies.flippers() if data is None else read(data), **settings)
     names, estimators = list(analysis.table.index), analysis.estimators
 
     def densities(rows: Chunk) -> pd.DataFrame:
         X = pd.DataFrame(rows.matrix(names), columns=names)
         return pd.DataFrame({key: np.exp(x.score_samples(X)) for key, x in estimators.items()})
 
+    rows = None
     if predict is not None:
-        print_csv(shared.for_each_row(read(predict).whole(), names, densities))
+        rows = shared.for_each_row(read(predict).whole(), names, densities)
     elif sample is not None:
-        print_csv(pd.DataFrame(estimators["kernel"].sample(sample, random_seed), columns=names))
-    else:
-        shared.show(analysis, as_json)
-    shared.write_analysis(analysis, studies.DENSITY, data, report)
+        rows = pd.DataFrame(estimators["kernel"].sample(sample, random_seed), columns=names)
+    return shared.result_of(analysis, studies.DENSITY, data, rows)

@@ -8,16 +8,14 @@ import pandas as pd
 from ...core.tables.chunk import Chunk
 from .. import baseline_commands as shared
 from .. import groups
-from ..options import Reader, json_option, seed_option, table_options
-from ..output import print_csv, progress
+from ..output import progress
+from ..results import Result
 
 GROUP = groups.BASELINES
 
 
 @click.command("knn")
-@shared.data_argument
-@shared.target_option
-@shared.features_option
+@shared.problem_options
 @shared.task_option
 @shared.ks_option
 @click.option("--p", default=2.0, show_default=True, help="The Minkowski power; inf is allowed.")
@@ -28,23 +26,13 @@ GROUP = groups.BASELINES
 @shared.folds_option
 @click.option("--validation", metavar="FILE", help="Choose k on these rows instead of by folds.")
 @click.option("--predict", metavar="FILE", help="Print predictions for these rows, as CSV.")
-@shared.report_option
-@json_option
-@seed_option
-@table_options
 def command(
-    data: str | None,
-    target: str | None,
-    features: tuple[str, ...] | None,
+    problem: shared.Problem,
     task: str | None,
     validation: str | None,
     predict: str | None,
-    report: str | None,
-    as_json: bool,
-    random_seed: int | None,
-    read: Reader,
     **settings: Any,
-) -> None:
+) -> Result:
     """Predict by the k nearest rows, and choose k.
 
     \b
@@ -55,10 +43,10 @@ def command(
     from ...baselines.analyses.knn import analyse
     from ...baselines.dataset import Dataset
 
-    table, target = shared.table_and_target(data, target, read, studies.tumours, "diagnosis")
-    dataset = Dataset.read(table, target, features, task)
-    held_out = None if validation is None else read(validation).whole()
-    analysis = analyse(dataset, validation=held_out, random_seed=random_seed or 0, **settings)
+    table, target = problem.table_and_target(studies.tumours, "diagnosis")
+    dataset = Dataset.read(table, target, problem.features, task)
+    held_out = None if validation is None else problem.read(validation).whole()
+    analysis = analyse(dataset, validation=held_out, random_seed=problem.seed, **settings)
     model = analysis.estimators["knn"]
 
     def predictions(rows: Chunk) -> pd.DataFrame:
@@ -71,8 +59,7 @@ def command(
         return shares
 
     if predict is None:
-        shared.show(analysis, as_json)
-    else:
-        progress(analysis.conclusion)
-        print_csv(shared.for_each_row(read(predict).whole(), list(dataset.features), predictions))
-    shared.write_analysis(analysis, studies.KNN, data, report)
+        return shared.result_of(analysis, studies.KNN, problem.data)
+    progress(analysis.conclusion)
+    rows = shared.for_each_row(problem.read(predict).whole(), dataset.features, predictions)
+    return shared.result_of(analysis, studies.KNN, problem.data, rows)

@@ -1,3 +1,5 @@
+"""bayeszoo learn-structure"""
+
 import shlex
 from typing import Any
 
@@ -8,8 +10,8 @@ from ...models.bayes_net.structure import METHODS, learn_structure
 from ...models.bayes_net.structure.scores import SCORES
 from .. import groups
 from ..networks import columns_option, states_option
-from ..options import Reader, json_option, seed_option, table_options
-from ..output import print_json, progress
+from ..options import Reader, seed_option, table_options
+from ..results import Result, result_options
 
 GROUP = groups.NETWORKS
 
@@ -31,11 +33,10 @@ GROUP = groups.NETWORKS
     "--steps", type=int, help="anneal: moves to propose; by default, more for more nodes."
 )
 @click.option("--significance", type=float, help="pc: level of the tests.  [default: 0.05]")
-@click.option("--report", metavar="FILE", help="Also write an HTML page that draws the graph.")
+@result_options
 @seed_option
-@json_option
 @table_options
-def command(data: str, report: str | None, as_json: bool, read: Reader, **flags: Any) -> None:
+def command(data: str, read: Reader, **flags: Any) -> Result:
     """Learn the graph of a Bayes net from a table of categories.
 
     `bayeszoo check-structure` tests and scores a graph that you already have.
@@ -46,13 +47,5 @@ def command(data: str, report: str | None, as_json: bool, read: Reader, **flags:
     """
     given = {name: value for name, value in flags.items() if value is not None}
     result = learn_structure(read(data), **given)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        click.echo(result)
-        words = ["bayeszoo", "fit", "bayes-net", data, "--edges", str(Graph.of(result))]
-        progress(f"To fit it: {shlex.join(words)}")
-    if report is not None:
-        from ... import reports
-
-        reports.report(result, report)
+    words = ["bayeszoo", "fit", "bayes-net", data, "--edges", str(Graph.of(result))]
+    return Result(result, result.to_dict(), result, f"To fit it: {shlex.join(words)}")

@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -29,15 +30,7 @@ GROUP = groups.NETWORKS
 @level_option
 @seed_option
 @json_option
-def command(
-    file: Path,
-    targets: tuple[str, ...],
-    evidence: tuple[str, ...],
-    draws: int,
-    level: float,
-    random_seed: int | None,
-    as_json: bool,
-) -> None:
+def command(file: Path, targets: Any, evidence: Any, as_json: bool, **options: Any) -> None:
     """Ask a Bayes net for the probabilities of a node, given evidence.
 
     FILE is a saved bayes-net posterior, which gives credible intervals too, or a BIF network.
@@ -49,10 +42,9 @@ def command(
     """
     net = open_net(file)
     is_fitted = isinstance(net, Posterior)
-    options = {"level": level, "draws": draws, "random_seed": random_seed} if is_fitted else {}
-    given = _observations(evidence)
-    answer = net.query(targets, given, **options)
-    interval = interval_label(level) if is_fitted and draws else None
+    given, draws = _observations(evidence), options["draws"]
+    answer = net.query(targets, given, **(options if is_fitted else {}))
+    interval = interval_label(options["level"]) if is_fitted and draws else None
     if as_json:
         states = answer.index.to_frame().astype(object).to_dict("records")
         rows = zip(states, answer.to_dict("records"), strict=True)

@@ -7,38 +7,25 @@ import click
 
 from ...models.ridge.bias_variance import ridge_bias_variance, simulation_gap
 from ...models.ridge.examples import BIAS_VARIANCE
+from ...models.ridge.path_figures import bias_variance_exhibits
 from .. import groups
 from .. import ridge_commands as shared
-from ..baseline_commands import data_argument, report_option, write_report
-from ..options import Reader, json_option, seed_option, table_options
-from ..output import print_json, print_table
+from ..options import seed_option
+from ..output import table_text
+from ..results import Result
 
 GROUP = groups.COMPARE
 
 
 @click.command("ridge-bias-variance")
-@data_argument
-@shared.formula_option
-@shared.penalties_option
-@shared.intercept_option
+@shared.path_options
 @click.option("--weights", type=shared.numbers, metavar="A,B", help="The true weights, in order.")
 @click.option("--noise-sd", type=float, help="The true sd of the noise.")
 @click.option(
     "--simulations", default=200, show_default=True, help="Simulated training sets; 0 for none."
 )
-@report_option
-@json_option
 @seed_option
-@table_options
-def command(
-    data: str | None,
-    formula: str | None,
-    report: str | None,
-    as_json: bool,
-    random_seed: int | None,
-    read: Reader,
-    **settings: Any,
-) -> None:
+def command(formula: str, table: Any, random_seed: int | None, **settings: Any) -> Result:
     """Split ridge's error into noise, bias² and variance, in closed form and by simulation.
 
     The least-squares fit to DATA stands in for the truth, unless that is given.
@@ -47,18 +34,10 @@ def command(
     Example:
       bayeszoo ridge-bias-variance data.csv --formula "y ~ ." --report parts.html
     """
-    formula, table = shared.formula_and_table(formula, data, read)
     parts = ridge_bias_variance(formula, table, random_seed=random_seed or 0, **settings)
-    best = parts["total"].idxmin()
-    if as_json:
-        print_json({"penalty": best, "simulations": settings["simulations"], "table": parts})
-    else:
-        print_table(parts.rename("{:.4g}".format), digits=5)
-        click.echo(f"\nThe error is least at penalty {best:.4g}.")
-        if settings["simulations"]:
-            click.echo(simulation_gap(parts))
-    if report is not None:
-        from ...models.ridge.path_figures import bias_variance_exhibits
-
-        study = replace(BIAS_VARIANCE, exhibits=lambda: bias_variance_exhibits(parts), credit="")
-        write_report(study, report)
+    best, simulations = parts["total"].idxmin(), settings["simulations"]
+    text = table_text(parts.rename("{:.4g}".format), digits=5)
+    text += f"\n\nThe error is least at penalty {best:.4g}."
+    text += f"\n{simulation_gap(parts)}" if simulations else ""
+    page = replace(BIAS_VARIANCE, exhibits=lambda: bias_variance_exhibits(parts), credit="")
+    return Result(text, {"penalty": best, "simulations": simulations, "table": parts}, page)

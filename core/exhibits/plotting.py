@@ -1,11 +1,13 @@
-"""The look of every figure. Importing this module imports matplotlib."""
+"""The look of every figure. matplotlib is imported only when something is drawn."""
 
-from contextlib import AbstractContextManager
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-import matplotlib as mpl
 from cycler import cycler
-from matplotlib.figure import Figure
+
+from ..system.exclusive import LOCK
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -20,12 +22,17 @@ _STYLE: Any = {
     "legend.frameon": False,
     # Text stays text in the SVG, so the browser finds a font for any script.
     "svg.fonttype": "none",
+    "svg.hashsalt": "bayeszoo",
 }
 
 
-def style() -> AbstractContextManager[None]:
-    """Draw and save figures inside this context."""
-    return mpl.rc_context(_STYLE)
+@contextmanager
+def style() -> Iterator[None]:
+    """Draw and save figures inside this context. matplotlib's settings are the whole process's."""
+    from matplotlib import rc_context
+
+    with LOCK, rc_context(_STYLE):
+        yield
 
 
 def literal(text: object, longest: int = 60) -> str:
@@ -45,5 +52,23 @@ def shortened(text: str, longest: int) -> str:
 
 def subplots(rows: int = 1, columns: int = 1, height: float = 3.2, **keywords: Any) -> Any:
     """A page-wide figure and its axes, outside pyplot's global state. `height` is a row's."""
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(7.5, height * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, **keywords)
+
+
+def panels(count: int, most_columns: int, height: float, **keywords: Any) -> tuple[Any, list[Any]]:
+    """A figure and `count` axes, in as few rows as they fit in."""
+    rows = math.ceil(count / most_columns)
+    figure, grid = subplots(rows, math.ceil(count / rows), height, squeeze=False, **keywords)
+    for spare in grid.flat[count:]:
+        spare.remove()
+    return figure, list(grid.flat[:count])
+
+
+def name_rows(axes: Any, names: Iterable[object], longest: int = 40, **keywords: Any) -> None:
+    """Label the heights 0, 1, 2 and so on, from the top down."""
+    labels = [literal(name, longest) for name in names]
+    axes.set_yticks(range(len(labels)), labels, **keywords)
+    axes.set_ylim(len(labels) - 0.5, -0.5)

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import stats
 
 from ...core.exhibits import Exhibit
-from ...core.exhibits.plotting import BLUE, GREY, literal, subplots
-from .drawing import MOST_NODES_DRAWN, graph_figure
+from ...core.exhibits.graphs import graph_figure
+from ...core.exhibits.plotting import BLUE, GREY, literal, name_rows, panels, subplots
 from .exact import BayesNetPosterior
 
 _MOST_DENSITIES, _MOST_INTERVALS, _DRAWS = 6, 40, 1_000
@@ -24,8 +24,7 @@ class _Entry(NamedTuple):
 
 
 def exhibits(posterior: BayesNetPosterior) -> list[Exhibit]:
-    entries = _entries(posterior)
-    graph = [_graph(posterior)] if len(posterior.model.nodes) <= MOST_NODES_DRAWN else []
+    entries, graph = _entries(posterior), _graph(posterior)
     if not entries:
         return graph
     if len(entries) > _MOST_DENSITIES:
@@ -55,9 +54,8 @@ def _wrapped(entry: _Entry, width: int = 30) -> str:
 
 
 def _densities(posterior: BayesNetPosterior, entries: list[_Entry]) -> Exhibit:
-    columns = min(len(entries), 3)
-    figure, grid = subplots(-(-len(entries) // columns), columns, height=2.6, squeeze=False)
-    for axes, entry in zip(grid.flat, entries, strict=False):
+    figure, grid = panels(len(entries), 3, height=2.6)
+    for axes, entry in zip(grid, entries, strict=True):
         table, belief = posterior.tables[entry.node], stats.beta(entry.own, entry.rest)
         peak = belief.ppf(np.linspace(0.001, 0.999, 100))
         x = np.union1d(np.linspace(0, 1, 202)[1:-1], peak[(peak > 1e-6) & (peak < 1 - 1e-6)])
@@ -67,9 +65,7 @@ def _densities(posterior: BayesNetPosterior, entries: list[_Entry]) -> Exhibit:
         axes.plot(x, prior, "--", color=GREY)
         axes.set(xlim=(0, 1), ylim=(0, None), title=f"Beta({entry.own:g}, {entry.rest:g})")
         axes.set_xlabel(_wrapped(entry), size=9)
-    for axes in grid.flat[len(entries) :]:
-        axes.set_axis_off()
-    grid[0, 0].set_ylabel("density")
+    grid[0].set_ylabel("density")
     caption = (
         "Each probability has a Beta posterior (solid) that adds its own counts to its prior "
         "(dashed). A conditional one learns only from the rows with those parent states, so the "
@@ -84,8 +80,8 @@ def _independence(posterior: BayesNetPosterior, entries: list[_Entry]) -> list[E
     if not pairs:
         return []
     draws, names = posterior.draw(_DRAWS, np.random.default_rng(0)), posterior.layout.unknown
-    figure, grid = subplots(1, len(pairs), height=2.8, squeeze=False)
-    for axes, pair in zip(grid.flat, pairs, strict=True):
+    figure, grid = panels(len(pairs), 3, height=2.8)
+    for axes, pair in zip(grid, pairs, strict=True):
         x, y = (np.moveaxis(draws[names[entry.node]], 0, -1)[entry.cell] for entry in pair)
         axes.scatter(x, y, s=5, alpha=0.35, linewidths=0)
         axes.set_title(f"correlation {np.corrcoef(x, y)[0, 1]:+.2f}")
@@ -106,22 +102,19 @@ def _intervals(entries: list[_Entry]) -> Exhibit:
     rows = np.arange(len(shown))
     axes.hlines(rows, *belief.interval(0.95), color=BLUE)
     axes.plot(belief.mean(), rows, "o", color=BLUE, markersize=4)
-    labels = [each.label if len(each.label) < 60 else f"{each.label[:58]}…" for each in shown]
-    axes.set_yticks(rows, list(map(literal, labels)), size=8)
-    axes.set(xlim=(0, 1), ylim=(len(shown) - 0.5, -0.5), xlabel="probability")
+    name_rows(axes, [entry.label for entry in shown], 60, size=8)
+    axes.set(xlim=(0, 1), xlabel="probability")
+    part = f", for the first {len(shown)} entries" * (len(shown) < len(entries))
     caption = (
-        f"Posterior means and 95% equal-tailed intervals{_part(shown, entries)}. Each row of a "
+        f"Posterior means and 95% equal-tailed intervals{part}. Each row of a "
         "table learns only from the rows with its parent states, so rare ones stay wide."
     )
     return Exhibit("The tables' entries", caption, figure)
 
 
-def _part(shown: list[_Entry], entries: list[_Entry]) -> str:
-    return f", for the first {len(shown)} entries" if len(shown) < len(entries) else ""
-
-
-def _graph(posterior: BayesNetPosterior) -> Exhibit:
+def _graph(posterior: BayesNetPosterior) -> list[Exhibit]:
     graph = posterior.model.graph
     edges = textwrap.shorten(", ".join(map(" → ".join, graph.edges)), 400) or "there are none"
     caption = f"An arrow runs from each parent to its child: {edges}."
-    return Exhibit("The network", caption, graph_figure(graph))
+    figure = graph_figure(graph.picture())
+    return [Exhibit("The network", caption, figure)] if figure else []

@@ -2,9 +2,11 @@
 
 import heapq
 import json
-from collections.abc import Iterable, Mapping
+import textwrap
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any
 
@@ -87,6 +89,17 @@ class Graph:
             raise InputError(f"The network has no node {name!r}. {suggestion(name, self.nodes)}")
         return alike[0]
 
+    def picture(self, undirected: Collection[Edge] = ()) -> Any:
+        """What `graph_figure` draws. `undirected` edges get no head."""
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        for node in self.nodes:
+            graph.add_node(node, label=textwrap.fill(node, 18, max_lines=3, placeholder="…"))
+        for edge in self.edges:
+            graph.add_edge(*edge, look={"arrowstyle": "-"} if edge in undirected else {})
+        return graph
+
     def __str__(self) -> str:
         """Text that `read_edges` reads back."""
         paths = [*self.edges, *((node,) for node in self.isolated)]
@@ -133,22 +146,16 @@ def _path(item: Any) -> list[str]:
     return path
 
 
-def _parents_first(parents: Mapping[str, set[str]]) -> list[str]:
-    children = Graph({node: tuple(own) for node, own in parents.items()}).children
-    waiting = {node: len(own) for node, own in parents.items()}
-    ready, order = sorted(node for node in parents if not waiting[node]), []
-    while ready:
-        order.append(heapq.heappop(ready))
-        for child in children[order[-1]]:
-            waiting[child] -= 1
-            if not waiting[child]:
-                heapq.heappush(ready, child)
-    if len(order) < len(parents):
-        import networkx as nx
-
-        cycle = [parent for parent, _ in nx.find_cycle(nx.DiGraph(children))]
-        raise InputError(
-            f"The edges form a cycle: {' -> '.join([*cycle, cycle[0]])}. "
-            "Remove or reverse one of them."
-        )
-    return order
+def _parents_first(parents: Mapping[str, set[str]]) -> Iterator[str]:
+    sorter = TopologicalSorter({node: sorted(own) for node, own in parents.items()})
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        cycle = f"The edges form a cycle: {' -> '.join(error.args[1])}."
+        raise InputError(f"{cycle} Remove or reverse one of them.") from None
+    ready: list[str] = []
+    while sorter.is_active():
+        for node in sorter.get_ready():
+            heapq.heappush(ready, node)
+        yield ready[0]
+        sorter.done(heapq.heappop(ready))

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from ...core.exhibits import Exhibit
-from ...core.exhibits.plotting import PALETTE, literal, subplots
+from ...core.exhibits.plotting import PALETTE, literal, name_rows, subplots
 from .exact import HypothesesPosterior
 from .tables import MAX_HISTORY_CELLS, METHODS, history
 
@@ -65,9 +65,8 @@ def _before_and_after(posterior: HypothesesPosterior) -> Exhibit:
     figure, axes = subplots(height=1.2 + 0.35 * len(shown))
     axes.barh(places - 0.2, model.prior_vector[shown], 0.4, label="prior")
     axes.barh(places + 0.2, posterior.probabilities[shown], 0.4, label="posterior")
-    axes.set_yticks(places, [literal(model.hypotheses[at]) for at in shown])
+    name_rows(axes, [model.hypotheses[at] for at in shown], 60)
     axes.set(xlabel="probability")
-    axes.invert_yaxis()
     figure.legend(loc="outside upper center", ncols=2)
     caption = "The data move probability to the hypotheses that predicted them best."
     if len(shown) < len(model.hypotheses):

@@ -1,6 +1,5 @@
 """Regression lines and the predictive band, as the rows arrive."""
 
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -8,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.errors import DataWarning, InputError
+from ...core.errors import InputError
 from ...core.exhibits import Exhibit
-from ...core.exhibits.plotting import BLACK, BLUE, SKY, literal, subplots
+from ...core.exhibits.plotting import BLACK, BLUE, SKY, literal, panels
 from ...core.statistics.reduction import Digest
+from ...core.system.exclusive import quietly
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
 from .posterior import RegressionPosterior
@@ -78,12 +78,8 @@ def _arrival(
     posterior: RegressionPosterior, rows: Chunk, section: _Section, rng: np.random.Generator
 ) -> Exhibit:
     stages = [*_early_fits(posterior, rows), posterior]
-    across = min(len(stages), 2)
-    down = -(-len(stages) // across)
-    figure, panels = subplots(down, across, 2.7, sharex=True, sharey=True, squeeze=False)
-    for axes in panels.flat[len(stages) :]:
-        axes.set_axis_off()
-    for stage, axes in zip(stages, panels.flat, strict=False):
+    figure, grid = panels(len(stages), 2, height=2.7, sharex=True, sharey=True)
+    for stage, axes in zip(stages, grid, strict=True):
         reach = _draw_stage(axes, stage, section, rng)
     margin = 0.3 * np.ptp(reach) or 1
     axes.set_ylim(reach.min() - margin, reach.max() + margin)
@@ -114,7 +110,7 @@ def _early_fits(posterior: RegressionPosterior, rows: Chunk) -> list[RegressionP
     fits = []
     for count in (count for count in counts if count < len(rows)):
         digest = Digest(model.statistics(rows.take(slice(0, count))), count)
-        with suppress(InputError), warnings.catch_warnings(action="ignore", category=DataWarning):
+        with suppress(InputError), quietly():
             fits.append(model.posterior(digest))
     return fits
 

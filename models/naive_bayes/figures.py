@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import entr
 
 from ...core.exhibits import Exhibit
-from ...core.exhibits.plotting import literal, subplots
+from ...core.exhibits.plotting import literal, name_rows, panels
 from ..gaussian_classifier.figures import class_legend, class_look, gaussian_exhibits
 from .exact import NaiveBayesPosterior
 
@@ -24,11 +24,9 @@ def _tables(posterior: NaiveBayesPosterior) -> Exhibit:
     information = np.array([entr(pi @ mean).sum() - pi @ entr(mean).sum(axis=1) for mean in means])
     ranked = np.argsort(-information, kind="stable")[:_MOST_TABLES]
     names, parameters = list(categories.tables), categories.parameters
-    figure, grid = subplots(
-        (len(ranked) + 1) // 2, min(len(ranked), 2), height=2.9, sharex=True, squeeze=False
-    )
+    figure, grid = panels(len(ranked), 2, height=2.9, sharex=True)
     offsets = (np.arange(len(pi)) - (len(pi) - 1) / 2) * 0.6 / len(pi)
-    for axes, at in zip(grid.flat, ranked, strict=False):
+    for axes, at in zip(grid, ranked, strict=True):
         states, mean = categories.states[names[at]], means[at]
         shown = np.sort(np.argsort(-pi @ mean, kind="stable")[:_MOST_STATES])
         lower, upper = (parameters[at].quantile(p).reshape(mean.shape) for p in (0.025, 0.975))
@@ -36,11 +34,9 @@ def _tables(posterior: NaiveBayesPosterior) -> Exhibit:
             places, look = np.arange(len(shown)) + offset, class_look(k)
             axes.hlines(places, lower[k, shown], upper[k, shown], color=look["color"])
             axes.plot(mean[k, shown], places, linestyle="", markersize=5, **look)
-        axes.set_yticks(range(len(shown)), [literal(states.names[s][:20]) for s in shown])
+        name_rows(axes, [states.names[state] for state in shown], 20)
         title = f"{literal(states.column[:24])}: {max(information[at], 0) / np.log(2):.2f} bits"
-        axes.set(title=title, xlim=(-0.03, 1.03), ylim=(len(shown) - 0.5, -0.5))
-    for axes in grid.flat[len(ranked) :]:
-        axes.set_axis_off()
+        axes.set(title=title, xlim=(-0.03, 1.03))
     figure.supxlabel("probability of the state within a class", fontsize="medium")
     class_legend(figure, posterior)
     caption = (

@@ -9,7 +9,7 @@ import pandas as pd
 from ...core.errors import InputError, listing, require_count, require_positive
 from ...core.laws.families.normal_inverse_gamma import finite_numbers
 from ...core.types import Array, Seed, Source
-from .path import RidgePath, by_penalty, checked_penalties
+from .path import RidgePath, by_penalty
 
 _PER_DECADE, _MARGIN = 4, 2
 _FEWEST_SIMULATIONS, _MOST_SIMULATED_NUMBERS = 20, 20_000_000
@@ -36,11 +36,7 @@ def ridge_bias_variance(
     path, table = RidgePath.of(formula, table, penalize_intercept)
     truth, sd = _true_weights(path, weights), _true_noise_sd(path, noise_sd)
     least = path.below_the_best(truth, sd**2)
-    tried = (
-        path.grid(_PER_DECADE, _MARGIN, least)
-        if penalties is None
-        else checked_penalties(penalties)
-    )
+    tried = path.grid(_PER_DECADE, _MARGIN, least, penalties)
     signal = path.lengths * (truth[path.free :] @ path.directions)
     parts = {
         "noise": sd**2,

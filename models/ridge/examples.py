@@ -7,7 +7,8 @@ import pandas as pd
 from ...core.exhibits import Example, Exhibit, Study
 from . import Ridge
 from .bias_variance import ridge_bias_variance
-from .penalty import choose_penalty
+from .path_figures import bias_variance_exhibits
+from .penalty import HEADING, choose_penalty
 
 FORMULA = "progression ~ ."
 _MODEL = Ridge(FORMULA, penalty=20.0, noise_sd=54.0)
@@ -32,8 +33,6 @@ def _four_ways() -> Sequence[Exhibit]:
 
 
 def _bias_variance() -> Sequence[Exhibit]:
-    from .path_figures import bias_variance_exhibits
-
     parts = ridge_bias_variance(FORMULA, diabetes().head(40), simulations=400, random_seed=0)
     return bias_variance_exhibits(parts)
 
@@ -56,13 +55,7 @@ FOUR_WAYS = Study(
     _four_ways,
     _CREDIT,
 )
-PENALTY = Study(
-    "ridge-penalty",
-    "Choosing the ridge penalty",
-    "How hard should the weights be held back?",
-    lambda: choose_penalty(FORMULA, diabetes()).study().exhibits(),
-    _CREDIT,
-)
+PENALTY = Study(*HEADING, lambda: choose_penalty(FORMULA, diabetes()).study().exhibits(), _CREDIT)
 BIAS_VARIANCE = Study(
     "ridge-bias-variance",
     "Bias and variance of ridge",

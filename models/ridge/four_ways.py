@@ -1,6 +1,5 @@
 """MAP equals ridge: four computations of the same weights, which share only the design matrix."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,6 +11,7 @@ from sklearn import linear_model
 
 from ...core.exhibits import Exhibit
 from ...core.exhibits.plotting import subplots
+from ...core.system.exclusive import quietly
 from ...core.types import Array
 from . import Ridge
 from .path import by_penalty
@@ -65,8 +65,7 @@ def _by_normal_equations(X: Array, y: Array, penalty: float, free: int) -> Array
 
 def _by_optimiser(program: pm.Model) -> Array:
     # With no tolerance, Newton's method runs until rounding stops it, and then complains of that.
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The optimizer did not converge")
+    with quietly():
         found = pm.find_MAP(
             "trust-exact",
             model=program,

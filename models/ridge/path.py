@@ -58,10 +58,12 @@ class RidgePath:
         """As least squares estimates it: 0 for an exact fit."""
         return self.least_squares.residual / max(self.rows - self.least_squares.rank, 1)
 
-    def grid(self, per_decade: int, margin: int, reaching: float = np.inf) -> Array:
-        """Penalties to `margin` decades past those that change the fit, and down to `reaching`."""
+    def grid(self, per_decade: int, margin: int, least: float = np.inf, given: Any = None) -> Array:
+        """The `given` penalties, or from `least` to `margin` decades past those that matter."""
+        if given is not None:
+            return _checked(given)
         low, high = np.log10(self.lengths[[-1, 0]] ** 2).round() + np.array([-margin, margin])
-        low = min(low, np.floor(np.log10(reaching or np.inf)))
+        low = min(low, np.floor(np.log10(least or np.inf)))
         return np.logspace(low, high, int(high - low) * per_decade + 1)
 
     def below_the_best(self, weights: Array, noise_variance: float) -> float:
@@ -105,7 +107,7 @@ class RidgePath:
         return np.asarray(errors / (slack * shared + lost @ np.square(left).T))
 
 
-def checked_penalties(given: Any) -> Array:
+def _checked(given: Any) -> Array:
     values = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
     if not 0 < len(values) <= _MOST_PENALTIES:
         raise InputError(f"Give from 1 to {_MOST_PENALTIES:,} penalties, not {len(values):,}.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,10 @@ from ...core.exhibits import Study
 from ...core.tables.table import Table
 from ...core.types import Array, Source
 from . import Ridge
-from .path import RidgePath, by_penalty, checked_penalties
+from .path import RidgePath, by_penalty
+from .path_figures import penalty_exhibits
 
+HEADING = "ridge-penalty", "Choosing the ridge penalty", "How hard should the weights be held back?"
 _PER_DECADE, _MARGIN = 20, 4
 
 
@@ -49,12 +50,7 @@ class PenaltyChoice:
 
     def study(self) -> Study:
         """For `report`."""
-        return Study(
-            "ridge-penalty",
-            "Choosing the ridge penalty",
-            "How hard should the weights be held back?",
-            lambda: import_module(".path_figures", __package__).penalty_exhibits(self),
-        )
+        return Study(*HEADING, lambda: penalty_exhibits(self))
 
     def __repr__(self) -> str:
         return f"The best of {len(self.scores)} penalties on {self.rows:,} rows\n{self.summary()}"
@@ -74,11 +70,7 @@ def choose_penalty(
     """
     path, table = RidgePath.of(formula, table, penalize_intercept)
     least = path.below_the_best(path.least_squares.weights, path.noise_variance)
-    tried = (
-        path.grid(_PER_DECADE, _MARGIN, least)
-        if penalties is None
-        else checked_penalties(penalties)
-    )
+    tried = path.grid(_PER_DECADE, _MARGIN, least, penalties)
     if path.rows < path.free + 2:
         raise InputError(f"Choosing a penalty needs {path.free + 2} rows, not {path.rows}.")
     if not path.misfit(tried).all():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import bayeszoo as bz
+from bayeszoo.core.exhibits.graphs import graph_figure
 from bayeszoo.models.bayes_net import figures
-from bayeszoo.models.bayes_net.drawing import graph_figure
 from bayeszoo.models.bayes_net.graph import Graph
 from bayeszoo.models.bayes_net.structure.study import random_network
 
@@ -38,9 +38,10 @@ def test_a_large_net_shows_its_first_entries_and_no_graph():
     ids=["random", "star", "no edges", "one node"],
 )
 def test_no_two_nodes_overlap(graph):
-    figure = graph_figure(graph)
+    figure = graph_figure(graph.picture())
     figure.draw_without_rendering()
-    boxes = [text.get_bbox_patch().get_window_extent() for text in figure.axes[0].texts]
+    labels = [text for text in figure.axes[0].texts if text.get_text()]
+    boxes = [label.get_bbox_patch().get_window_extent() for label in labels]
     assert len(boxes) == len(graph.nodes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
     heights = {node: box.y0 for node, box in zip(graph.nodes, boxes, strict=True)}

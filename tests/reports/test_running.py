@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -170,7 +171,7 @@ def test_what_an_executor_loses_is_made_here(zoo, tmp_path, monkeypatch):
 
 def workers_of(pid):
     children = psutil.Process(pid).children()
-    return [each for each in children if workers.PROGRAM in each.cmdline()]
+    return [each for each in children if "LokyProcess" in " ".join(each.cmdline())]
 
 
 def test_a_worker_that_dies_costs_only_the_job_in_hand(monkeypatch):
@@ -202,3 +203,17 @@ def test_an_interrupted_run_leaves_whole_files_and_no_process(ending, status, tm
     assert "index.html" in names_in(tmp_path)
     assert all(path.read_text().endswith("</html>") for path in tmp_path.iterdir())
     assert "Not finished" in read_page(tmp_path / "index.html").text
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.usefixtures("ctrl_c")
+def test_ctrl_c_in_a_terminal_as_the_workers_start_prints_no_traceback(tmp_path):
+    command = [sys.executable, "-m", "bayeszoo", "run", "baselines", "--out", tmp_path]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as run:
+        while not workers_of(run.pid):
+            assert run.poll() is None
+            time.sleep(0.05)
+        time.sleep(0.2)
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.stderr.read().splitlines()[1:] == ["Interrupted."]
+    assert run.returncode == 130

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
 from ....core.exhibits import Exhibit
-from ....core.exhibits.plotting import subplots
+from ....core.exhibits.graphs import draw_graph, graph_figure
+from ....core.exhibits.plotting import RED, subplots
 from ....core.tables.levels import Levels
-from ..drawing import MOST_NODES_DRAWN, Placement, draw_graph, graph_figure
 from ..graph import Graph
 from ..network import Network
 from . import Structure, learn_structure
@@ -32,8 +33,8 @@ def exhibits(truth: Network) -> list[Exhibit]:
 
 
 def learned_graph(result: Structure) -> list[Exhibit]:
-    graph, undirected = Graph.of(result), set(result.undirected)
-    figure = graph_figure(graph, undirected) if len(graph.nodes) <= MOST_NODES_DRAWN else None
+    undirected = set(result.undirected)
+    figure = graph_figure(Graph.of(result).picture(undirected))
     lines = [(*edge, "no" if edge in undirected else "yes") for edge in result.edges]
     table = pd.DataFrame(lines, columns=["parent", "child", "direction determined"])
     caption = (
@@ -67,16 +68,15 @@ def _extra(result: Structure, truth: Network) -> list[tuple[str, str]]:
 
 
 def _fit_alone(truth: Network, best: dict[str, Structure]) -> Exhibit:
-    figure, (first, *others) = subplots(1, 3, height=2.7)
-    placement = Placement.ring(truth.graph)
-    draw_graph(first, truth.graph, placement)
-    first.set_title(f"the truth: {len(truth.edges)} edges")
-    for axes, score, title in zip(
-        others, ("bic", "loglik"), ("BIC", "log-likelihood"), strict=True
-    ):
-        found = best[score]
-        draw_graph(axes, Graph.of(found), placement, found.undirected, _extra(found, truth))
-        axes.set_title(f"{title}: {len(found.edges)} edges")
+    pictures = {"the truth": truth.graph.picture()}
+    for title, found in (("BIC", best["bic"]), ("log-likelihood", best["loglik"])):
+        pictures[title] = Graph.of(found).picture(found.undirected)
+        for edge in _extra(found, truth):
+            pictures[title].edges[edge]["look"] |= {"color": RED, "linestyle": "--"}
+    figure, grid = subplots(1, 3, height=2.7)
+    for axes, (title, picture) in zip(grid, pictures.items(), strict=True):
+        draw_graph(axes, picture, nx.circular_layout(truth.nodes), {}, size=8)
+        axes.set(xlim=(-1.4, 1.4), ylim=(-1.2, 1.2), title=f"{title}: {len(picture.edges)} edges")
     pairs = len(truth.nodes) * (len(truth.nodes) - 1) // 2
     caption = (
         f"The best graphs for {_ROWS:,} rows simulated from the first. Another edge never lowers "
@@ -88,20 +88,14 @@ def _fit_alone(truth: Network, best: dict[str, Structure]) -> Exhibit:
 
 
 def _by_score(truth: Network, best: dict[str, Structure]) -> Exhibit:
-    lines = {
-        score: (
-            found.score,
-            len(found.edges) - len(_extra(found, truth)),
-            len(_extra(found, truth)),
-        )
-        for score, found in best.items()
-    }
-    columns = ["best score", f"true edges, of {len(truth.edges)}", "other edges"]
+    table = pd.DataFrame({"best score": {score: found.score for score, found in best.items()}})
+    extra = np.array([len(_extra(found, truth)) for found in best.values()])
+    table[f"true edges, of {len(truth.edges)}"] = [len(x.edges) for x in best.values()] - extra
+    table["other edges"] = extra
     caption = (
         "Exact search under each score, on the same rows. AIC and BIC subtract a penalty from the "
         "log-likelihood. BDeu and K2 are log evidences, which pay for parameters unprompted."
     )
-    table = pd.DataFrame.from_dict(lines, orient="index", columns=columns)
     return Exhibit("Five scores", caption, table=table)
 
 
