@@ -1,4 +1,4 @@
-"""A line of promised.txt may gain optional arguments or flags, and never loses one."""
+"""A line of promised.txt may gain optional arguments, flags or keys, and never loses one."""
 
 from pathlib import Path
 
