@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,10 @@ from bayeszoo.models import find_model, model_names
 from bayeszoo.reports import panels, verdict_page
 
 EXAMPLES = {each.slug: each for name in model_names() for each in find_model(name).examples()}
+RELEASED = {
+    json.loads(path.read_text())["model"]
+    for path in Path(__file__).parents[1].glob("saved/version-*/*.json")
+}
 # The chance that one statistical assertion accuses a right model.
 ALPHA = 1e-6
 
@@ -276,8 +281,8 @@ def test_whole_rows_left_out_are_ratios_of_evidences(example):
 
 def test_its_page_lacks_no_part(example, tmp_path, monkeypatch):
     posterior, table = fitted(example)
-    if example != type(example.model).examples()[0]:
-        pytest.skip("a page is slow to make, so a model's first example stands for all")
+    if example.model.name in RELEASED:
+        pytest.skip("a page is slow to make, and tests/reports makes this model's")
     # Neither the chains' panels nor the rendering runs a model's code, and both are slow.
     monkeypatch.setattr(verdict_page, "scalars_of", lambda *_: [])
     monkeypatch.setattr(panels, "image_source", lambda figure: "")
