@@ -4,8 +4,11 @@ import runpy
 import sys
 import traceback
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import click
 
 from ..core.errors import InputError, suggestion
 
@@ -18,7 +21,9 @@ def program_and_claim(reference: str) -> tuple[Any, Any]:
     path = Path(file).resolve()
     if not path.is_file():
         raise InputError(f"There is no file {file}.")
-    sys.path.insert(0, str(path.parent))
+    # Until the command ends, for the script's functions may import its neighbours when called.
+    click.get_current_context().call_on_close(partial(setattr, sys, "path", sys.path))
+    sys.path = [str(path.parent), *sys.path]
     try:
         # Standard output is kept for the verdict.
         with redirect_stdout(sys.stderr):

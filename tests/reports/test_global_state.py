@@ -3,6 +3,10 @@
 import subprocess
 import sys
 
+from click.testing import CliRunner
+
+from bayeszoo.cli import main
+
 SCRIPT = """
 import logging, os, signal, sys, warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -55,3 +59,12 @@ def test_no_setting_is_left_changed(tmp_path, read_page):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("[]\n", "")
     assert "Energy" in read_page(tmp_path / "1.html").headings
+
+
+def test_a_script_finds_its_neighbours_and_the_path_is_put_back(tmp_path):
+    (tmp_path / "a_neighbour.py").write_text("RESULT = 1")
+    (tmp_path / "mine.py").write_text("def f():\n import a_neighbour\n return a_neighbour.RESULT")
+    before = list(sys.path)
+    result = CliRunner().invoke(main, ["verify", f"{tmp_path / 'mine.py'}:f"])
+    assert "not int" in result.stderr
+    assert sys.path == before
