@@ -1,10 +1,9 @@
 """Where a gradient descent stands: its coordinates, its weights and the path so far."""
 
-from copy import copy, deepcopy
+from copy import copy
 from typing import Self
 
 import numpy as np
-from sklearn.preprocessing import StandardScaler
 
 from ..core.types import Array
 
@@ -20,23 +19,25 @@ class Descent:
         self.step = 0
         self.rate = self.steepest_row = self.starting_loss = 0.0
         self._standardize = standardize
-        self._moments = StandardScaler()  # Of the columns, with the response last.
+        self._rows = 0
+        # Running moments of the columns, with the response last.
+        self._mean, self._variance = np.zeros((2, columns + 1))
         self._kept: list[tuple[int, Array]] = []
 
     def take_in(self, X: Array, y: Array, penalty: float) -> tuple[Array, Array]:
         """Count these rows into the scaling, and return their design matrix and response."""
-        moments = self._moments.partial_fit(np.column_stack([X, y]))
-        mean, variance, ridge = moments.mean_, moments.var_, penalty / moments.n_samples_seen_
-        self._centre = mean if self._standardize else np.zeros_like(mean)
-        spread = np.sqrt(variance[:-1] + ridge)
-        varies = spread > 4 * np.finfo(float).eps * np.abs(mean[:-1])
+        self._update_moments(np.column_stack([X, y]))
+        ridge = penalty / self._rows
+        self._centre = self._mean if self._standardize else np.zeros_like(self._mean)
+        spread = np.sqrt(self._variance[:-1] + ridge)
+        varies = spread > 4 * np.finfo(float).eps * np.abs(self._mean[:-1])
         self._scale = np.where(varies & self._standardize, spread, 1)
         self.shrinkage = np.append(0, ridge / self._scale**2)
 
         design = np.column_stack([np.ones(len(X)), (X - self._centre[:-1]) / self._scale])
         steepest = np.einsum("ij,ij->i", design, design).max() + self.shrinkage.max()
         self.steepest_row = max(self.steepest_row, steepest)
-        self.starting_loss = variance[-1] + (mean[-1] - self._centre[-1]) ** 2
+        self.starting_loss = self._variance[-1] + (self._mean[-1] - self._centre[-1]) ** 2
         if not self._kept:
             self._kept.append((0, self.in_data_units()))
         return design, y - self._centre[-1]
@@ -58,5 +59,14 @@ class Descent:
         """A copy that can move on without changing this one."""
         other = copy(self)
         other.weights, other._kept = self.weights.copy(), self._kept.copy()
-        other._moments = deepcopy(self._moments)
         return other
+
+    def _update_moments(self, rows: Array) -> None:
+        self._rows += len(rows)
+        share = len(rows) / self._rows
+        # Measured from the first row, a constant column has no variance at all.
+        offsets = rows - rows[0]
+        shift = offsets.mean(axis=0) + rows[0] - self._mean
+        within = (1 - share) * self._variance + share * offsets.var(axis=0)
+        self._mean = self._mean + share * shift
+        self._variance = within + share * (1 - share) * shift**2

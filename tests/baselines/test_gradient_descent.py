@@ -90,3 +90,10 @@ def test_a_pass_that_diverges_leaves_the_weights_as_they_were():
     with pytest.raises(InputError, match="diverges"):
         model.set_params(rate=50).partial_fit(X, y)
     assert np.array_equal(model.path_, before)
+
+
+@pytest.mark.parametrize("method", ["batch", "stochastic"])
+def test_a_constant_column_gets_no_weight_at_all(method):
+    X = np.column_stack([np.arange(21), np.full(21, 3.3)])
+    fitted = GradientDescentRegressor(method=method, max_iter=5).fit(X, np.sin(X[:, 0]))
+    assert fitted.coef_[1] == 0
