@@ -89,5 +89,7 @@ def _settle(lifeline: Any) -> None:
 
     Thread(target=follow_the_caller, daemon=True).start()
     os.dup2(2, 1)  # Whatever a library prints is no result.
+    if os.name == "posix":
+        os.setsid()  # Linux shares a busy machine out by session.
     # Compiled models would pass for a leak, and get the worker replaced.
     process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
