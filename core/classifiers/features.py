@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from ..errors import InputError
-from ..parameters import Parameter
+from ..laws.families.conjugate import Factor
 from ..tables.chunk import Chunk
 from ..types import Array
 
@@ -18,16 +18,7 @@ class Features(Protocol):
     column is integrated out.
     """
 
-    @property
-    def parameters(self) -> Sequence[Parameter]: ...
-
-    @property
-    def log_evidence(self) -> float:
-        """The log probability of these features, given the labels."""
-
-    def log_density(self, point: Mapping[str, Array]) -> float: ...
-
-    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]: ...
+    factors: Sequence[Factor]
 
     def estimate(self, kind: str) -> dict[str, Array]:
         """One of `PLUG_INS`, NaN where it is not determined."""

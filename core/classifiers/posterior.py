@@ -1,54 +1,38 @@
 """Dirichlet class weights times independent posteriors of the features."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing, require_choice, warn
-from ..laws.families.dirichlet_rows import DirichletRows, pick
-from ..parameters import Parameter
+from ..laws.families.conjugate import Conjugate, Factor
+from ..laws.families.dirichlet import Dirichlet, pick
 from ..posterior import Posterior
 from ..posterior.downdating import mend_outliers
 from ..predictions import class_predictions
+from ..statistics.reduction import Digest
 from ..tables.chunk import Chunk
 from ..tables.levels import Levels
 from ..types import Array
 from .features import PLUG_INS, Features
 
 
-class ClassifierPosterior(Posterior):
-    """A subclass sets these three when it is made."""
-
-    classes: Levels
-    class_weights: DirichletRows
-    parts: Sequence[Features]
-
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        pi = self.class_weights.parameter("pi", {"class": self.classes.names})
-        return [pi, *(parameter for part in self.parts for parameter in part.parameters)]
-
-    @property
-    def log_evidence(self) -> float:
-        return self.class_weights.log_evidence + sum(part.log_evidence for part in self.parts)
-
-    def log_density(self, point: Mapping[str, Array]) -> float:
-        of_features = sum(part.log_density(point) for part in self.parts)
-        return self.class_weights.logpdf(point["pi"]) + of_features
-
-    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
-        draws = {"pi": self.class_weights.rvs(count, rng)}
-        for part in self.parts:
-            draws |= part.draw(count, rng)
-        return draws
-
-    def mode(self) -> dict[str, Array]:
-        return self._estimate("map")
+class ClassifierPosterior(Conjugate, Posterior):
+    def __init__(
+        self, model: Any, digest: Digest, classes: Levels, weights: Dirichlet, parts: list[Features]
+    ) -> None:
+        super().__init__(model, digest)
+        self.classes, self.class_weights, self.parts = classes, weights, parts
+        pi = Factor.of_counts("pi", {"class": classes.names}, weights)
+        self.factors = [pi, *(factor for part in parts for factor in part.factors)]
 
     def maximum_likelihood(self) -> dict[str, Array]:
-        return self._estimate("ml")
+        point = {"pi": self.class_weights.estimate("ml")}
+        for part in self.parts:
+            point |= part.estimate("ml")
+        return point
 
     def predict_rows(self, chunk: Chunk, level: float, plug_in: str | None = None) -> pd.DataFrame:
         self._notice_absent_features(chunk)
@@ -94,12 +78,6 @@ class ClassifierPosterior(Posterior):
         for part in self.parts:
             columns |= part.generate(points, classes, rng)
         return pd.DataFrame({name: columns[name] for name in self.model.columns})
-
-    def _estimate(self, kind: str) -> dict[str, Array]:
-        point = {"pi": self.class_weights.estimate(kind)}
-        for part in self.parts:
-            point |= part.estimate(kind)
-        return point
 
     def _plugged_in(self, chunk: Chunk, kind: str) -> Array:
         require_choice("plug_in", kind, PLUG_INS)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..parameters import Parameter
 from ..posterior import Posterior
 from ..tables.chunk import Chunk
 from ..tables.levels import Levels
@@ -32,11 +31,6 @@ def group_coords(groups: Levels) -> Coords:
     return {"group": groups.names} if groups.column else {}
 
 
-def of_rows(values: Array, codes: Array) -> Array:
-    """Each row's entry of a per-group array, NaN where its group is missing."""
-    return np.append(values, np.nan)[codes]
-
-
 class GroupedPosterior(Posterior, ABC):
     """Its statistics have `groups`, and groups are compared on its first parameter."""
 
@@ -52,14 +46,6 @@ class GroupedPosterior(Posterior, ABC):
     @property
     def compares_groups_unasked(self) -> bool:
         return 1 < len(self.groups) <= _MOST_GROUPS_COMPARED_UNASKED
-
-    def shaped(self, values: Array) -> Array:
-        """Values whose last axis is the group, with that axis gone if there is no `by`."""
-        return values if self.groups.column else values[..., 0]
-
-    def per_group(self, name: str, family: Any, **arguments: Array) -> Parameter:
-        shaped = {key: self.shaped(values) for key, values in arguments.items()}
-        return Parameter(name, family, shaped, group_coords(self.groups))
 
     def in_own_group(self, draws: Array, design: Chunk) -> Array:
         """From the i-th draw of a parameter, the entry of the i-th row's group."""

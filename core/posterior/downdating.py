@@ -8,9 +8,6 @@ from ..tables.chunk import Chunk
 from ..types import Array
 from . import Posterior
 
-LEAST_KEPT = float(np.finfo(float).eps)
-"""The floor on the share of a sum of squares that is left without a row."""
-
 _DOUBTFUL, _UNRELIABLE, _MOST_MENDED = 1e-5, 1e-8, 100
 
 

@@ -10,9 +10,9 @@ import pandas as pd
 
 from ...core.errors import require_count, tail_probability
 from ...core.exhibits import Exhibit
-from ...core.laws.families.dirichlet_rows import DirichletRows
+from ...core.laws.families.conjugate import Conjugate, Factor
+from ...core.laws.families.dirichlet import Dirichlet
 from ...core.laws.summary import interval_label
-from ...core.parameters import Parameter
 from ...core.posterior import Posterior
 from ...core.predictions import class_predictions
 from ...core.statistics.reduction import Digest
@@ -27,39 +27,26 @@ from .table_draws import log_draws
 _TINY = np.finfo(float).tiny
 
 
-class BayesNetPosterior(Posterior):
+class BayesNetPosterior(Conjugate, Posterior):
     def __init__(self, model: Any, digest: Digest) -> None:
         super().__init__(model, digest)
         self.layout = Layout(model.graph, self.statistics)
         self.tables = {
-            node: DirichletRows(model.pseudo_count(counts.sums.size), counts.sums)
+            node: Dirichlet(model.pseudo_count(counts.sums.size), counts.sums)
             for node, counts in self.statistics.families.items()
         }
-        self._unknown = {name: self.tables[node] for node, name in self.layout.unknown.items()}
-
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        return [
-            self.tables[node].parameter(name, self.layout.coords(self.model.graph.family(node)))
+        self.factors = [
+            Factor.of_counts(name, self.layout.coords(model.graph.family(node)), self.tables[node])
             for node, name in self.layout.unknown.items()
         ]
 
-    @property
-    def log_evidence(self) -> float:
-        return sum(table.log_evidence for table in self._unknown.values())
-
-    def log_density(self, point: Mapping[str, Array]) -> float:
-        return sum(table.logpdf(point[name]) for name, table in self._unknown.items())
-
     def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
         # An entry too small for a float stays above 0, where the density is finite.
-        return {name: each.rvs(count, rng).clip(_TINY) for name, each in self._unknown.items()}
-
-    def mode(self) -> dict[str, Array]:
-        return {name: table.estimate("map") for name, table in self._unknown.items()}
+        return {name: each.clip(_TINY) for name, each in super().draw(count, rng).items()}
 
     def maximum_likelihood(self) -> dict[str, Array]:
-        return {name: table.estimate("ml") for name, table in self._unknown.items()}
+        unknown = self.layout.unknown.items()
+        return {name: self.tables[node].estimate("ml") for node, name in unknown}
 
     @cached_property
     def network(self) -> Network:

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from scipy.special import betaln
 
-from ...core.groups.posterior import GroupedPosterior, group_codes, of_rows
-from ...core.parameters import Parameter
+from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords
+from ...core.laws.families.conjugate import Conjugate, Factor
+from ...core.laws.families.counts import Beta
 from ...core.predictions import class_predictions, numeric_predictions
 from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
@@ -19,57 +18,36 @@ from ...core.types import Array
 from .statistics import log_arrangements
 
 
-class BetaBinomialPosterior(GroupedPosterior):
+class BetaBinomialPosterior(Conjugate, GroupedPosterior):
     def __init__(self, model: Any, digest: Digest) -> None:
         super().__init__(model, digest)
         self._success = model.success_position(self.statistics.outcomes)
         self.successes, self.failures = self.statistics.split(self._success)
-        self.a = model.a + self.successes
-        self.b = model.b + self.failures
-
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        return [self.per_group("theta", stats.beta, a=self.a, b=self.b)]
-
-    @property
-    def log_evidence(self) -> float:
-        ratios = betaln(self.a, self.b) - betaln(self.model.a, self.model.b)
-        return float(ratios.sum() + self.statistics.log_arrangements)
-
-    def log_density(self, point: Mapping[str, Array]) -> float:
-        return float(stats.beta.logpdf(point["theta"], self.a, self.b).sum())
-
-    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
-        return {"theta": self.shaped(rng.beta(self.a, self.b, (count, len(self.a))))}
-
-    def mode(self) -> dict[str, Array]:
-        # Below 1, a shape parameter pulls the mode to its end of the interval.
-        a, b = np.maximum(self.a - 1, 0), np.maximum(self.b - 1, 0)
-        one_ended = np.select([self.a < self.b, self.a > self.b], [0.0, 1.0], np.nan)
-        flat_at_one_end = (a + b == 0) & (np.maximum(self.a, self.b) == 1)
-        return {"theta": self.shaped(np.where(flat_at_one_end, one_ended, a / (a + b)))}
+        self._prior = Beta(model.a, model.b)
+        self.family = self._prior.updated(self.successes, self.failures)
+        self.a, self.b = self.family.a, self.family.b
+        self.factors = [Factor({"theta": group_coords(self.groups)}, self.family, self._prior)]
+        self.log_constant = self.statistics.log_arrangements
 
     def maximum_likelihood(self) -> dict[str, Array]:
-        return {"theta": self.shaped(self.successes / (self.successes + self.failures))}
+        return self.factors[0].named([self.successes / (self.successes + self.failures)])
 
     def predict_rows(self, chunk: Chunk, level: float) -> pd.DataFrame:
-        groups = group_codes(chunk, self.groups)
-        a, b = of_rows(self.a, groups), of_rows(self.b, groups)
+        own = self.family.of_rows(group_codes(chunk, self.groups))
         if self.model.trials is not None:
-            trials = chunk.counts(self.model.trials)
-            return numeric_predictions(stats.betabinom, level, n=trials, a=a, b=b)
+            new = own.predictive(chunk.counts(self.model.trials))
+            return numeric_predictions(new.family, level, **new.arguments)
         outcomes, success = self._both_outcomes
-        return class_predictions(outcomes, np.log(np.column_stack([b, a] if success else [a, b])))
+        weights = np.column_stack([own.b, own.a] if success else [own.a, own.b])
+        return class_predictions(outcomes, np.log(weights))
 
     def score(self, chunk: Chunk, target: str | None) -> Array:
-        successes, failures, a, b = self._of_rows(chunk)
-        arrangements = log_arrangements(successes, successes + failures)
-        return np.asarray(arrangements + betaln(a + successes, b + failures) - betaln(a, b))
+        own, constants, *counts = self._of_rows(chunk)
+        return constants + own.log_predictive(*counts)
 
     def score_left_out(self, chunk: Chunk, target: str | None) -> Array:
-        successes, failures, a, b = self._of_rows(chunk)
-        arrangements = log_arrangements(successes, successes + failures)
-        return np.asarray(arrangements + betaln(a, b) - betaln(a - successes, b - failures))
+        own, constants, *counts = self._of_rows(chunk)
+        return constants + own.log_left_out(self._prior, *counts)
 
     def generate(
         self, points: Mapping[str, Array], design: Chunk, rng: np.random.Generator
@@ -82,10 +60,11 @@ class BetaBinomialPosterior(GroupedPosterior):
             target = outcomes.take(np.where(rng.random(len(theta)) < theta, success, 1 - success))
         return design.to_frame(self.model.given_columns).assign(**{self.model.target: target})
 
-    def _of_rows(self, chunk: Chunk) -> tuple[Array, Array, Array, Array]:
+    def _of_rows(self, chunk: Chunk) -> tuple[Beta, Array, Array, Array]:
         rows = self.model.encode(chunk, self.statistics)
-        groups = group_codes(chunk, self.groups)
-        return rows["successes"], rows["trials"] - rows["successes"], self.a[groups], self.b[groups]
+        successes, trials = rows["successes"], rows["trials"]
+        own = self.family.of_rows(group_codes(chunk, self.groups))
+        return own, log_arrangements(successes, trials), successes, trials - successes
 
     @cached_property
     def _both_outcomes(self) -> tuple[Levels, int]:

@@ -131,15 +131,19 @@ class GaussianClassifier(Classifier):
         prior: NormalInverseWishart = self.prior
         if prior.mean.ndim == 1:
             return replace(prior, kappa=[prior.kappa] * len(classes))
-        (described,) = self.first_levels
-        rows = [described.find(name) for name in classes]
-        if len(described) != len(prior.mean) or -1 in rows:
+        rows = list(map(self.described_classes(classes).find, classes))
+        return replace(prior, mean=prior.mean[rows], kappa=prior.kappa[rows])
+
+    def described_classes(self, classes: Sequence[str]) -> Levels:
+        """Those that the rows of the prior's mean stand for, which must include these."""
+        (described,), prior = self.first_levels, self.prior
+        if len(described) != len(prior.mean) or -1 in map(described.find, classes):
             raise InputError(
                 f"The prior has a mean for each of {len(prior.mean)} classes, but column "
                 f"{self.target!r} has the classes {listing(classes)}. Give one mean for all "
                 "classes, or declare the classes by making the column a pandas Categorical."
             )
-        return replace(prior, mean=prior.mean[rows], kappa=prior.kappa[rows])
+        return described
 
     def coords(self, statistics: Moments) -> Coords:
         coords = {"class": statistics.groups.names, "feature": list(self.features)}

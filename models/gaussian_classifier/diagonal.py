@@ -1,18 +1,19 @@
 """Features that are independent within a class: the normal model for each class and feature."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import stats
 
 from ...core.classifiers.features import undetermined
-from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
-from ...core.laws.families.normal_inverse_gamma_array import NormalInverseGammaArray
-from ...core.parameters import Parameter
+from ...core.laws.families.conjugate import Factor
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma, as_stated, side_by_side
+from ...core.laws.families.unknown_noise import UnknownNoise
 from ...core.statistics.moments import Moments
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Label
-from ..normal.exact import Update
+from ..normal.exact import by_cell, maximum_likelihood
 from .priors import FeaturePriors
 
 _CELLS_IN_CACHE = 100_000
@@ -23,39 +24,25 @@ class IndependentGaussians:
 
     def __init__(self, names: Sequence[str], priors: FeaturePriors, data: Moments, variance: str):
         self.names, self.data, self.variance = names, data, variance
-        self.update = Update(NormalInverseGammaArray.of(*priors), data)
-        self.posterior = self.update.posterior
+        prior = side_by_side(*priors)
+        self.family = prior.updated(*by_cell(data))
+        coords = {"class": data.groups.names, "feature": list(names)}
+        self.factors: Sequence[Factor] = [
+            Factor({"mu": coords, variance: coords}, self.family, prior)
+        ]
 
     @property
     def distribution(self) -> dict[Label, dict[str, NormalInverseGamma]]:
         return {
-            label: {name: self.posterior.entry(k, j) for j, name in enumerate(self.names)}
+            label: {n: as_stated(self.family.member((k, j))) for j, n in enumerate(self.names)}
             for k, label in enumerate(self.data.groups.labels)
         }
 
-    @property
-    def parameters(self) -> list[Parameter]:
-        coords = {"class": self.data.groups.names, "feature": list(self.names)}
-        return [
-            Parameter("mu", stats.t, self.posterior.mean_marginal, coords),
-            Parameter(self.variance, stats.invgamma, self.posterior.variance_marginal, coords),
-        ]
-
-    @property
-    def log_evidence(self) -> float:
-        return self.update.log_evidence
-
-    def log_density(self, point: Mapping[str, Array]) -> float:
-        return self.posterior.logpdf(point["mu"], point[self.variance])
-
-    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
-        return dict(zip(("mu", self.variance), self.posterior.rvs(count, rng), strict=True))
-
     def estimate(self, kind: str) -> dict[str, Array]:
-        mu, variance = self.posterior.mode if kind == "map" else self.update.maximum_likelihood
+        mu, variance = self.family.mode() if kind == "map" else maximum_likelihood(self.data)
         if kind == "unbiased":
             variance = variance * self.data.count / (self.data.count - 1)
-        return {"mu": mu, self.variance: variance}
+        return self.factors[0].named([mu, variance])
 
     def log_plug_in(self, chunk: Chunk, kind: str) -> Array:
         means, variances = self.estimate(kind).values()
@@ -67,13 +54,17 @@ class IndependentGaussians:
         return self._total(chunk, lambda x, j: stats.norm.logpdf(x, means[:, [j]], sd[:, [j]]))
 
     def log_predictive(self, chunk: Chunk) -> Array:
-        classes = np.arange(len(self.data.groups))[:, None]
-        return self._total(chunk, lambda x, j: self.update.log_predictive(x, j, classes))
+        def of_feature(values: Array, j: int) -> Array:
+            family, every = self._by_feature[j], np.s_[:, np.newaxis]
+            return family.log_predictive(family.squares(values, every), family.means.ratio, every)
+
+        return self._total(chunk, of_feature)
 
     def log_left_out(self, chunk: Chunk, classes: Array) -> tuple[Array, Array]:
         own, kept = np.zeros(len(classes)), np.ones(len(classes))
-        for j, name in enumerate(self.names):
-            cells, kept_here = self.update.log_left_out(chunk.numbers(name), j, classes)
+        for family, name in zip(self._by_feature, self.names, strict=True):
+            squares = family.squares(chunk.numbers(name), classes)
+            cells, kept_here = family.log_left_out(squares, family.means.gain, classes)
             cells[chunk.missing(name)] = 0
             own += cells
             np.fmin(kept, kept_here, out=kept)
@@ -87,6 +78,10 @@ class IndependentGaussians:
         own = np.arange(len(classes)), classes
         values = rng.normal(points["mu"][own], np.sqrt(points[self.variance][own]))
         return dict(zip(self.names, values.T, strict=True))
+
+    @cached_property
+    def _by_feature(self) -> list[UnknownNoise]:
+        return [self.family.member(np.s_[:, j]) for j in range(len(self.names))]
 
     def _total(self, chunk: Chunk, of_feature: Callable[[Array, int], Array]) -> Array:
         """The sum over features. A missing cell's density integrates to 1, so it adds nothing."""

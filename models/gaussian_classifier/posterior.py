@@ -11,7 +11,7 @@ from ...core.classifiers.features import PLUG_INS
 from ...core.classifiers.posterior import ClassifierPosterior
 from ...core.errors import InputError, require_choice
 from ...core.exhibits import Exhibit
-from ...core.laws.families.dirichlet_rows import DirichletRows
+from ...core.laws.families.dirichlet import Dirichlet
 from ...core.laws.law import Law
 from ...core.statistics.reduction import Digest
 from .diagonal import IndependentGaussians
@@ -22,16 +22,14 @@ _MOST_WEIGHTS_SHOWN_UNASKED = 12
 
 class GaussianClassifierPosterior(ClassifierPosterior):
     def __init__(self, model: Any, digest: Digest) -> None:
-        super().__init__(model, digest)
-        data = self.statistics
-        self.classes = data.groups
-        self.class_weights = DirichletRows(model.alpha, data.count[:, 0])
+        data = digest.statistics
         self._gaussians: IndependentGaussians | JointGaussians = (
             IndependentGaussians(model.features, model.prior, data, "Sigma")
             if model.covariance == "diagonal"
-            else JointGaussians(model.features, model.prior_by_class(self.classes.names), data)
+            else JointGaussians(model.features, model.prior_by_class(data.groups.names), data)
         )
-        self.parts = [self._gaussians]
+        weights = Dirichlet(model.alpha, data.count[:, 0])
+        super().__init__(model, digest, data.groups, weights, [self._gaussians])
 
     @property
     def distribution(self) -> Any:
@@ -52,7 +50,7 @@ class GaussianClassifierPosterior(ClassifierPosterior):
         if self.model.covariance != "shared" or not isinstance(self._gaussians, JointGaussians):
             raise InputError("Only a shared covariance gives a linear rule, and so weights.")
         with np.errstate(divide="ignore", invalid="ignore"):
-            ((mu, Sigma),) = self._gaussians.plug_in(plug_in)
+            (mu,), (Sigma,) = self._gaussians.plug_in(plug_in)
             pi = self.class_weights.estimate(plug_in)
             first = int(np.argmax(pi > 0))
             mu = np.where(pi[:, None] > 0, mu, mu[first])

@@ -7,16 +7,13 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError, listing
-from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
-from ...core.laws.families.normal_inverse_gamma_array import NormalInverseGammaArray
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma, of_one_mean, strengthened
 from ...core.laws.families.normal_inverse_wishart import NormalInverseWishart
+from ...core.laws.families.stated import brief
 from ...core.statistics.data_scale import DataScale
 from ...core.statistics.moments import Moments
-from ..normal.priors import strengthened
 
 type FeaturePriors = tuple[NormalInverseGamma, ...]
-
-_MOST_NUMBERS_SHOWN = 6
 
 
 def parse_prior(text: str) -> Any:
@@ -69,7 +66,7 @@ def checked_feature_priors(prior: Any) -> Any:
             "Independent features take a NormalInverseGamma as their prior: one for all, a list "
             "with one a feature, or a dict by feature."
         )
-    scalars = tuple(NormalInverseGammaArray.of(each).entry(0) for each in entries)
+    scalars = tuple(map(of_one_mean, entries))
     return dict(zip(prior, scalars, strict=True)) if isinstance(prior, Mapping) else scalars
 
 
@@ -97,29 +94,19 @@ def with_strength(prior: NormalInverseWishart | FeaturePriors, factor: float) ->
 
 def describe_joint(prior: NormalInverseWishart) -> str:
     diagonal = np.count_nonzero(prior.scale) == prior.dimension
-    scale = f"diagonal {_brief(np.diag(prior.scale))}" if diagonal else _brief(prior.scale)
+    scale = f"diagonal {brief(np.diag(prior.scale))}" if diagonal else brief(prior.scale)
     return (
         f"Sigma ~ InverseWishart(df {prior.df:g}, scale {scale}), "
-        f"mu ~ Normal(mean {_brief(prior.mean)}, covariance Sigma / {_brief(prior.kappa)})"
+        f"mu ~ Normal(mean {brief(prior.mean)}, covariance Sigma / {brief(prior.kappa)})"
     )
 
 
 def describe_features(priors: FeaturePriors, variance: str) -> str:
     mean, precision, shape, scale = (
-        _brief([getattr(each, name) for each in priors])
+        brief([getattr(each, name) for each in priors])
         for name in ("mean", "precision", "shape", "scale")
     )
     return (
         f"{variance} ~ InverseGamma(shape {shape}, scale {scale}), "
         f"mu ~ Normal(mean {mean}, variance {variance} / {precision}), by class and feature"
     )
-
-
-def _brief(values: Any) -> str:
-    values = np.asarray(values)
-    if np.ptp(values) == 0:
-        return f"{values.flat[0]:.4g}"
-    shown = [
-        _brief(each) if values.ndim > 1 else f"{each:.4g}" for each in values[:_MOST_NUMBERS_SHOWN]
-    ]
-    return f"[{', '.join(shown + ['...'] * (len(values) > len(shown)))}]"

@@ -11,8 +11,7 @@ from ...core.statistics.moments import Moments
 from ...core.types import Coords, Rows
 from ..normal.program import log_likelihood
 from . import GaussianClassifier
-from .inverse_wishart import InverseWishart, log_det_of_root
-from .priors import FeaturePriors
+from .program_priors import InverseWishart, log_det_of_root
 
 
 def rowwise(model: GaussianClassifier, rows: Rows, coords: Coords) -> pm.Model:
@@ -57,7 +56,7 @@ def class_weights(alpha: float, coords: Coords) -> Any:
     return pm.Dirichlet("pi", a=prior_counts, dims="class")
 
 
-def independent_gaussians(priors: FeaturePriors, variance_name: str) -> tuple[Any, Any]:
+def independent_gaussians(priors: Any, variance_name: str) -> tuple[Any, Any]:
     mean, precision, shape, scale = (
         pm.Data(f"prior_{name}", np.array([getattr(each, name) for each in priors]))
         for name in ("mean", "precision", "shape", "scale")
@@ -70,11 +69,14 @@ def independent_gaussians(priors: FeaturePriors, variance_name: str) -> tuple[An
 def _gaussians(model: GaussianClassifier, coords: Coords) -> tuple[Any, Any]:
     if model.covariance == "diagonal":
         return independent_gaussians(model.prior, "Sigma")
-    prior = model.prior_by_class(coords["class"])
-    mean, kappa, df, scale = (
-        pm.Data(f"prior_{name}", np.array(getattr(prior, name)))
-        for name in ("mean", "kappa", "df", "scale")
-    )
+    prior, classes = model.prior, coords["class"]
+    if prior.mean.ndim == 1:
+        means, kappas = [prior.mean for _ in classes], [prior.kappa for _ in classes]
+    else:
+        rows = list(map(model.described_classes(classes).find, classes))
+        means, kappas = prior.mean[rows], prior.kappa[rows]
+    stated = {"mean": means, "kappa": kappas, "df": prior.df, "scale": prior.scale}
+    mean, kappa, df, scale = (pm.Data(f"prior_{name}", np.array(x)) for name, x in stated.items())
     batch = ("class",) if model.covariance == "full" else ()
     Sigma = InverseWishart("Sigma", df, scale, dims=(*batch, "feature", "paired"))
     mu = pm.MvNormal("mu", mu=mean, cov=Sigma / kappa[:, None, None], dims=("class", "feature"))

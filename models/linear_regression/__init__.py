@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-import numpy as np
-
 from ...core.errors import InputError, listing, require_positive, warn
 from ...core.formulas.quoting import quote
-from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
+from ...core.laws.families.means import Weights
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma, strengthened
 from ...core.model import PriorKind, Task
 from ...core.options import option
 from ...core.posterior import Posterior
@@ -68,9 +67,7 @@ class LinearRegression(FormulaModel):
             return replace(self, prior=GaussianWeights(prior.mean, prior.root * factor**0.5))
         if not isinstance(prior, NormalInverseGamma):
             return None
-        root = None if prior.precision_root is None else prior.precision_root * factor**0.5
-        scaled = (factor * each for each in (prior.precision, prior.shape, prior.scale))
-        return replace(self, prior=NormalInverseGamma(prior.mean, *scaled, precision_root=root))
+        return replace(self, prior=strengthened(prior, factor))
 
     def prepare(self, table: Table) -> Self:
         model = super().prepare(table)
@@ -89,18 +86,10 @@ class LinearRegression(FormulaModel):
         prior = default_prior(statistics, self.design.has_intercept, self.noise_sd)
         return replace(self, prior=prior, prior_from_data=True)
 
-    def sized_prior(self) -> Any:
-        """A proper prior, spelled out for every weight."""
-        weights = len(self.design.labels)
-        spelled_out = np.shape(self.prior.mean) + np.shape(self.prior.root) == (weights,) * 3
-        return self.prior if spelled_out else self.prior.of_size(weights)
-
     def penalty_rows(self) -> tuple[Array, Array]:
-        if self.prior == "reference":
-            weights = len(self.design.labels)
-            return np.zeros((weights, weights)), np.zeros(weights)
-        prior = self.sized_prior()
-        return prior.root * (self.noise_sd or 1.0), prior.mean
+        mean, root = (0.0, 0.0) if self.prior == "reference" else (self.prior.mean, self.prior.root)
+        weights = Weights.of(mean, root * (self.noise_sd or 1.0), len(self.design.labels))
+        return weights.root, weights.mean[:, 0]
 
     def posterior_type(self) -> type[Posterior]:
         return UnknownNoisePosterior if self.noise_sd is None else KnownNoisePosterior

@@ -4,21 +4,21 @@
 mean, its `root` is the root of the posterior precision, and its `residual` is what is left over.
 """
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import stats
-from scipy.special import gammaln
 
 from ...core.exhibits import Exhibit
+from ...core.laws.families.gaussian import Gaussian, KnownNoise
+from ...core.laws.families.means import Weights
 from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
-from ...core.parameters import Parameter
+from ...core.laws.families.unknown_noise import UnknownNoise
 from ...core.statistics.reduction import Digest
-from ...core.types import Array, Frozen
+from ...core.types import Frozen
 from .findings import noise_estimates
-from .posterior import Family, RegressionPosterior
+from .posterior import RegressionPosterior
 from .statistics import triangle_of
 
 
@@ -40,46 +40,14 @@ class UnknownNoisePosterior(RegressionPosterior):
         mean, root = self.solution.weights, self.solution.root
         return NormalInverseGamma.from_root(mean, root, self.shape, self.scale)
 
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        w = self.predictive(self.solution.weights, self.solution.spreads**2)
-        sigma2 = stats.invgamma, {"a": self.shape, "scale": self.scale}
-        return [Parameter("w", *w, self.coords), Parameter("sigma2", *sigma2)]
-
-    @property
-    def log_evidence(self) -> float | None:
-        prior = self.model.prior
+    def families(self, after: Weights) -> tuple[Gaussian, Gaussian | None]:
+        prior, posterior = self.model.prior, UnknownNoise.of(after, self.shape, self.scale)
         if prior == "reference":
-            return None
-        before = gammaln(prior.shape) - prior.shape * np.log(prior.scale)
-        after = gammaln(self.shape) - self.shape * np.log(self.scale)
-        return float(after - before + _log_occam_factor(self) - self.rows / 2 * np.log(2 * np.pi))
-
-    def log_density(self, point: Mapping[str, Array]) -> float:
-        return float(self.distribution.logpdf(point["w"], point["sigma2"]))
-
-    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
-        return dict(zip(("w", "sigma2"), self.distribution.rvs(count, rng), strict=True))
-
-    def mode(self) -> dict[str, Any]:
-        """The joint mode. Alone, σ² has its mode higher, at scale / (shape + 1)."""
-        w = self.solution.weights
-        return {"w": w, "sigma2": self.scale / (self.shape + 1 + len(w) / 2)}
+            return posterior, None
+        return posterior, UnknownNoise.of(self.before, prior.shape, prior.scale)
 
     def maximum_likelihood(self) -> dict[str, Any]:
         return super().maximum_likelihood() | {"sigma2": self.plain_fit.residual / self.rows}
-
-    def predictive(self, location: Any, variance_ratio: Any) -> Family:
-        scale = np.sqrt(self.scale / self.shape) * np.sqrt(variance_ratio)
-        return stats.t, {"df": 2 * self.shape, "loc": location, "scale": scale}
-
-    def left_out(self, errors: Array, slack: Array) -> tuple[Array, Array]:
-        shape, scale = self.shape - 0.5, self.scale - errors**2 / slack / 2
-        scores = stats.t.logpdf(errors / slack, 2 * shape, scale=np.sqrt(scale / shape / slack))
-        return scores, slack * scale / self.scale * (slack > 0) * (shape > 0)
-
-    def noise_sd_at(self, points: Mapping[str, Array]) -> Any:
-        return np.sqrt(points["sigma2"])
 
     def findings(self) -> list[Exhibit]:
         return [noise_estimates(self)]
@@ -100,40 +68,7 @@ class KnownNoisePosterior(RegressionPosterior):
         covariance = stats.Covariance.from_cholesky(cholesky)
         return stats.multivariate_normal(self.solution.weights, covariance)
 
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        w = self.predictive(self.solution.weights, self.solution.spreads**2)
-        return [Parameter("w", *w, self.coords)]
-
-    @property
-    def log_evidence(self) -> float | None:
-        if self.model.prior_kind == "improper":
-            return None
-        misfit = self.solution.residual / self.sd**2 + self.rows * np.log(2 * np.pi * self.sd**2)
-        return float(_log_occam_factor(self) - misfit / 2)
-
-    def log_density(self, point: Mapping[str, Array]) -> float:
-        root = self.solution.root / self.sd
-        white = root @ (point["w"] - self.solution.weights)
-        return float(stats.norm.logpdf(white).sum() + np.log(np.diag(root)).sum())
-
-    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
-        white = rng.standard_normal((count, len(self.design.labels)))
-        return {"w": self.solution.weights + self.sd * white @ self.solution.inverse_root.T}
-
-    def mode(self) -> dict[str, Array]:
-        return {"w": self.solution.weights}
-
-    def predictive(self, location: Any, variance_ratio: Any) -> Family:
-        return stats.norm, {"loc": location, "scale": self.sd * np.sqrt(variance_ratio)}
-
-    def left_out(self, errors: Array, slack: Array) -> tuple[Array, Array]:
-        return stats.norm.logpdf(errors / slack, scale=self.sd / np.sqrt(slack)), slack
-
-    def noise_sd_at(self, points: Mapping[str, Array]) -> Any:
-        return self.sd
-
-
-def _log_occam_factor(posterior: RegressionPosterior) -> float:
-    """The log of the share of the prior's volume that the posterior keeps."""
-    return float(np.log(np.diag(posterior.prior_root) / np.diag(posterior.solution.root)).sum())
+    def families(self, after: Weights) -> tuple[Gaussian, Gaussian | None]:
+        posterior = KnownNoise(after, self.rows, np.array([[self.solution.residual]]), self.sd)
+        improper = self.model.prior_kind == "improper"
+        return posterior, None if improper else KnownNoise.of(self.before, self.sd)

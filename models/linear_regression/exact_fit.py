@@ -9,11 +9,11 @@ from scipy import stats
 
 from ...core.errors import InputError
 from ...core.exhibits import Exhibit
+from ...core.laws.families.family import Marginal
 from ...core.parameters import Parameter
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Source
 from .exact import UnknownNoisePosterior
-from .posterior import Family
 
 NO_NOISE = "The fit is exact: the noise is zero, so the weights have no uncertainty."
 
@@ -39,8 +39,8 @@ class ExactFitPosterior(UnknownNoisePosterior):
 
     @cached_property
     def parameters(self) -> list[Parameter]:
-        w = Parameter("w", *self.predictive(self.solution.weights, 0), self.coords)
-        return [w, Parameter("sigma2", *self.predictive(0.0, 0))]
+        w = Parameter("w", *self.predictive(self.solution.weights, 0)[:2], self.coords)
+        return [w, Parameter("sigma2", *self.predictive(0.0, 0)[:2])]
 
     def update(self, table: Source) -> Any:
         """More rows may bring noise, and with it an ordinary posterior."""
@@ -49,8 +49,8 @@ class ExactFitPosterior(UnknownNoisePosterior):
     def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
         return {"w": np.tile(self.solution.weights, (count, 1)), "sigma2": np.zeros(count)}
 
-    def predictive(self, location: Any, variance_ratio: Any) -> Family:
-        return _PointMass(name="point_mass"), {"loc": location, "scale": 1.0}
+    def predictive(self, location: Any, variance_ratio: Any) -> Marginal:
+        return Marginal(_PointMass(name="point_mass"), {"loc": location, "scale": 1.0})
 
     def log_density(self, point: Mapping[str, Array]) -> NoReturn:
         raise no_density()

@@ -11,6 +11,10 @@ import pandas as pd
 from ...core.errors import InputError, listing, require_choice, warn
 from ...core.formulas.design import Design
 from ...core.formulas.nodes import Apply, Column
+from ...core.laws.families.conjugate import Conjugate, Factor
+from ...core.laws.families.family import Marginal
+from ...core.laws.families.gaussian import Gaussian
+from ...core.laws.families.means import Weights
 from ...core.posterior import Posterior
 from ...core.predictions import numeric_predictions
 from ...core.statistics.reduction import Digest
@@ -20,9 +24,6 @@ from ...core.types import Array
 from .least_squares import LeastSquares
 from .rank import PlainFit, plain_fit
 from .statistics import RegressionFactor
-
-type Family = tuple[Any, dict[str, Any]]
-"""A SciPy family and its arguments."""
 
 _FRAGILE = 1e-5
 """A row that leaves less than this share of the information is not subtracted but left out."""
@@ -35,7 +36,7 @@ _INVERSES: dict[str, Any] = {
 }
 
 
-class RegressionPosterior(Posterior):
+class RegressionPosterior(Conjugate, Posterior):
     """`solution` is the least-squares problem of the rows and the prior together."""
 
     def __init__(self, model: Any, digest: Digest) -> None:
@@ -45,17 +46,24 @@ class RegressionPosterior(Posterior):
         self.prior_root, prior_mean = model.penalty_rows()
         rows = LeastSquares.of(self.statistics, self.design.has_intercept)
         self.solution = rows.plus_penalty(self.prior_root, prior_mean)
+        self.before = Weights.of(prior_mean, self.prior_root, len(prior_mean))
 
     @abstractmethod
-    def predictive(self, location: Any, variance_ratio: Any) -> Family:
-        """The distribution of a value that, given σ², is N(location, σ² variance_ratio)."""
+    def families(self, after: Weights) -> tuple[Gaussian, Gaussian | None]:
+        """The posterior with these weights, and the prior unless it is improper."""
 
-    @abstractmethod
-    def left_out(self, errors: Array, slack: Array) -> tuple[Array, Array]:
-        """From fitted errors and 1 - leverage: the scores, and the share of information left."""
+    @cached_property
+    def factors(self) -> list[Factor]:  # type: ignore[override]
+        after = Weights.of(self.solution.weights, self.solution.root, len(self.prior_root))
+        noise: dict[str, Any] = {} if self.model.noise_sd else {"sigma2": {}}
+        return [Factor({"w": self.coords} | noise, *self.families(after))]
 
-    @abstractmethod
-    def noise_sd_at(self, points: Mapping[str, Array]) -> Any: ...
+    @property
+    def family(self) -> Gaussian:
+        return self.factors[0].posterior  # type: ignore[return-value]
+
+    def predictive(self, location: Array, variance_ratio: Array) -> Marginal:
+        return self.family.predictive(location, variance_ratio)
 
     @cached_property
     def plain_fit(self) -> PlainFit:
@@ -73,8 +81,8 @@ class RegressionPosterior(Posterior):
         # At a leverage of 0 the mean is known, but SciPy wants a positive scale.
         location[complete] = -errors
         ratio[complete] = 1 + leverages if kind == "observation" else np.maximum(leverages, 1e-300)
-        family, arguments = self.predictive(location, ratio)
-        return numeric_predictions(family, level, **arguments)
+        new = self.predictive(location, ratio)
+        return numeric_predictions(new.family, level, **new.arguments)
 
     def score(self, chunk: Chunk, target: str | None) -> Array:
         return self._score(*self._errors_and_leverages(chunk))
@@ -82,7 +90,9 @@ class RegressionPosterior(Posterior):
     def score_left_out(self, chunk: Chunk, target: str | None) -> Array:
         errors, leverages = self._errors_and_leverages(chunk)
         with np.errstate(divide="ignore", invalid="ignore"):
-            scores, left = self.left_out(errors, 1 - leverages)
+            slack = 1 - leverages
+            scores, kept = self.family.log_left_out(self._squares(errors), 1 / slack)
+        left = slack * kept
         fragile = ~(left > _FRAGILE)
         work = fragile.sum() * len(self.design.labels) ** 3
         if 0 < work < _MOST_REFIT_WORK and len(chunk) == self.rows:
@@ -100,7 +110,8 @@ class RegressionPosterior(Posterior):
         self, points: Mapping[str, Array], design: Chunk, rng: np.random.Generator
     ) -> pd.DataFrame:
         X = self.design.matrix(design, response=False)[:, :-1]
-        values = rng.normal(np.einsum("ij,ij->i", X, points["w"]), self.noise_sd_at(points))
+        sd = self.model.noise_sd or np.sqrt(points["sigma2"])
+        values = rng.normal(np.einsum("ij,ij->i", X, points["w"]), sd)
         rows = design.to_frame(self.design.given_columns)
         match self.design.response.node:
             case Column(name):
@@ -137,8 +148,10 @@ class RegressionPosterior(Posterior):
         return both[0], both[1]
 
     def _score(self, errors: Array, leverages: Array) -> Array:
-        family, arguments = self.predictive(0.0, 1 + leverages)
-        return np.asarray(family.logpdf(errors, **arguments))
+        return self.family.log_predictive(self._squares(errors), 1 + leverages)
+
+    def _squares(self, errors: Array) -> Array:
+        return np.square(errors / self.family.root.item())
 
     def _scores_by_refitting(self, chunk: Chunk, fragile: Array) -> list[float]:
         sturdy = self.model.statistics(chunk.take(~fragile))

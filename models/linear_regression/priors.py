@@ -1,19 +1,16 @@
 """The priors that a user may give, as values that can be saved."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import stats
-from scipy.linalg import solve_triangular
 
 from ...core.errors import InputError
-from ...core.laws.families.normal_inverse_gamma import (
-    NormalInverseGamma,
-    cholesky_root,
-    finite_numbers,
-)
+from ...core.laws.families.means import inverse
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
+from ...core.laws.families.stated import brief, cholesky_root, finite_numbers
 from ...core.storable import storable
 from ...core.types import Array
 
@@ -31,17 +28,18 @@ class GaussianWeights:
 
     mean: Any
     root: Any
+    covariance: Any = field(default=None, init=False, repr=False)
+    """If that is what was stated: the program factors it for itself."""
 
     @classmethod
     def from_covariance(cls, mean: Any, covariance: Any) -> "GaussianWeights":
         covariance = finite_numbers("The prior's covariance", covariance, 2)
         matrix = covariance if np.ndim(covariance) == 2 else np.diag(np.atleast_1d(covariance))
-        if matrix.shape[0] != matrix.shape[1]:
-            raise InputError(f"The prior's covariance must be square, not {matrix.shape}.")
         # Factoring in reverse order gives the covariance as UUᵀ, so that R is the inverse of U.
         upper = cholesky_root("The prior's covariance", matrix[::-1, ::-1]).T[::-1, ::-1]
-        root = solve_triangular(upper, np.eye(len(upper)))
-        return cls(mean, root if np.ndim(covariance) else root.item())
+        prior = cls(mean, inverse(upper) if np.ndim(covariance) else 1 / upper.item())
+        object.__setattr__(prior, "covariance", covariance)
+        return prior
 
     def __post_init__(self) -> None:
         mean = finite_numbers("The prior's mean", self.mean, 1)
@@ -60,12 +58,8 @@ class GaussianWeights:
 
     @property
     def cov(self) -> Array:
-        inverse = solve_triangular(np.atleast_2d(self.root), np.eye(len(np.atleast_2d(self.root))))
-        return np.asarray(inverse @ inverse.T)
-
-    def of_size(self, weights: int) -> "GaussianWeights":
-        root = self.root if np.ndim(self.root) else self.root * np.eye(weights)
-        return GaussianWeights(np.broadcast_to(self.mean, weights), root)
+        spread = inverse(np.atleast_2d(self.root))
+        return np.asarray(spread @ spread.T)
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -129,12 +123,9 @@ def describe(prior: NormalInverseGamma | GaussianWeights) -> str:
 
 
 def _brief(value: Any) -> str:
-    value = np.asarray(value)
-    if value.ndim == 2:
-        diagonal = np.diag(value)
-        if np.array_equal(value, np.diag(diagonal)):
-            return _brief(diagonal) + " on the diagonal" * (len(diagonal) > 1)
-        return f"a full matrix with diagonal {_brief(diagonal)}"
-    if np.ptp(value) == 0:
-        return f"{value.flat[0]:.4g}"
-    return f"[{', '.join([f'{each:.4g}' for each in value[:6]] + ['...'] * (len(value) > 6))}]"
+    if np.ndim(value) < 2:
+        return brief(value)
+    diagonal = np.diag(value)
+    if np.array_equal(value, np.diag(diagonal)):
+        return brief(diagonal) + " on the diagonal" * (len(diagonal) > 1)
+    return f"a full matrix with diagonal {brief(diagonal)}"

@@ -8,8 +8,7 @@ import pytensor.tensor as pt
 
 from ...core.types import Coords, Rows
 from . import LinearRegression
-from .least_squares import LeastSquares
-from .program_priors import normal_by_root, scale_free
+from .program_priors import normal_by_root, precision_root, scale_free
 from .statistics import RegressionFactor
 
 
@@ -33,7 +32,8 @@ def observe_rows(w: Any, sd: Any, rows: Rows) -> None:
 
 def observe_statistics(w: Any, sd: Any, statistics: RegressionFactor, has_intercept: bool) -> None:
     """A few rotated rows have the same sum of squared errors as all of them, whatever w is."""
-    rotated = LeastSquares.of(statistics, has_intercept).rows
+    triangle = statistics.triangle
+    rotated = (triangle + triangle[:, :1] * statistics.origin)[:, 0 if has_intercept else 1 :]
     X, y = pm.Data("rotated_X", rotated[:, :-1]), pm.Data("rotated_response", rotated[:, -1])
     count = pm.Data("count", float(statistics.count))
     misfit = pt.sum(((y - X @ w) / sd) ** 2)
@@ -51,6 +51,6 @@ def _prior(model: LinearRegression) -> tuple[Any, Any]:
         sd = pt.sqrt(pm.InverseGamma("sigma2", alpha=shape, beta=scale))
     if model.prior == "reference":
         return pm.Flat("w", dims="term"), sd
-    prior = model.sized_prior()
-    mean, root = pm.Data("mean", prior.mean.copy()), pm.Data("precision_root", prior.root.copy())
+    size = len(model.design.labels)
+    mean, root = pm.Data("mean", np.full(size, model.prior.mean)), precision_root(model.prior, size)
     return normal_by_root("w", mean, root / sd if model.noise_sd is None else root, "term"), sd

@@ -1,9 +1,28 @@
-"""Two priors that PyMC does not have."""
+"""Two priors that PyMC does not have, and the program's own factoring of a prior's matrix."""
 
 from typing import Any
 
+import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+
+
+def precision_root(prior: Any, size: int) -> Any:
+    """The upper-triangular R whose RᵀR is the precision, from whichever matrix was stated."""
+
+    def stated(name: str, value: Any) -> Any:
+        matrix = np.array(value) if np.ndim(value) == 2 else np.diag(np.full(size, value))
+        return pm.Data(name, matrix)
+
+    if hasattr(prior, "precision"):
+        if prior.precision_root is not None:
+            return stated("precision_root", prior.precision_root)
+        return pt.linalg.cholesky(stated("precision", prior.precision)).T
+    if prior.covariance is None:
+        return stated("precision_root", prior.root)
+    # With its rows and columns reversed, the covariance has a factor whose inverse is upper.
+    upper = pt.linalg.cholesky(stated("covariance", prior.covariance)[::-1, ::-1])[::-1, ::-1]
+    return pt.linalg.solve_triangular(upper, pt.eye(size))
 
 
 def normal_by_root(name: str, mean: Any, root: Any, dims: str) -> Any:

@@ -1,14 +1,14 @@
 """A Dirichlet for each class and categorical feature, a normal model for each numeric one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from ...core.classifiers.features import Features, undetermined
 from ...core.classifiers.posterior import ClassifierPosterior
-from ...core.laws.families.dirichlet_rows import DirichletRows, pick
-from ...core.parameters import Parameter
+from ...core.laws.families.conjugate import Factor
+from ...core.laws.families.dirichlet import Dirichlet, pick
 from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Source
@@ -19,15 +19,13 @@ from .statistics import ClassSummaries
 
 class NaiveBayesPosterior(ClassifierPosterior):
     def __init__(self, model: Any, digest: Digest) -> None:
-        super().__init__(model, digest)
-        data, numeric = self.statistics, model.numeric_features
-        self.classes = data.classes
-        self.class_weights = DirichletRows(model.prior_count_of_a_class, data.labels.sums)
+        data, numeric = digest.statistics, model.numeric_features
+        weights = Dirichlet(model.prior_count_of_a_class, data.labels.sums)
         self.categories = Categories(model, data)
         gaussians: list[Features] = (
             [IndependentGaussians(numeric, model.prior, data.moments, "sigma2")] if numeric else []
         )
-        self.parts = [*gaussians, self.categories]
+        super().__init__(model, digest, data.classes, weights, [*gaussians, self.categories])
 
     def update(self, table: Source) -> Self:
         updated = super().update(table)
@@ -43,27 +41,17 @@ class Categories:
         names = model.tables.values()
         self.states = {name: table.axes[1] for name, table in zip(names, data.tables, strict=True)}
         self.tables = {
-            name: DirichletRows(model.alpha, table.sums)
+            name: Dirichlet(model.alpha, table.sums)
             for name, table in model.uncertain_tables(data).items()
         }
-
-    @property
-    def parameters(self) -> list[Parameter]:
-        by_class = {"class": self.classes.names}
-        return [
-            table.parameter(f"theta_{name}", by_class | {f"state_{name}": self.states[name].names})
+        self.factors: Sequence[Factor] = [
+            Factor.of_counts(
+                f"theta_{name}",
+                {"class": self.classes.names, f"state_{name}": self.states[name].names},
+                table,
+            )
             for name, table in self.tables.items()
         ]
-
-    @property
-    def log_evidence(self) -> float:
-        return sum(table.log_evidence for table in self.tables.values())
-
-    def log_density(self, point: Mapping[str, Array]) -> float:
-        return sum(table.logpdf(point[f"theta_{name}"]) for name, table in self.tables.items())
-
-    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
-        return {f"theta_{name}": table.rvs(count, rng) for name, table in self.tables.items()}
 
     def estimate(self, kind: str) -> dict[str, Array]:
         return {f"theta_{name}": table.estimate(kind) for name, table in self.tables.items()}
@@ -97,7 +85,7 @@ class Categories:
                 columns[states.column] = np.full(len(classes), (*states.labels, None)[0])
         return columns
 
-    def _log_product(self, chunk: Chunk, shares: Callable[[DirichletRows], Array]) -> Array:
+    def _log_product(self, chunk: Chunk, shares: Callable[[Dirichlet], Array]) -> Array:
         """A sum of logarithms, which no number of features can underflow."""
         total = np.zeros((len(chunk), len(self.classes)))
         for name, states in self.states.items():

@@ -23,7 +23,7 @@ def _tables(posterior: NaiveBayesPosterior) -> Exhibit:
     means = [table.mean for table in categories.tables.values()]
     information = np.array([entr(pi @ mean).sum() - pi @ entr(mean).sum(axis=1) for mean in means])
     ranked = np.argsort(-information, kind="stable")[:_MOST_TABLES]
-    names, parameters = list(categories.tables), categories.parameters
+    names, parameters = list(categories.tables), [each.parameters[0] for each in categories.factors]
     figure, grid = panels(len(ranked), 2, height=2.9, sharex=True)
     offsets = (np.arange(len(pi)) - (len(pi) - 1) / 2) * 0.6 / len(pi)
     for axes, at in zip(grid, ranked, strict=True):

@@ -17,7 +17,7 @@ _SD_OF_UNIT_PEAK = 1 / np.sqrt(2 * np.pi)
 
 def rowwise(model: NaiveBayes, rows: Rows, coords: Coords) -> pm.Model:
     with pm.Model(coords=coords) as program:
-        pi = class_weights(model.prior_count_of_a_class, coords)
+        pi = class_weights(model.class_alpha or model.alpha, coords)
         labels = pm.Data("labels", rows["labels"], dims="row")
         y = pm.Categorical("y", p=pi, observed=labels, dims="row")
 
@@ -39,7 +39,7 @@ def rowwise(model: NaiveBayes, rows: Rows, coords: Coords) -> pm.Model:
 def collapsed(model: NaiveBayes, statistics: ClassSummaries, coords: Coords) -> pm.Model:
     tables = model.uncertain_tables(statistics)
     with pm.Model(coords=coords) as program:
-        pi = class_weights(model.prior_count_of_a_class, coords)
+        pi = class_weights(model.class_alpha or model.alpha, coords)
         terms = [pt.sum(pm.Data("class_counts", statistics.labels.sums) * pt.log(pi))]
         if model.numeric_features:
             mu, sigma2 = independent_gaussians(model.prior, "sigma2")

@@ -5,14 +5,14 @@ from typing import Any, Self
 
 from ...core.errors import InputError, require_positive
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords, group_labels
+from ...core.laws.families.normal_inverse_gamma import strengthened
 from ...core.model import Model, PriorKind, Task
 from ...core.options import option
 from ...core.statistics.moments import Moments
 from ...core.tables.chunk import Chunk
 from ...core.types import Coords, Rows
 from .exact import NormalPosterior
-from .known_noise import KnownNoisePosterior
-from .priors import MeanPrior, checked_prior, default_prior, parse_prior, strengthened
+from .priors import MeanPrior, checked_prior, default_prior, parse_prior
 
 
 @dataclass(frozen=True)
@@ -95,4 +95,4 @@ class Normal(Model):
         return rows | ({"group_of_row": group_codes(chunk, statistics.groups)} if self.by else {})
 
     def posterior_type(self) -> type[GroupedPosterior]:
-        return NormalPosterior if self.noise_sd is None else KnownNoisePosterior
+        return NormalPosterior

@@ -6,15 +6,15 @@ import pandas as pd
 from ...core.exhibits import Exhibit
 from ...core.exhibits.plotting import BLUE, PALETTE, RED, literal, subplots
 from ...core.groups.figures import group_densities
-from .grouped import GroupedMeasurements
+from .exact import NormalPosterior
 
 
-def exhibits(posterior: GroupedMeasurements) -> list[Exhibit]:
+def exhibits(posterior: NormalPosterior) -> list[Exhibit]:
     one_joint = posterior.model.by is None and posterior.model.noise_sd is None
     return [_joint(posterior) if one_joint else group_densities(posterior), _predictive(posterior)]
 
 
-def _joint(posterior: GroupedMeasurements) -> Exhibit:
+def _joint(posterior: NormalPosterior) -> Exhibit:
     joint, peak = posterior.distribution, posterior.estimate("map")
     # Far enough for the density to fall to 1% of its peak, however heavy its tails.
     fall = np.log(100) / (joint.shape + 1.5)
@@ -41,7 +41,7 @@ def _joint(posterior: GroupedMeasurements) -> Exhibit:
     return Exhibit("Mean and variance together", caption, figure)
 
 
-def _predictive(posterior: GroupedMeasurements) -> Exhibit:
+def _predictive(posterior: NormalPosterior) -> Exhibit:
     model, groups, preview = posterior.model, posterior.groups, posterior.preview
     shown = np.sort(np.argsort(-posterior.statistics.count[:, 0])[: len(PALETTE) - 1])
     figure, axes = subplots()

@@ -1,14 +1,14 @@
 """The priors that a normal model takes, and its defaults."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-import numpy as np
 from scipy import stats
 
 from ...core.errors import InputError, require_positive
-from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma, finite_numbers
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma, of_one_mean
+from ...core.laws.families.stated import finite_numbers
 from ...core.statistics.data_scale import DataScale
 from ...core.statistics.moments import Moments
 from ...core.storable import storable
@@ -21,6 +21,8 @@ class MeanPrior:
 
     mean: float
     sd: float
+    variance: float | None = field(default=None, init=False, repr=False, compare=False)
+    """If that is what was stated: the program takes its own square root."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "mean", finite_numbers("The prior's mean", self.mean, 0))
@@ -52,13 +54,15 @@ def checked_prior(prior: Any, noise_is_known: bool) -> Prior:
                 'Without noise_sd, the prior is "reference" or a NormalInverseGamma of one mean. '
                 "A normal prior on the mean alone needs noise_sd (--noise-sd)."
             )
-        return replace(prior, mean=np.ravel(prior.mean)[0], precision=np.ravel(prior.precision)[0])
+        return of_one_mean(prior)
     if isinstance(prior, MeanPrior):
         return prior
     if isinstance(getattr(prior, "dist", None), type(stats.norm)):
         return MeanPrior(prior.mean(), prior.std())
     if isinstance(prior, type(stats.multivariate_normal())) and prior.dim == 1:
-        return MeanPrior(prior.mean.item(), prior.cov.item() ** 0.5)
+        stated = MeanPrior(prior.mean.item(), prior.cov.item() ** 0.5)
+        object.__setattr__(stated, "variance", prior.cov.item())
+        return stated
     raise InputError(
         'With noise_sd, the prior is "reference" or a normal distribution of the mean: '
         'scipy.stats.norm(mean, sd), or on the command line {"mean": 0, "sd": 10}.'
@@ -75,10 +79,3 @@ def default_prior(moments: Moments, noise_sd: float | None) -> Prior:
     upper_bounds = moments.scatter[spread] / least_chi2
     scale = replace(scale, variance=upper_bounds.min(initial=scale.variance.item(), keepdims=True))
     return NormalInverseGamma(scale.centre.item(), scale.kappa.item(), 1, scale.variance.item())
-
-
-def strengthened(prior: NormalInverseGamma, factor: float) -> NormalInverseGamma:
-    """The same guesses at the mean and the precision, worth `factor` times the rows."""
-    return NormalInverseGamma(
-        prior.mean, prior.precision * factor, prior.shape * factor, prior.scale * factor
-    )

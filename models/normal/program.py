@@ -51,8 +51,10 @@ def _prior(model: Normal) -> tuple[Any, Any]:
 
     if prior == "reference":
         return pm.Flat("mu", dims=dims), sigma2
-    if model.noise_sd is not None:
+    if model.noise_sd is None:
+        sd = pm.math.sqrt(sigma2 / pm.Data("prior_precision", prior.precision))
+    elif prior.variance is None:
         sd = pm.Data("prior_sd", float(prior.sd))
     else:
-        sd = pm.math.sqrt(sigma2 / pm.Data("prior_precision", prior.precision))
+        sd = pm.math.sqrt(pm.Data("prior_variance", prior.variance))
     return pm.Normal("mu", mu=pm.Data("prior_mean", prior.mean), sigma=sd, dims=dims), sigma2

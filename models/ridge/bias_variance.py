@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listing, require_count, require_positive
-from ...core.laws.families.normal_inverse_gamma import finite_numbers
+from ...core.laws.families.stated import finite_numbers
 from ...core.types import Array, Seed, Source
 from .path import RidgePath, by_penalty
 

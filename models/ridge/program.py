@@ -30,7 +30,7 @@ def _prior(model: Ridge) -> tuple[Any, Any]:
     """The weights and the noise's sd."""
     sd = pm.Data("noise_sd", float(model.noise_sd))
     prior_sd = sd / pt.sqrt(pm.Data("penalty", float(model.penalty)))
-    if not model.has_free_intercept:
+    if model.penalize_intercept or not model.design.has_intercept:
         return pm.Normal("w", mu=0, sigma=prior_sd, dims="term"), sd
     return pm.CustomDist(
         "w", prior_sd, logp=_flat_then_normal, dims="term", class_name="FlatAndNormal"

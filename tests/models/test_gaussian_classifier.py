@@ -12,7 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 
 import bayeszoo as bz
-from bayeszoo.models.gaussian_classifier import exact
+from bayeszoo.core.laws.families.means import Means
 
 SCALE = np.array([[2.0, 0.6, 0.1], [0.6, 1.0, -0.3], [0.1, -0.3, 1.5]])
 JOINT = bz.NormalInverseWishart([0.5, -1, 2], 0.7, 4.5, SCALE)
@@ -332,11 +332,10 @@ def test_a_closed_form_without_the_prior_mean_term_is_rejected(covariance, monke
     assert {each.name for each in program.free_RVs} == {"pi", "mu", "Sigma"}
     assert bz.verify(program, right, checks=("identity",)).status == "pass"
 
-    def slipped(prior, count, gap, scatter, update=exact.updated):
-        new = update(prior, count, gap, scatter)
-        return bz.NormalInverseWishart(new.mean, new.kappa, new.df, prior.scale + scatter)
+    def slipped(prior, *statistics, update=Means.updated):
+        return update(prior, *statistics)[0], 0
 
-    monkeypatch.setattr(exact, "updated", slipped)
+    monkeypatch.setattr(Means, "updated", slipped)
     assert bz.verify(program, fitted(covariance, table), checks=("identity",)).status == "fail"
 
 

@@ -1,1 +1,1 @@
-"""Joint distributions that serve as priors, as posteriors and as claims."""
+"""Conjugate families, each written once. No `program.py` may import them."""

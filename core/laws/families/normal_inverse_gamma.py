@@ -1,4 +1,4 @@
-"""The conjugate distribution of Gaussian weights and their noise variance."""
+"""The conjugate distribution of Gaussian weights and their noise variance, as a user states it."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import stats
-from scipy.linalg import solve_triangular
 
 from ...errors import InputError, require_positive
 from ...storable import storable
 from ...types import Array, Seed
+from .means import Means, Weights
+from .stated import cholesky_root, finite_numbers
+from .unknown_noise import UnknownNoise
 
 
 @storable("normal-inverse-gamma")
@@ -63,15 +64,6 @@ class NormalInverseGamma:
         """The shape of w: () if mean and precision are both numbers."""
         return tuple(np.shape(self.mean) or np.shape(self.precision)[:1])
 
-    @cached_property
-    def root(self) -> Array:
-        """The upper-triangular R whose RᵀR is the precision matrix."""
-        if self.precision_root is not None:
-            return self.precision_root
-        if np.ndim(self.precision) == 2:
-            return cholesky_root("A normal-inverse-gamma's precision", self.precision)
-        return np.diag(np.sqrt(np.broadcast_to(self.precision, self.weight_shape or (1,))))
-
     def of_size(self, weights: int) -> "NormalInverseGamma":
         """The same distribution, with `mean` a vector of this length and `precision` a matrix."""
         if self.weight_shape not in ((), (weights,)):
@@ -82,26 +74,30 @@ class NormalInverseGamma:
         precision = self.precision if full else np.diag(np.broadcast_to(self.precision, weights))
         return replace(self, mean=np.broadcast_to(self.mean, weights), precision=precision)
 
+    @cached_property
+    def root(self) -> Array:
+        """The upper-triangular R whose RᵀR is the precision matrix."""
+        if self.precision_root is not None:
+            return self.precision_root
+        if np.ndim(self.precision) == 2:
+            return cholesky_root("A normal-inverse-gamma's precision", self.precision)
+        return np.diag(np.sqrt(np.broadcast_to(self.precision, self.weight_shape or (1,))))
+
     def logpdf(self, w: Any, sigma2: Any) -> Any:
         """The joint log density. Leading axes of `w` and `sigma2` are a batch of points."""
         w, sigma2 = np.asarray(w, dtype=float), np.asarray(sigma2, dtype=float)
         if self.weight_shape and w.shape[-1:] != self.weight_shape:
             raise InputError(f"w needs {self.weight_shape[0]} entries, but has shape {w.shape}.")
-        deviation = w - self.mean if self.weight_shape else (w - self.mean)[..., np.newaxis]
-        variance = np.where(sigma2 <= 0, 1.0, sigma2)
-        normal = np.log(np.diag(self.root)).sum() - 0.5 * (
-            len(self.root) * np.log(2 * math.pi * variance)
-            + np.square(deviation @ self.root.T).sum(axis=-1) / variance
-        )
-        return (normal + stats.invgamma.logpdf(sigma2, self.shape, scale=self.scale))[()]
+        family, inside = family_of(self), (sigma2 > 0) & (sigma2 < np.inf)
+        columns = np.expand_dims(w, -1 if self.weight_shape else (-2, -1))
+        kernel = family.log_kernel(columns, np.where(inside, sigma2, 1.0)[..., None, None])
+        return np.where(inside, sum(kernel) - family.log_normaliser, -np.inf)[()]
 
     def rvs(self, size: Any = None, random_state: Seed = None) -> tuple[Any, Any]:
         """Exact independent draws of (w, sigma2), along leading axes of shape `size`."""
-        rng = np.random.default_rng(random_state)
-        sigma2 = self.scale / np.asarray(rng.gamma(self.shape, size=size))
-        white = rng.standard_normal((len(self.root), sigma2.size))
-        deviation = (solve_triangular(self.root, white) * np.sqrt(sigma2.ravel())).T
-        return (self.mean + deviation.reshape(sigma2.shape + self.weight_shape))[()], sigma2[()]
+        axes = () if size is None else tuple(np.atleast_1d(size))
+        w, sigma2 = family_of(self).draw(math.prod(axes), np.random.default_rng(random_state))
+        return w.reshape(axes + self.weight_shape)[()], sigma2.reshape(axes)[()]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, NormalInverseGamma) and all(
@@ -113,30 +109,33 @@ class NormalInverseGamma:
         return hash((self.shape, self.scale))
 
 
-def finite_numbers(name: str, value: Any, most_axes: int) -> Any:
-    """A float, or a read-only copy as a float array of at most so many axes."""
-    kinds = ("a number", "a number or a vector", "a number, a vector or a matrix")[most_axes]
-    try:
-        array = np.array(value, dtype=float)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must be {kinds}, not {value!r:.80}.") from error
-    if array.ndim > most_axes or not array.size:
-        raise InputError(f"{name} must be {kinds}, but it has shape {array.shape}.")
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} must be finite, not {value!r:.80}.")
-    array.flags.writeable = False
-    return array if array.ndim else float(array)
+def family_of(stated: NormalInverseGamma) -> UnknownNoise:
+    weights = Weights.of(stated.mean, stated.root, len(stated.root))
+    return UnknownNoise.of(weights, stated.shape, stated.scale)
 
 
-def cholesky_root(name: str, matrix: Array) -> Array:
-    """The upper-triangular R whose RᵀR is a symmetric, positive definite matrix."""
-    spread = np.sqrt(np.abs(np.diag(matrix)))
-    if (np.abs(matrix - matrix.T) > 1e-8 * np.outer(spread, spread)).any():
-        raise InputError(f"{name} must be symmetric and positive definite; it is not symmetric.")
-    try:
-        return np.linalg.cholesky((matrix + matrix.T) / 2, upper=True)
-    except np.linalg.LinAlgError as error:
-        raise InputError(f"{name} is not positive definite.") from error
+def side_by_side(*stated: NormalInverseGamma) -> UnknownNoise:
+    """A member for each of these, which have one mean apiece."""
+    numbers = [(each.mean, each.precision, each.shape, each.scale) for each in stated]
+    mean, kappa, shape, scale = np.transpose(numbers)
+    return UnknownNoise.of(Means(mean[:, None, None], kappa[:, None, None]), shape, scale)
+
+
+def as_stated(member: UnknownNoise) -> NormalInverseGamma:
+    mean, kappa = member.means.mean.item(), member.means.kappa.item()
+    return NormalInverseGamma(mean, kappa, member.df.item() / 2, member.scale.item() / 2)
+
+
+def of_one_mean(stated: NormalInverseGamma) -> NormalInverseGamma:
+    """With numbers in place of arrays of one entry."""
+    return replace(stated, mean=np.ravel(stated.mean)[0], precision=np.ravel(stated.precision)[0])
+
+
+def strengthened(stated: NormalInverseGamma, factor: float) -> NormalInverseGamma:
+    """The same guesses at the mean and the precision, worth `factor` times the rows."""
+    root = None if stated.precision_root is None else stated.precision_root * factor**0.5
+    scaled = (factor * each for each in (stated.precision, stated.shape, stated.scale))
+    return NormalInverseGamma(stated.mean, *scaled, precision_root=root)
 
 
 def _is_root_of(root: Any, precision: Any) -> bool:

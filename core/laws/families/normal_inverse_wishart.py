@@ -1,17 +1,17 @@
-"""The conjugate distribution of a Gaussian's mean and covariance."""
+"""The conjugate distribution of a Gaussian's mean and covariance, as a user states it."""
 
 import numbers
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.special import multigammaln
 
 from ...errors import InputError
 from ...storable import storable
 from ...types import Array, Seed
+from .means import Means
+from .stated import cholesky_root, finite_numbers
+from .unknown_noise import UnknownNoise
 
 
 @storable("normal-inverse-wishart")
@@ -30,12 +30,15 @@ class NormalInverseWishart:
     scale: Any
 
     def __post_init__(self) -> None:
-        mean, kappa, scale = (_finite(n, getattr(self, n)) for n in ("mean", "kappa", "scale"))
+        mean, kappa, scale = (
+            np.asarray(finite_numbers(name, getattr(self, name), 2))
+            for name in ("mean", "kappa", "scale")
+        )
         if scale.ndim == 0:
-            scale = scale * np.eye(mean.shape[-1] if mean.ndim else 1)
-        _require_covariance(scale)
+            scale = np.diag(np.broadcast_to(scale, mean.shape[-1:] or 1))
+        cholesky_root("scale", scale)
         size = len(scale)
-        if mean.ndim > 2 or (mean.ndim and mean.shape[-1] != size):
+        if mean.shape[-1:] not in ((), (size,)):
             raise InputError(
                 f"scale is {size} by {size}, so mean needs {size} entries, or a row of them for "
                 f"each class, but its shape is {mean.shape}."
@@ -53,7 +56,8 @@ class NormalInverseWishart:
         object.__setattr__(self, "mean", np.broadcast_to(mean, (*classes, size)))
         object.__setattr__(self, "kappa", np.broadcast_to(kappa, classes) if classes else kappa[()])
         object.__setattr__(self, "df", float(self.df))
-        object.__setattr__(self, "scale", np.broadcast_to((scale + scale.T) / 2, scale.shape))
+        mirrored = np.where(np.tri(size), scale, scale.T)
+        object.__setattr__(self, "scale", np.broadcast_to(mirrored, scale.shape))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, NormalInverseWishart) and all(
@@ -68,18 +72,15 @@ class NormalInverseWishart:
     def dimension(self) -> int:
         return len(self.scale)
 
-    @cached_property
+    @property
     def scale_root(self) -> Array:
         """The lower Cholesky factor of `scale`."""
-        return np.linalg.cholesky(self.scale)
+        return family_of(self).root
 
-    @cached_property
+    @property
     def log_normaliser(self) -> float:
         """The log integral of the density's kernel. An evidence is a difference of two."""
-        size = self.dimension
-        half_log_det = np.log(np.diag(self.scale_root)).sum()
-        wishart = multigammaln(self.df / 2, size) + self.df * (size * np.log(2) / 2 - half_log_det)
-        return float(wishart + size / 2 * np.log(2 * np.pi / self.kappa).sum())
+        return float(family_of(self).log_normaliser)
 
     def logpdf(self, mu: Any, Sigma: Any) -> float:
         """The joint log density at one point: -inf unless Sigma is symmetric positive definite."""
@@ -89,52 +90,14 @@ class NormalInverseWishart:
                 f"mu and Sigma have shapes {self.mean.shape} and {self.scale.shape}, "
                 f"not {mu.shape} and {Sigma.shape}."
             )
-        root = _cholesky(Sigma)
-        if root is None or not np.isfinite(mu).all():
-            return -np.inf
-        offsets = np.atleast_2d(mu - self.mean).T * np.sqrt(self.kappa)
-        whitened = solve_triangular(root, np.hstack([self.scale_root, offsets]), lower=True)
-        power = self.df + self.dimension + 1 + np.size(self.kappa)
-        kernel = -power * np.log(np.diag(root)).sum() - (whitened**2).sum() / 2
-        return float(kernel - self.log_normaliser)
+        return float(family_of(self).terms(np.atleast_2d(mu), Sigma).sum())
 
     def rvs(self, size: int = 1, random_state: Seed = None) -> tuple[Array, Array]:
-        """Independent draws of (mu, Sigma) along a first axis, by Bartlett's decomposition."""
-        rng = np.random.default_rng(random_state)
-        steps = np.arange(self.dimension)
-        bartlett = np.tril(rng.standard_normal((size, *self.scale.shape)), -1)
-        squares = rng.chisquare(self.df - steps[::-1], (size, self.dimension))
-        bartlett[:, steps, steps] = np.sqrt(np.maximum(squares, np.finfo(float).tiny))
-        root_transposed = np.linalg.solve(bartlett.mT, self.scale_root.T)
-        noise = rng.standard_normal((size, np.size(self.kappa), self.dimension)) @ root_transposed
-        offsets = noise / np.sqrt(np.reshape(self.kappa, (-1, 1)))
-        Sigma = root_transposed.mT @ root_transposed
-        return self.mean + offsets.reshape(size, *self.mean.shape), (Sigma + Sigma.mT) / 2
+        """Independent draws of (mu, Sigma) along a first axis."""
+        mu, Sigma = family_of(self).draw(size, np.random.default_rng(random_state))
+        return mu.reshape(size, *self.mean.shape), Sigma
 
 
-def _finite(name: str, value: Any) -> Array:
-    try:
-        array = np.array(value, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be a number or an array of them, not {value!r}.") from error
-    if not array.size or not np.isfinite(array).all():
-        raise InputError(f"{name} must hold finite numbers, not {value!r}.")
-    return array
-
-
-def _require_covariance(scale: Array) -> None:
-    if scale.ndim != 2 or scale.shape[0] != scale.shape[1]:
-        raise InputError(f"scale must be a square matrix, but its shape is {scale.shape}.")
-    if _cholesky(scale) is None:
-        raise InputError("scale must be a symmetric, positive definite matrix.")
-
-
-def _cholesky(matrix: Array) -> Array | None:
-    """The lower factor, or None. Symmetry is judged on correlations, so units do not matter."""
-    sd = np.sqrt(np.abs(np.diag(matrix)))
-    if not np.isfinite(matrix).all() or (np.abs(matrix - matrix.T) > 1e-8 * np.outer(sd, sd)).any():
-        return None
-    try:
-        return np.linalg.cholesky(matrix)
-    except np.linalg.LinAlgError:
-        return None
+def family_of(stated: NormalInverseWishart) -> UnknownNoise:
+    means = Means(np.atleast_2d(stated.mean), np.reshape(stated.kappa, (-1, 1)))
+    return UnknownNoise(means, stated.df, stated.scale)

@@ -1,0 +1,44 @@
+"""Hyperparameters as a user states them: checked, and shown in brief."""
+
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ...types import Array
+from .covariances import cholesky
+
+_SHOWN = 6
+
+
+def finite_numbers(name: str, value: Any, most_axes: int) -> Any:
+    """A float, or a read-only copy as a float array of at most so many axes."""
+    kinds = ("a number", "a number or a vector", "a number, a vector or a matrix")[most_axes]
+    try:
+        array = np.array(value, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be {kinds}, not {value!r:.80}.") from error
+    if array.ndim > most_axes or not array.size:
+        raise InputError(f"{name} must be {kinds}, but it has shape {array.shape}.")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} must be finite, not {value!r:.80}.")
+    array.flags.writeable = False
+    return array if array.ndim else float(array)
+
+
+def cholesky_root(name: str, matrix: Array) -> Array:
+    """The upper-triangular R whose RᵀR is a symmetric, positive definite matrix."""
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"{name} must be a square matrix, but its shape is {matrix.shape}.")
+    if (factor := cholesky(matrix)) is None:
+        fault = "positive definite" if np.allclose(matrix, matrix.T, 1e-8, 0) else "symmetric"
+        raise InputError(f"{name} must be symmetric and positive definite; it is not {fault}.")
+    return factor.T
+
+
+def brief(values: Any) -> str:
+    values = np.asarray(values)
+    if np.ptp(values) == 0:
+        return f"{values.flat[0]:.4g}"
+    shown = [brief(each) for each in values[:_SHOWN]]
+    return f"[{', '.join(shown + ['...'] * (len(values) > _SHOWN))}]"
