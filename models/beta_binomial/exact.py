@@ -1,6 +1,7 @@
 """Beta prior, binomial likelihood: add the counts to the prior's."""
 
 from collections.abc import Mapping
+from dataclasses import astuple
 from functools import cached_property
 from typing import Any
 
@@ -24,16 +25,18 @@ class BetaBinomialPosterior(Conjugate, GroupedPosterior):
         self._success = model.success_position(self.statistics.outcomes)
         self.successes, self.failures = self.statistics.split(self._success)
         self._prior = Beta(model.a, model.b)
-        self.family = self._prior.updated(self.successes, self.failures)
-        self.a, self.b = self.family.a, self.family.b
-        self.factors = [Factor({"theta": group_coords(self.groups)}, self.family, self._prior)]
+        self.a, self.b = astuple(self._prior.updated(self.successes, self.failures))
         self.log_constant = self.statistics.log_arrangements
+
+    @cached_property
+    def factors(self) -> list[Factor]:
+        return [Factor({"theta": group_coords(self.groups)}, Beta(self.a, self.b), self._prior)]
 
     def maximum_likelihood(self) -> dict[str, Array]:
         return self.factors[0].named([self.successes / (self.successes + self.failures)])
 
     def predict_rows(self, chunk: Chunk, level: float) -> pd.DataFrame:
-        own = self.family.of_rows(group_codes(chunk, self.groups))
+        own = Beta(self.a, self.b).of_rows(group_codes(chunk, self.groups))
         if self.model.trials is not None:
             new = own.predictive(chunk.counts(self.model.trials))
             return numeric_predictions(new.family, level, **new.arguments)
@@ -63,7 +66,7 @@ class BetaBinomialPosterior(Conjugate, GroupedPosterior):
     def _of_rows(self, chunk: Chunk) -> tuple[Beta, Array, Array, Array]:
         rows = self.model.encode(chunk, self.statistics)
         successes, trials = rows["successes"], rows["trials"]
-        own = self.family.of_rows(group_codes(chunk, self.groups))
+        own = Beta(self.a, self.b).of_rows(group_codes(chunk, self.groups))
         return own, log_arrangements(successes, trials), successes, trials - successes
 
     @cached_property

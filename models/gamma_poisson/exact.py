@@ -1,6 +1,8 @@
 """Gamma prior, Poisson likelihood: add the events to the shape and the exposure to the rate."""
 
 from collections.abc import Mapping
+from dataclasses import astuple
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,16 +22,19 @@ class GammaPoissonPosterior(Conjugate, GroupedPosterior):
     def __init__(self, model: Any, digest: Digest) -> None:
         super().__init__(model, digest)
         data, self._prior = self.statistics, Gamma(model.shape, model.rate)
-        self.family = self._prior.updated(data.counts.sums, data.exposures.sums)
-        self.shape, self.rate = self.family.shape, self.family.rate
-        self.factors = [Factor({"rate": group_coords(self.groups)}, self.family, self._prior)]
+        self.shape, self.rate = astuple(self._prior.updated(data.counts.sums, data.exposures.sums))
         self.log_constant = data.log_constant
+
+    @cached_property
+    def factors(self) -> list[Factor]:
+        posterior = Gamma(self.shape, self.rate)
+        return [Factor({"rate": group_coords(self.groups)}, posterior, self._prior)]
 
     def maximum_likelihood(self) -> dict[str, Array]:
         return self.factors[0].named([self.statistics.counts.sums / self.statistics.exposures.sums])
 
     def predict_rows(self, chunk: Chunk, level: float) -> pd.DataFrame:
-        own = self.family.of_rows(group_codes(chunk, self.groups))
+        own = Gamma(self.shape, self.rate).of_rows(group_codes(chunk, self.groups))
         new = own.predictive(self.model.exposures(chunk))
         return numeric_predictions(new.family, level, **new.arguments)
 
@@ -50,5 +55,5 @@ class GammaPoissonPosterior(Conjugate, GroupedPosterior):
 
     def _of_rows(self, chunk: Chunk) -> tuple[Gamma, Array, Array]:
         rows = self.model.encode(chunk, self.statistics)
-        own = self.family.of_rows(group_codes(chunk, self.groups))
+        own = Gamma(self.shape, self.rate).of_rows(group_codes(chunk, self.groups))
         return own, rows["counts"], rows["exposures"]

@@ -12,7 +12,7 @@ def noise_estimates(posterior: Any) -> Exhibit:
     shape, scale = posterior.shape, posterior.scale
     variances = {
         "maximum likelihood": posterior.maximum_likelihood()["sigma2"],
-        "joint mode (MAP)": posterior.mode()["sigma2"],
+        "joint mode (MAP)": float(posterior.mode()["sigma2"]),
         "marginal mode": scale / (shape + 1),
         "posterior mean": scale / (shape - 1) if shape > 1 else np.inf,
     }

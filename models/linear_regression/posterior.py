@@ -65,6 +65,15 @@ class RegressionPosterior(Conjugate, Posterior):
     def predictive(self, location: Array, variance_ratio: Array) -> Marginal:
         return self.family.predictive(location, variance_ratio)
 
+    def condition_number(self, point: Mapping[str, Array]) -> float:
+        """Of a matrix that was stated, which the two forms factor with their own rounding."""
+        prior = getattr(self.model, "prior", None)
+        matrix = getattr(prior, "covariance", getattr(prior, "precision", None))
+        if matrix is None or np.ndim(matrix) < 2 or self.model.prior_from_data:
+            return 1.0
+        sd = np.sqrt(np.diag(matrix))
+        return float(np.linalg.cond(matrix / np.outer(sd, sd)))
+
     @cached_property
     def plain_fit(self) -> PlainFit:
         return plain_fit(self.statistics, self.design.has_intercept)

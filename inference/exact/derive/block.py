@@ -1,57 +1,45 @@
 """One independent factor of a derived posterior."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ....core.laws.families.family import Family, Marginal
 from ....core.types import Array
-from .descriptions import Description
 
 FARTHEST_LOG = 110.0
 """How far a logarithm strays. Squares and ratios of such values still fit in a float."""
 
 
-class Marginal(NamedTuple):
-    """One entry's SciPy family and arguments: NaN, with `moments`, where SciPy has none."""
+class Block[F: Family](ABC):
+    """A family, and for each of its unknowns their places in the flat vector `x`."""
 
-    family: Any
-    arguments: dict[str, Any]
-    moments: tuple[float, float] | None = None
+    def __init__(self, family: F, *slots: Array) -> None:
+        self.family, self.slots = family, slots
+        self.places = np.concatenate(slots, axis=None)
 
-
-class Block(Protocol):
-    """Methods take the whole flat vector, and touch only the entries at `places`."""
-
-    @property
-    def places(self) -> Array: ...
+    @abstractmethod
+    def stray(self, x: Array, step: Array) -> None:
+        """Move to `step` from the centre: in sds for reals, in thousandths for logarithms."""
 
     def terms(self, x: Array) -> Array:
         """Numbers whose sum is the normalised log density: -inf outside the support."""
-        ...
+        return self.family.terms(*(x[at] for at in self.slots))
 
     def draw(self, draws: Array, rng: np.random.Generator) -> None:
         """Fill this block's columns with exact draws."""
-        ...
-
-    def stray(self, x: Array, step: Array) -> None:
-        """Move to `step` from the centre: in sds for reals, in thousandths for logarithms."""
-        ...
+        for at, values in zip(self.slots, self.family.draw(len(draws), rng), strict=True):
+            draws[:, at] = values
 
     def marginals(self) -> Iterator[Marginal]:
         """One for each of `places`."""
-        ...
-
-    def parts(self) -> list[Array]:
-        """The places of each part that is independent of the rest."""
-        ...
-
-    def describe(self, part: Array) -> Description | None:
-        """The family and parameters of some of the entries, if they have a named one."""
-        ...
-
-
-OUTSIDE = np.array([-np.inf])
+        for slot, (family, arguments, moments, _) in zip(
+            self.slots, self.family.marginals(), strict=True
+        ):
+            for at in np.ndindex(slot.shape):
+                own = {name: np.broadcast_to(x, slot.shape)[at] for name, x in arguments.items()}
+                yield Marginal(family, own, moments and (moments[0][at], moments[1][at]))
 
 
 def log_step(step: Array, farthest: float = FARTHEST_LOG) -> Array:

@@ -7,6 +7,7 @@ so most of the points lie far outside that, up to 1e45 sds away.
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ _SAFE, _UNDERFLOW = 1e60, 500
 
 
 def confirm(
-    target: Surveyed, blocks: Sequence[Block], more_points: Sequence[Array], stride: int
+    target: Surveyed, blocks: Sequence[Block[Any]], more_points: Sequence[Array], stride: int
 ) -> float:
     """The constant by which the two log densities differ. NotConjugate if there is none.
 
@@ -107,7 +108,7 @@ def _steps(target: Surveyed, rng: np.random.Generator) -> Iterator[Array]:
 
 
 def _other_states(
-    blocks: Sequence[Block], draws: Sequence[Array], rng: np.random.Generator
+    blocks: Sequence[Block[Any]], draws: Sequence[Array], rng: np.random.Generator
 ) -> Iterator[Array]:
     """Every state of each table beside fresh values of the rest, and one state past each end."""
     for block in blocks:
@@ -120,7 +121,7 @@ def _other_states(
                 yield x
 
 
-def _strayed(blocks: Sequence[Block], step: Array) -> Array:
+def _strayed(blocks: Sequence[Block[Any]], step: Array) -> Array:
     x = np.empty(len(step))
     for block in blocks:
         block.stray(x, step)

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from ....core.laws.families.family import Marginal
 from ....core.laws.law import Law
 from ....core.parameters import Parameter
 from ....core.types import Array
 from ....core.variables import Layout, Variable
-from .block import Block, Marginal
+from .block import Block
 from .descriptions import Description, describe_claimed
+from .naming import describe_part, independent_parts
 from .target import not_conjugate
 
 _LINES = 30
@@ -23,7 +25,9 @@ _LINES = 30
 class Derived(Law):
     """An exact posterior. Printing it shows the families and their parameters."""
 
-    def __init__(self, layout: Layout, blocks: Sequence[Block], log_evidence: float | None) -> None:
+    def __init__(
+        self, layout: Layout, blocks: Sequence[Block[Any]], log_evidence: float | None
+    ) -> None:
         self.layout, self._blocks, self._log_evidence = layout, blocks, log_evidence
         self.variables = {variable.name: variable for variable in layout.variables}
 
@@ -49,7 +53,9 @@ class Derived(Law):
     @cached_property
     def factors(self) -> dict[str, Description]:
         """Each independent factor's `family` and `parameters`, by the entries that it covers."""
-        parts = [(part, block.describe(part)) for block in self._blocks for part in block.parts()]
+        parts = [
+            (at, describe_part(each, at)) for each in self._blocks for at in independent_parts(each)
+        ]
         parts.sort(key=lambda part: part[0].min())
         return {self.layout.name(at): description for at, description in parts if description}
 
@@ -57,14 +63,13 @@ class Derived(Law):
         """The marginal of some entries of the flat vector, if it has a named family."""
         places = np.ravel(places)
         if len(places) == 1 and "values" not in (entry := self.entries[places[0]]).arguments:
-            return None if entry.moments else describe_claimed(entry.family(**entry.arguments))
+            known = not np.isnan([*entry.arguments.values()]).any()
+            return describe_claimed(entry.family(**entry.arguments)) if known else None
         owners = [block for block in self._blocks if np.isin(places, block.places).all()]
-        return owners[0].describe(places) if owners else None
+        return describe_part(owners[0], places) if owners else None
 
     def log_density(self, point: Mapping[str, Array]) -> float:
         x = self.layout.flatten(point)
-        if not np.isfinite(x).all():
-            return -math.inf
         with np.errstate(all="ignore"):
             return float(sum(block.terms(x).sum() for block in self._blocks))
 
@@ -88,7 +93,7 @@ def _parameter(variable: Variable, entries: Sequence[Marginal]) -> Parameter:
         return _discrete_parameter(variable, [entry.arguments["values"] for entry in entries])
     families = {entry.family for entry in entries}
     if families == {stats.norm, stats.t}:
-        entries = [Marginal(stats.t, {"df": math.inf} | entry.arguments) for entry in entries]
+        entries = [Marginal(stats.t, {"df": math.inf, **entry.arguments}) for entry in entries]
     elif len(families) > 1:
         raise not_conjugate(f"the entries of {variable.name} are in different families")
     family = entries[0].family
@@ -96,12 +101,7 @@ def _parameter(variable: Variable, entries: Sequence[Marginal]) -> Parameter:
         name: np.reshape([entry.arguments[name] for entry in entries], variable.shape)
         for name in entries[0].arguments
     }
-    moments = None
-    if any(entry.moments for entry in entries):
-        means, variances = map(np.ravel, family.stats(**arguments, moments="mv"))
-        known = zip(means, np.sqrt(variances), strict=True)
-        pairs = np.array([e.moments or pair for e, pair in zip(entries, known, strict=True)])
-        moments = (pairs[:, 0], pairs[:, 1])
+    moments = entries[0].moments and tuple(np.transpose([entry.moments for entry in entries]))
     return Parameter(variable.name, family, arguments, variable.coords, moments)
 
 
@@ -113,31 +113,4 @@ def _discrete_parameter(variable: Variable, tables: Sequence[tuple[Array, Array]
     if all(values.tolist() == [0, 1] for values, _ in tables):
         p = np.reshape([chances[1] for _, chances in tables], variable.shape)
         return Parameter(variable.name, stats.bernoulli, {"p": p}, variable.coords)
-    entry = np.arange(variable.size).reshape(variable.shape)
-    return Parameter(variable.name, _tabulated(tables), {"entry": entry}, variable.coords)
-
-
-def _tabulated(tables: Sequence[tuple[Array, Array]]) -> Any:
-    """A SciPy family whose one argument picks a table, as SciPy has no batched categorical."""
-    lookups = [dict(zip(values.tolist(), chances, strict=True)) for values, chances in tables]
-    ends = np.array([values[[0, -1]] for values, _ in tables])
-    chance = np.vectorize(lambda k, entry: lookups[int(entry)].get(k, 0.0), otypes=[float])
-
-    class Tabulated(stats.rv_discrete):
-        def _argcheck(self, entry: Array) -> Array:
-            return entry >= 0
-
-        def _get_support(self, entry: Any) -> tuple[Array, Array]:
-            at = np.asarray(entry, dtype=np.intp)
-            return ends[at, 0], ends[at, 1]
-
-        def _pmf(self, k: Array, entry: Array) -> Any:
-            return chance(k, entry)
-
-        def _munp(self, order: int, entry: Array) -> Array:
-            moments = np.array(
-                [chances @ values.astype(float) ** order for values, chances in tables]
-            )
-            return moments[np.asarray(entry, dtype=np.intp)]
-
-    return Tabulated(name="finite")
+    return Parameter.listed(variable, [stats.rv_discrete(values=each)() for each in tables])

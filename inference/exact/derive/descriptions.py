@@ -10,7 +10,7 @@ from ....core.types import Array, Frozen
 
 _SHOWN = 6
 _SAME = 2e-7
-NEGLIGIBLE = 1e-10
+_NEGLIGIBLE = 1e-10
 """A mean or a correlation this small, in sds, is rounding and is shown as zero."""
 
 # From SciPy's shapes, loc and scale, where loc (and a Beta's scale) has its default.
@@ -61,32 +61,30 @@ def _close(ours: Any, theirs: Any, unit: Any) -> bool:
     return np.shape(ours) == np.shape(theirs) and bool(np.all(abs(ours - theirs) <= _SAME * unit))
 
 
-def normal_description(mean: Array, covariance: Array) -> Description:
+def normal(mean: Array, covariance: Array) -> Description:
     sds = np.sqrt(np.diag(covariance))
-    mean = np.where(np.abs(mean) < NEGLIGIBLE * sds, 0, mean)
+    mean = zeroed(mean, sds)
     if len(mean) == 1:
         return Description("Normal", {"mean": mean.item(), "sd": sds.item()})
     return Description("MultivariateNormal", {"mean": mean, "covariance": cleaned(covariance)})
 
 
-def finite_description(states: Array, chances: Array) -> Description:
-    if np.array_equal(states, np.arange(len(states))):
-        return Description("Categorical", {"p": chances})
-    return Description("Finite", {"states": states, "p": chances})
+def zeroed(values: Array, units: Array) -> Array:
+    return np.where(np.abs(values) < _NEGLIGIBLE * units, 0, values)
 
 
 def cleaned(matrix: Array) -> Array:
     """A covariance or precision, with the correlations that are only rounding set to zero."""
     sds = np.sqrt(np.diag(matrix))
-    return np.where(np.abs(matrix) < NEGLIGIBLE * np.outer(sds, sds), 0, matrix)
+    return zeroed(matrix, np.outer(sds, sds))
 
 
-def scale_description(
-    is_variance: bool, df: float, scale: Array, mean: Array, precision: Array
+def wishart(
+    is_variance: bool, df: float, scale: Array, mean: Any = (), precision: Any = ()
 ) -> Description:
     """A Wishart or inverse-Wishart in SciPy's terms, with a row of `mean` for each normal."""
     parameters: dict[str, Any] = {}
-    if mean.size:
+    if np.size(mean):
         precision = cleaned(precision)
         if np.count_nonzero(precision) == len(precision):
             precision = np.diag(precision)
@@ -98,13 +96,13 @@ def scale_description(
         parameters |= {"shape": df / 2, "scale": scale.item() / 2}
     else:
         parameters |= {"shape": df / 2, "rate": 0.5 / scale.item()}
-    prefix = "Normal" * bool(mean.size) + "Inverse" * is_variance
+    prefix = "Normal" * bool(np.size(mean)) + "Inverse" * is_variance
     return Description(prefix + ("Wishart" if len(scale) > 1 else "Gamma"), parameters)
 
 
-def student_description(df: float, location: Array, shape: Array) -> Description:
+def student(df: float, location: Array, shape: Array) -> Description:
     scales = np.sqrt(np.diag(shape))
-    location = np.where(np.abs(location) < NEGLIGIBLE * scales, 0, location)
+    location = zeroed(location, scales)
     if len(location) == 1:
         return Description("StudentT", {"df": df, "location": location[0], "scale": scales[0]})
     return Description("MultivariateT", {"df": df, "location": location, "shape": cleaned(shape)})
@@ -123,23 +121,22 @@ def describe_claimed(claimed: Any) -> Description | None:
     if hasattr(claimed, "dist"):
         arguments = {name: np.ravel(each)[0] for name, each in arguments_of(claimed).items()}
         return _describe_scalar(claimed.dist.name, arguments)
-    none = np.empty(0)
     match type(claimed).__name__.removesuffix("_frozen"):
         case "multivariate_normal":
-            return normal_description(claimed.mean, claimed.cov)
+            return normal(claimed.mean, claimed.cov)
         case "multivariate_t":
-            return student_description(claimed.df, claimed.loc, claimed.shape)
+            return student(claimed.df, claimed.loc, claimed.shape)
         case "dirichlet":
             return Description("Dirichlet", {"alpha": claimed.alpha})
         case "wishart" | "invwishart" as family:
-            return scale_description(family != "wishart", claimed.df, claimed.scale, none, none)
+            return wishart(family != "wishart", claimed.df, claimed.scale)
         case "NormalInverseGamma":
             scale, precision = np.array([[2 * claimed.scale]]), claimed.root.T @ claimed.root
             mean = np.broadcast_to(claimed.mean, len(precision))
-            return scale_description(True, 2 * claimed.shape, scale, mean, precision)
+            return wishart(True, 2 * claimed.shape, scale, mean, precision)
         case "NormalInverseWishart":
             kappa = np.diag(np.ravel(claimed.kappa))
-            return scale_description(True, claimed.df, claimed.scale, claimed.mean, kappa)
+            return wishart(True, claimed.df, claimed.scale, claimed.mean, kappa)
     return None
 
 
@@ -148,8 +145,8 @@ def _describe_scalar(family: str, arguments: dict[str, float]) -> Description:
     if family in ("norm", "t"):
         centre, square = np.array([loc]), np.array([[scale**2]])
         if df == np.inf:
-            return normal_description(centre, square)
-        return student_description(df, centre, square)
+            return normal(centre, square)
+        return student(df, centre, square)
     rescaled_share = family in ("beta", "uniform") and scale != 1
     if family in _FAMILIES and loc == 0 and not rescaled_share:
         return Description(*_FAMILIES[family](**arguments))

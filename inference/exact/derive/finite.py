@@ -2,30 +2,29 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 import numpy as np
 from scipy import stats
 from scipy.special import log_softmax
 
+from ....core.laws.families.family import OUTSIDE, Marginal
 from ....core.types import Array
 from ...programs.start import MAX_STATES
-from .block import OUTSIDE, Marginal
-from .descriptions import Description, finite_description
+from .block import Block
 from .target import Surveyed, not_conjugate, too_large
 
 _CONTEXTS = 2
 
 
-@dataclass(frozen=True, eq=False)
-class Finite:
+class Finite(Block[Any]):
     """`states` has a row for each joint state, possible or not."""
 
-    places: Array
-    states: Array
-    log_chances: Array
+    def __init__(self, places: Array, states: Array, log_chances: Array) -> None:
+        super().__init__(None, places)
+        self.states, self.log_chances = states, log_chances
 
     @cached_property
     def _by_state(self) -> dict[tuple[float, ...], float]:
@@ -50,15 +49,6 @@ class Finite:
             values, which = np.unique(column, return_inverse=True)
             chances = np.bincount(which, np.exp(self.log_chances))
             yield Marginal(stats.rv_discrete, {"values": (values, chances / chances.sum())})
-
-    def parts(self) -> list[Array]:
-        return [self.places]
-
-    def describe(self, part: Array) -> Description | None:
-        if len(part) < len(self.places):
-            return None
-        states = self.states[:, 0] if len(part) == 1 else self.states
-        return finite_description(states, np.exp(self.log_chances))
 
 
 def fit_finite(target: Surveyed, x: Array) -> list[Finite]:

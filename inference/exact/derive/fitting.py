@@ -6,10 +6,12 @@ fitted with the scales held still, and then the scales with the normals held at 
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from ....core.laws.families.means import Weights
+from ....core.laws.families.unknown_noise import UnknownNoise
 from ....core.types import Array
 from ....core.variables import Values
 from .block import Block
@@ -28,7 +30,7 @@ _NO_SCALE = -1
 
 def fit(
     target: Surveyed, more_points: Sequence[Values] = (), stride: int = 1
-) -> tuple[list[Block], float]:
+) -> tuple[list[Block[Any]], float]:
     """The independent factors of the target, confirmed, and the logarithm of its integral."""
     with np.errstate(all="ignore"):
         blocks = _fit(target, target.layout.flatten(target.initial_point()))
@@ -37,7 +39,7 @@ def fit(
         )
 
 
-def _fit(target: Surveyed, x: Array) -> list[Block]:
+def _fit(target: Surveyed, x: Array) -> list[Block[Any]]:
     layout = target.layout
     share_places = layout.units("interval") + layout.units("simplex", 1)
     scale_places = [at[None] for at in layout.units("positive")] + layout.units("covariance", 2)
@@ -54,15 +56,18 @@ def _fit(target: Surveyed, x: Array) -> list[Block]:
             x[at] = normals[owner].mean
         held, scales, shares = x.copy(), [], []
         for at in scale_places:
-            scales.append(fit_scale(target, x, at))
-            x[at] = scales[-1].diagonal_centre()
+            if (scale := fit_scale(target, x, at)) is None:
+                families = "a Gamma, a Wishart or their inverse"
+                raise improper(f"its log density is not that of {families} in {layout.name(at)}")
+            scales.append(scale)
+            x[at] = scale.diagonal_centre()
         for at in share_places:
             shares.append(fit_shares(target, x, at))
             shares[-1].stray(x, np.zeros_like(x))
 
     scales = [_with_normals(target, scale, normals, held) for scale in scales]
     shapes = [(each.places, each.alpha.min()) for each in shares]
-    shapes += [(each.matrix_places, (each.df - each.size + 1) / 2) for each in scales]
+    shapes += [(each.slots[1], each.family.dof / 2) for each in scales]
     for at, shape in shapes:
         if not shape > _LEAST_SHAPE:
             raise improper(f"{layout.name(at)} would have the shape parameter {round(shape, 6):g}")
@@ -98,18 +103,17 @@ def _with_normals(
     target: Surveyed, scale: Scale, normals: dict[int, Normals], held: Array
 ) -> Scale:
     """Attach the normals, fitted at `held`, whose spread this scale sets."""
-    diagonal = np.diag(scale.matrix_places)
+    family, matrix = scale.family, scale.slots[1]
+    diagonal = np.diag(matrix)
     columns = [normals[place] for place in diagonal if place in normals]
     if not columns:
         return scale
-    if len(columns) < scale.size or len({len(column.mean) for column in columns}) > 1:
-        name = target.layout.name(scale.matrix_places)
+    if len(columns) < family.size or len({len(column.mean) for column in columns}) > 1:
+        name = target.layout.name(matrix)
         raise not_conjugate(f"{name} does not set the spread of whole vectors")
-    variance = held[diagonal[0]] ** (1 if scale.is_variance else -1)
-    return replace(
-        scale,
-        df=scale.df - len(columns[0].mean),  # Each normal lent the conditional one degree.
-        mean_places=np.column_stack([column.places for column in columns]),
-        mean=np.column_stack([column.mean for column in columns]),
-        spread=columns[0].spread / math.sqrt(variance),
-    )
+    variance = held[diagonal[0]] ** (1 if family.is_variance else -1)
+    mean = np.column_stack([column.mean for column in columns])
+    means = Weights(mean, columns[0].family.means.root * math.sqrt(variance))
+    df = family.df - len(mean)  # Each normal lent the conditional one degree.
+    joint = UnknownNoise.from_root(means, df, family.root, family.is_variance)
+    return Scale(joint, np.column_stack([column.places for column in columns]), matrix)

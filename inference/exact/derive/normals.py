@@ -1,17 +1,16 @@
 """Normals: a quadratic log density, which finite differences of any width recover exactly."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
-from scipy import stats
 from scipy.linalg import solve_triangular
 
+from ....core.laws.families.gaussian import KnownNoise
+from ....core.laws.families.means import Weights, inverse
 from ....core.types import Array
-from .block import Marginal
-from .descriptions import Description, cleaned, normal_description
+from .block import Block
 from .target import MAX_CORRELATED, Surveyed, improper, too_large
 
 _PASSES = 6
@@ -20,36 +19,15 @@ _FLOOR = 1e-12
 _ROUNDING = 64 * np.finfo(float).eps
 
 
-@dataclass(frozen=True, eq=False)
-class Normals:
+class Normals(Block[KnownNoise]):
     """The covariance is `spread @ spread.T`, and `spread` is upper triangular."""
 
-    places: Array
-    mean: Array
-    spread: Array
-
-    def terms(self, x: Array) -> Array:
-        white = solve_triangular(self.spread, x[self.places] - self.mean, check_finite=False)
-        return np.append(-(white**2) / 2, -np.log(math.sqrt(2 * math.pi) * np.diag(self.spread)))
-
-    def draw(self, draws: Array, rng: np.random.Generator) -> None:
-        white = rng.standard_normal((len(draws), len(self.mean)))
-        draws[:, self.places] = self.mean + white @ self.spread.T
+    def __init__(self, places: Array, mean: Array, spread: Array) -> None:
+        super().__init__(KnownNoise.of(Weights(mean[:, None], inverse(spread))), places[:, None])
+        self.mean, self.spread = mean, spread
 
     def stray(self, x: Array, step: Array) -> None:
         x[self.places] = self.mean + self.spread @ step[self.places]
-
-    def marginals(self) -> Iterator[Marginal]:
-        for mean, sd in zip(self.mean, np.linalg.norm(self.spread, axis=1), strict=True):
-            yield Marginal(stats.norm, {"loc": mean, "scale": sd})
-
-    def parts(self) -> list[Array]:
-        alone = np.count_nonzero(cleaned(self.spread @ self.spread.T), axis=1) == 1
-        return [part for part in [self.places[~alone], *self.places[alone, None]] if part.size]
-
-    def describe(self, part: Array) -> Description:
-        rows = np.searchsorted(self.places, part)
-        return normal_description(self.mean[rows], self.spread[rows] @ self.spread[rows].T)
 
 
 def fit_normals(target: Surveyed, x: Array, places: Array, basis: Array | None = None) -> Normals:
