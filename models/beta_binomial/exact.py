@@ -29,7 +29,7 @@ class BetaBinomialPosterior(Conjugate, GroupedPosterior):
         self.log_constant = self.statistics.log_arrangements
 
     @cached_property
-    def factors(self) -> list[Factor]:
+    def factors(self) -> list[Factor]:  # type: ignore[override]
         return [Factor({"theta": group_coords(self.groups)}, Beta(self.a, self.b), self._prior)]
 
     def maximum_likelihood(self) -> dict[str, Array]:

@@ -26,7 +26,7 @@ class GammaPoissonPosterior(Conjugate, GroupedPosterior):
         self.log_constant = data.log_constant
 
     @cached_property
-    def factors(self) -> list[Factor]:
+    def factors(self) -> list[Factor]:  # type: ignore[override]
         posterior = Gamma(self.shape, self.rate)
         return [Factor({"rate": group_coords(self.groups)}, posterior, self._prior)]
 

@@ -160,7 +160,7 @@ class RegressionPosterior(Conjugate, Posterior):
         return self.family.log_predictive(self._squares(errors), 1 + leverages)
 
     def _squares(self, errors: Array) -> Array:
-        return np.square(errors / self.family.root.item())
+        return np.asarray(errors / self.family.root.item()) ** 2
 
     def _scores_by_refitting(self, chunk: Chunk, fragile: Array) -> list[float]:
         sturdy = self.model.statistics(chunk.take(~fragile))

@@ -1,6 +1,7 @@
 """The entries of Wishart and inverse-Wishart matrices. SciPy has only those on the diagonal."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy import stats
@@ -38,13 +39,14 @@ def covariance_marginal(dof: Array, scale: Array) -> Marginal:
         mean = np.where(dof > 2, scale / (dof - 2), only * np.inf)
         variance = (dof * correlation**2 + dof - 2) / ((dof - 1) * (dof - 4))
         sd = np.where(dof > 4, sizes * np.sqrt(variance) / (dof - 2), np.abs(mean) + np.inf)
+    quantiles = partial(_all_quantiles, dof, correlation, sizes)
+    return Marginal(stats.invgamma, arguments, (mean, sd), quantiles)
 
-    def drawn_quantiles(probabilities: Sequence[float]) -> Array:
-        members = zip(dof.flat, correlation.reshape(-1, *only.shape), strict=True)
-        quantiles = np.stack([_quantiles(*each, probabilities) for each in members], axis=1)
-        return np.asarray(sizes * quantiles.reshape(-1, *scale.shape))
 
-    return Marginal(stats.invgamma, arguments, (mean, sd), drawn_quantiles)
+def _all_quantiles(dof: Array, correlation: Array, sizes: Array, chances: Sequence[float]) -> Array:
+    members = zip(dof.flat, correlation.reshape(-1, *sizes.shape[-2:]), strict=True)
+    quantiles = np.stack([_quantiles(*each, chances) for each in members], axis=1)
+    return np.asarray(sizes * quantiles.reshape(-1, *sizes.shape))
 
 
 def _quantiles(dof: float, correlation: Array, probabilities: Sequence[float]) -> Array:
