@@ -52,7 +52,7 @@ def test_a_covariance_taken_for_a_precision_fails(monkeypatch):
 
 @pytest.mark.parametrize("stated", [with_precision, with_covariance])
 def test_factoring_a_nearly_singular_matrix_twice_accuses_nobody(stated):
-    assert status(stated(np.array([[1, 3 - 1e-7], [3 - 1e-7, 9]]))) == "pass"
+    assert status(stated(np.array([[1, 3 - 1e-12], [3 - 1e-12, 9]]))) == "pass"
 
 
 @pytest.mark.parametrize("slug", EXAMPLES)

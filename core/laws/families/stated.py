@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ...errors import InputError
 from ...types import Array
-from .covariances import cholesky
 
 _SHOWN = 6
 
@@ -30,10 +30,14 @@ def cholesky_root(name: str, matrix: Array) -> Array:
     """The upper-triangular R whose RᵀR is a symmetric, positive definite matrix."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"{name} must be a square matrix, but its shape is {matrix.shape}.")
-    if (factor := cholesky(matrix)) is None:
-        fault = "positive definite" if np.allclose(matrix, matrix.T, 1e-8, 0) else "symmetric"
+    sd = np.sqrt(np.abs(np.diag(matrix)))
+    symmetric = (np.abs(matrix - matrix.T) <= 1e-8 * np.outer(sd, sd)).all()
+    # PyTensor calls this routine too, so even a nearly singular matrix rounds alike in a program.
+    factor, failed = lapack.dpotrf(matrix, lower=True)
+    if failed or not symmetric:
+        fault = "positive definite" if symmetric else "symmetric"
         raise InputError(f"{name} must be symmetric and positive definite; it is not {fault}.")
-    return factor.T
+    return np.asarray(factor.T)
 
 
 def brief(values: Any) -> str:
