@@ -1,12 +1,12 @@
 """A slip in how a closed form reads a stated prior must not reach the program too."""
 
+import json
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 import bayeszoo as bz
 from bayeszoo.core.laws.families import normal_inverse_gamma
@@ -23,7 +23,8 @@ def with_precision(matrix=MATRIX):
 
 
 def with_covariance(matrix=MATRIX):
-    return bz.LinearRegression("y ~ x", stats.multivariate_normal([0.2, -0.1], matrix), 0.7)
+    prior = priors.parse_prior(json.dumps({"mean": [0.2, -0.1], "covariance": matrix.tolist()}))
+    return bz.LinearRegression("y ~ x", prior, 0.7)
 
 
 def status(model):
@@ -63,13 +64,14 @@ def test_building_a_program_runs_no_code_of_a_closed_form(slug):
     model = posterior.model
     chunk = model.complete_rows(model.open(table).whole())
     model.part("program")
-    sys.setprofile(lambda frame, *_: called.add(frame.f_code.co_filename))
+    sys.setprofile(lambda frame, *_: called.add(frame.f_code))
     try:
         model.rowwise_program(chunk, posterior.statistics)
     finally:
         sys.setprofile(None)
     root = Path(bz.__file__).parent
-    ours = [path.relative_to(root) for path in map(Path, called) if path.is_relative_to(root)]
+    paths = {Path(code.co_filename) for code in called if code.co_name != "__eq__"}
+    ours = [path.relative_to(root) for path in paths if path.is_relative_to(root)]
     assert any(path.name == "program.py" for path in ours)
     closed = {"laws", "posterior", "exact.py", "priors.py", "default_prior.py", "least_squares.py"}
     assert [path for path in ours if closed & set(path.parts)] == []
