@@ -1,4 +1,4 @@
-"""`derive` reads its parameters off the program alone, so it is a third witness of every example."""
+"""`derive` reads its answer off the program alone, so it is a third witness of every example."""
 
 import numpy as np
 import pytest
