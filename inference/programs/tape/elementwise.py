@@ -40,10 +40,12 @@ _DIRECT = {
     special.Erfcx: Code.ERFCX,
     special.GammaLn: Code.LOG_GAMMA,
 }
+_GROWING = (scalar.Add, scalar.Sub, scalar.Mul, scalar.Pow, scalar.Sqr, scalar.Neg, scalar.Abs)
+_SHORT_INTEGERS = ("int8", "int16", "uint8", "uint16", "uint32", "uint64")
 
 
 def _negative(record: Recorder, x: Array) -> Array:
-    return record(Code.SUBTRACT, ZERO, x)
+    return record(Code.MULTIPLY, record.constant(-1), x)
 
 
 def _not(record: Recorder, x: Array) -> Array:
@@ -56,6 +58,23 @@ def _absolute(record: Recorder, x: Array) -> Array:
 
 def _minimum(record: Recorder, x: Array, y: Array) -> Array:
     return _negative(record, record(Code.MAXIMUM, _negative(record, x), _negative(record, y)))
+
+
+def _sign(record: Recorder, x: Array) -> Array:
+    below = record(Code.SELECT, record.constant(-1), x, record(Code.LESS, x, ZERO))
+    return record(Code.SELECT, ONE, below, record(Code.LESS, ZERO, x))
+
+
+def _clip(record: Recorder, x: Array, low: Array, high: Array) -> Array:
+    """Not a maximum and a minimum: those differ where `low` is above `high`, or one is NaN."""
+    capped = record(Code.SELECT, high, x, record(Code.LESS, high, x))
+    return record(Code.SELECT, low, capped, record(Code.LESS, x, low))
+
+
+def _log1mexp(record: Recorder, x: Array) -> Array:
+    near = record(Code.LOG, _negative(record, record(Code.EXPM1, x)))
+    far = record(Code.LOG1P, _negative(record, record(Code.EXP, x)))
+    return record(Code.SELECT, far, near, record(Code.LESS, x, record.constant(np.log(0.5))))
 
 
 _COMPOSED: dict[type, Callable[..., Array]] = {
@@ -71,10 +90,10 @@ _COMPOSED: dict[type, Callable[..., Array]] = {
     scalar.NEQ: lambda r, x, y: _not(r, r(Code.EQUAL, x, y)),
     scalar.IsNan: lambda r, x: _not(r, r(Code.EQUAL, x, x)),
     scalar.IsInf: lambda r, x: r(Code.EQUAL, _absolute(r, x), r.constant(np.inf)),
-    scalar.Sign: lambda r, x: r(Code.SUBTRACT, r(Code.LESS, ZERO, x), r(Code.LESS, x, ZERO)),
+    scalar.Sign: _sign,
     scalar.Switch: lambda r, condition, x, y: r(Code.SELECT, x, y, condition),
-    scalar.Clip: lambda r, x, low, high: _minimum(r, r(Code.MAXIMUM, x, low), high),
-    special.Log1mexp: lambda r, x: r(Code.LOG, _negative(r, r(Code.EXPM1, x))),
+    scalar.Clip: _clip,
+    special.Log1mexp: _log1mexp,
 }
 
 
@@ -84,6 +103,8 @@ def elementwise(record: Recorder, op: Any, node: Any, operands: list[Array]) -> 
         raise Untraceable(f"{op} acts on the bits of integers")
     if kind is scalar.Add and result == "bool":
         kind = scalar.OR
+    if kind in _GROWING and result in _SHORT_INTEGERS:
+        raise Untraceable(f"{op} may wrap around in {result}")
     if kind is scalar.Cast and np.can_cast(source, result):
         return operands[0]
     if kind in ASSOCIATIVE:

@@ -43,7 +43,7 @@ def forward(instructions: Array, point: Array, values: Array, partials: Array) -
             by_b = -value * by_a
         elif code == Code.POWER:
             value = a**b
-            by_a, by_b = b * a ** (b - 1), value * math.log(a) if value else 0.0
+            by_a, by_b = b * a ** (b - 1) if b else 0.0, value * math.log(a) if value else 0.0
         elif code == Code.MAXIMUM:
             value, by_a, by_b = (a, 1.0, 0.0) if a >= b or a != a else (b, 0.0, 1.0)
         elif code == Code.SELECT:
@@ -144,9 +144,9 @@ def _erfcx(x: float) -> float:
 
 @_compiled
 def _digamma(x: float) -> float:
-    if not x > 0:
-        return math.nan
     shift = 0.0
+    if x <= 0:
+        shift, x = -math.pi / math.tan(math.pi * (x % 1)), 1 - x
     while x < 10:
         shift, x = shift - 1 / x, x + 1
     y = 1 / (x * x)

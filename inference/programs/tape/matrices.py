@@ -32,8 +32,8 @@ def matrix_operation(record: Recorder, op: Any, operands: list[Array]) -> Array:
     columns = b if op.b_ndim == 2 else b[..., np.newaxis]
     if isinstance(op, SolveTriangular):
         solution = _solve(record, matrix, columns, op.lower, op.unit_diagonal)
-    elif isinstance(op, Solve):
-        if op.assume_a not in ("gen", "sym", "pos"):
+    elif isinstance(op, Solve) and op.assume_a != "pos":
+        if op.assume_a not in ("gen", "sym"):
             raise Untraceable(f"there is no rule for {op}")
         if op.assume_a != "gen":  # LAPACK reads only one triangle.
             read = np.tri(matrix.shape[-1], dtype=bool) == op.lower
@@ -41,6 +41,7 @@ def matrix_operation(record: Recorder, op: Any, operands: list[Array]) -> Array:
         solution = _solve_any(record, matrix, columns)
     else:
         lower = matrix if op.lower else matrix.mT
+        lower = _cholesky(record, lower) if isinstance(op, Solve) else lower
         solution = _solve(record, lower.mT, _solve(record, lower, columns, True), False)
     return solution if op.b_ndim == 2 else solution[..., 0]
 
@@ -57,7 +58,9 @@ def _cholesky(record: Recorder, matrix: Array) -> Array:
         column = record(Code.SUBTRACT, matrix[..., j:, j], known[..., 0])
         factor[..., j : j + 1, j] = root = record(Code.SQRT, column[..., :1])
         factor[..., j + 1 :, j] = record(Code.DIVIDE, column[..., 1:], root)
-    return factor
+    # All of the factor is NaN unless the matrix is positive definite. A failure reaches the end.
+    definite = record(Code.LESS, ZERO, factor[..., -1:, -1:])
+    return record(Code.SELECT, factor, record.constant(np.nan), definite)
 
 
 def _eliminate(record: Recorder, matrix: Array) -> Array:
@@ -73,7 +76,9 @@ def _eliminate(record: Recorder, matrix: Array) -> Array:
             exchanged = np.stack([pair[..., 1, :], negated[..., 0, :]], axis=-2)
             rows[..., [j, i], j:] = record(Code.SELECT, exchanged, pair, larger)
         rest, this = slice(j + 1, None), slice(j, j + 1)
-        multiples = record(Code.DIVIDE, rows[..., rest, this], rows[..., this, this])
+        # A pivot of zero has only zeros below it, and the determinant is zero.
+        pivot = record(Code.SELECT, rows[..., this, this], ONE, rows[..., this, this])
+        multiples = record(Code.DIVIDE, rows[..., rest, this], pivot)
         known = record(Code.MULTIPLY, multiples, rows[..., this, rest])
         rows[..., rest, rest] = record(Code.SUBTRACT, rows[..., rest, rest], known)
     return rows

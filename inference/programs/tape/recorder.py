@@ -31,18 +31,22 @@ class Recorder:
         self._values = [np.array([0.0, 1.0]), np.zeros(inputs)]
         self._blocks: list[Array] = []
         self._length = 0
+        # Points are finite, and so are most constants. A computed value may be anything.
+        self._finite = np.zeros(_MAX_SLOTS, dtype=bool)
+        self._finite[: self._slots] = True
 
     def constant(self, values: Array | float) -> Array:
         _require_small(np.size(values))
         distinct, positions = np.unique(np.asarray(values, dtype=float), return_inverse=True)
         slots = np.where(distinct == 0, ZERO, np.where(distinct == 1, ONE, self._add(distinct)))
+        self._finite[slots] = np.isfinite(distinct)
         return np.asarray(slots[positions]).reshape(np.shape(values))
 
     def __call__(self, code: Code, a: Array, b: Array = ZERO, condition: Array = ZERO) -> Array:
         """Record an operation entry by entry, with broadcasting, and return the result's slots."""
         _require_small(np.broadcast(a, b, condition).size)
         a, b, condition = np.broadcast_arrays(a, b, condition)
-        result = _known_results(code, a, b)
+        result = self._known_results(code, a, b)
         new = result < 0
         # Equal entries are computed once, so repeated rows and groups cost nothing.
         operands = a[new], b[new], condition[new]
@@ -88,19 +92,20 @@ class Recorder:
             raise Untraceable("the data are too large")
         return np.arange(self._slots - len(values), self._slots)
 
-
-def _known_results(code: Code, a: Array, b: Array) -> Array:
-    """The slot of each result that a 0 or a 1 among the operands settles, and -1 elsewhere."""
-    if code == Code.ADD:
-        return np.where(a == ZERO, b, np.where(b == ZERO, a, -1))
-    if code == Code.SUBTRACT:
-        return np.where(b == ZERO, a, -1)
-    if code == Code.MULTIPLY:
-        by_one = np.where(a == ONE, b, np.where(b == ONE, a, -1))
-        return np.where((a == ZERO) | (b == ZERO), ZERO, by_one)
-    if code == Code.DIVIDE:
-        return np.where(b == ONE, a, -1)
-    return np.full(a.shape, -1)
+    def _known_results(self, code: Code, a: Array, b: Array) -> Array:
+        """The slot of each result that a 0 or a 1 among the operands settles, and -1 elsewhere."""
+        if code == Code.ADD:
+            return np.where(a == ZERO, b, np.where(b == ZERO, a, -1))
+        if code == Code.SUBTRACT:
+            return np.where(b == ZERO, a, -1)
+        if code == Code.MULTIPLY:
+            by_one = np.where(a == ONE, b, np.where(b == ONE, a, -1))
+            # Zero times infinity or NaN is NaN.
+            zero = (a == ZERO) & self._finite[b] | (b == ZERO) & self._finite[a]
+            return np.where(zero, ZERO, by_one)
+        if code == Code.DIVIDE:
+            return np.where(b == ONE, a, -1)
+        return np.full(a.shape, -1)
 
 
 def _require_small(entries: int) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.ops import TypeCastingOp
 from pytensor.graph.basic import Constant
+from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import toposort
 from pytensor.raise_op import CheckAndRaise
 from pytensor.scalar import basic as scalar
@@ -100,6 +101,8 @@ def trace(inputs: Sequence[Any], shapes: Sequence[tuple[int, ...]], outputs: Seq
     values = [_Traced(part.reshape(each)) for part, each in zip(parts, shapes, strict=True)]
     with np.errstate(all="ignore"), without_c_compiler():
         try:
+            # A model written with pymc.dims is plain tensors underneath.
+            outputs = rewrite_graph(list(outputs), include=["lower_xtensor"], clone=True)
             results = [_slots(record, each) for each in _walk(record, inputs, values, outputs)]
         except Exception as error:
             # A user's own operation may raise anything. If the graph is at fault, PyTensor says so.
