@@ -33,6 +33,7 @@ _HOMES = {
     "Verdict": "inference.checks.verdict",
     "calibrate": "inference.calls.calibrate",
     "derive": "inference.exact.derive",
+    "read_draws": "inference.draws",
     "sample": "inference.calls.sample",
     "verify": "inference.calls.verify",
     "verify_conditional": "inference.calls.verify_conditional",

@@ -18,7 +18,7 @@ from ..checks.draws import check_draws
 from ..checks.draws.findings import SampledLonger
 from ..checks.identity import check_identity
 from ..checks.verdict import Verdict
-from ..draws import bind_draws, read_draws
+from ..draws import bind_draws, read_for
 from ..exact.corrections import corrected
 from ..explain import explained, verdicts
 from ..programs import as_program
@@ -54,7 +54,7 @@ def verify(
     The "identity" check compares the two log densities, and `log_evidence` with their difference;
     a fitted posterior brings its own. The "mcmc" check samples the model and compares the draws
     with the claim, sampling longer if they are too poor to judge. `draws` is the number to start
-    with in each chain, or your own draws in any form that `verify_draws` takes. A right claim and
+    with in each chain, or your own draws in any form that `read_draws` takes. A right claim and
     a right sampler fail with probability at most `false_alarm_rate`.
     """
     # Bind: names, shapes, labels and supports are agreed once.
@@ -66,7 +66,7 @@ def verify(
     if log_evidence is not None and not (exact.claims_dependence and "identity" in checks):
         raise InputError("log_evidence needs the identity check, and so a claim of the joint.")
     own_draws = not (draws is None or isinstance(draws, numbers.Number))
-    tree = read_draws(draws, exact.variables) if own_draws else None
+    tree = read_for(draws, {**density.variables, **exact.variables}) if own_draws else None
 
     # Check.
     identity = mcmc = None

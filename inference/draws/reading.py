@@ -57,7 +57,7 @@ def _tree(run: Run, expected: Expected, layout: str | None) -> xr.DataTree:
 def _run(source: Any, expected: Expected, names: Names | None, layout: str | None) -> Run:
     if hasattr(type(source), "get_chain"):
         return arrays.from_emcee(source, names, expected)
-    if isinstance(source, np.ndarray) and (names is not None or layout and source.ndim == 3):
+    if isinstance(source, np.ndarray) and (names is not None or (layout and source.ndim == 3)):
         return arrays.from_vectors(source, names, layout, expected)
     if names is not None:
         raise InputError("names is for an emcee sampler or one array; these draws have their own.")

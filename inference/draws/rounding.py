@@ -7,9 +7,10 @@ import numpy as np
 
 from ...core.types import Array
 
-# Fewer digits than these are a sampler that keeps to a grid, or a chain that is stuck.
+# Fewer digits than these are a sampler that keeps to a grid, and no way of storing numbers.
 _SIGNIFICANT_DIGITS = range(4, 13)
 _DECIMALS = range(2, 13)
+# A few round numbers may be where chains got stuck. They are credited with Stan's six digits.
 _FEWEST_VALUES_ON_A_GRID = 5
 _VALUES_EXAMINED = 2000
 
@@ -23,25 +24,26 @@ class Rounding:
     def of(cls, values: Array) -> "Rounding":
         """The coarsest rounding that leaves the values as they are."""
         some = values.ravel()[:: max(values.size // _VALUES_EXAMINED, 1) | 1].astype(float)
-        some = np.unique(some[np.abs(some) > 1e-30])
+        some = np.unique(some[(np.abs(some) > 1e-30) & (np.abs(some) < 1e30)])
         if values.dtype.kind != "f" or not len(some):
-            return cls()
-        ladders = [
-            [cls("significant digits", digits) for digits in _SIGNIFICANT_DIGITS],
-            [cls("decimals", digits) for digits in _DECIMALS],
-            [cls("bits", 24)],
-        ]
+            return EXACT
+        significant = [cls("significant digits", digits) for digits in _SIGNIFICANT_DIGITS]
+        ladders = [significant, [SINGLE], [cls("decimals", digits) for digits in _DECIMALS]]
         if len(some) < _FEWEST_VALUES_ON_A_GRID or not np.any(some % 1):
-            del ladders[1]
+            ladders = [significant[2:], [SINGLE]]
+        fitting = [
+            next(each for each in rungs if each.fits(some))
+            for rungs in ladders
+            if rungs[-1].fits(some)
+        ]
         # Single precision is also met as the shortest text that tells its values apart.
-        if np.array_equal(some.astype(np.float32).astype(str).astype(float), some):
-            some = some if cls("significant digits", 7).fits(some) else some.astype(np.float32)
-        fitting = [next((each for each in rungs if each.fits(some)), cls()) for rungs in ladders]
-        return max(fitting, key=lambda each: np.log(each.step(some.astype(float))).mean())
+        if fitting and np.array_equal(some.astype(np.float32).astype(str).astype(float), some):
+            fitting.append(SINGLE)
+        return max([EXACT, *fitting], key=lambda each: np.log(each.step(some)).mean())
 
     @property
     def exact(self) -> bool:
-        return self == Rounding()
+        return self == EXACT
 
     def step(self, values: Array) -> Array:
         """The distance between neighbours among the numbers that could have been stored."""
@@ -54,11 +56,12 @@ class Rounding:
     def __call__(self, values: Array) -> Array:
         if self.exact:
             return values
+        # Powers of ten above one are exact and those below are not.
         step = self.step(values)
-        return np.asarray(np.round(values / step) * step)
+        up, down = np.maximum(np.round(1 / step), 1), np.maximum(step, 1)
+        return np.asarray(np.round(values * up / down) * down / up)
 
     def fits(self, values: Array) -> bool:
-        values = values.astype(float)
         return bool(np.allclose(self(values), values, rtol=2e-15, atol=0))
 
     def interval(self, values: Array) -> tuple[Array, Array]:
@@ -67,4 +70,7 @@ class Rounding:
         return values - self.step(values - nudge) / 2, values + self.step(values + nudge) / 2
 
     def __str__(self) -> str:
-        return "single precision" if self == Rounding("bits", 24) else f"{self.digits} {self.kind}"
+        return "single precision" if self == SINGLE else f"{self.digits} {self.kind}"
+
+
+EXACT, SINGLE = Rounding(), Rounding("bits", 24)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 import xarray as xr
+from arviz_stats.base import array_stats
 
 from ...core.errors import InputError
 from ...core.types import Array
@@ -53,24 +54,22 @@ def _are_weights(array: xr.DataArray, group: str, expected: Collection[str]) -> 
     return False
 
 
-def weights_of(logs: Array) -> Array:
-    """With a mean of one. Chains share one scale, as those of one importance sampler do."""
+def weights_of(logs: Array) -> Array | None:
+    """With a mean of one, and None if all are equal. The chains share one scale."""
     if logs.dtype.kind not in "iuf" or not (valid := logs < np.inf).all():
         chain, draw = np.argwhere(~valid)[0] if logs.dtype.kind == "f" else (0, 0)
         raise InputError(
             f"The log weight in chain {chain}, draw {draw} is {logs[chain, draw]}. It must be a "
             "finite number, or -inf for a weight of zero."
         )
-    if logs.max() == -np.inf:
+    if logs.max(initial=-np.inf) == -np.inf:
         raise InputError("Every draw has a weight of zero.")
     weights = np.exp(logs.astype(float) - logs.max())
-    return np.asarray(weights / weights.mean())
+    return weights / weights.mean() if np.ptp(weights) else None
 
 
 def tail_shape(weights: Array) -> float:
     """Pareto's k of the largest weights. Above a half, their variance is infinite."""
-    from arviz_stats.base import array_stats
-
     ordered = np.sort(weights, axis=None)
     tail = ordered[-int(min(len(ordered) / 5, 3 * len(ordered) ** 0.5)) - 1 :]
     # Weights that stay near their mean, or near their largest, have no tail to speak of.

@@ -16,6 +16,7 @@ from ..checks.draws.differences import (
     Region,
     Share,
 )
+from ..checks.draws.provisos import LARGEST_TAIL_SHAPE
 
 _LONGER = " Longer chains may settle it."
 
@@ -23,10 +24,10 @@ _LONGER = " Longer chains may settle it."
 def words(found: Finding) -> str | None:
     match found:
         case findings.Agree(comparisons, worst_z, r_hat, ess):
+            mixed = "ESS is" if r_hat is None else f"R-hat is at most {r_hat:.3f} and ESS"
             return (
                 f"The draws agree with the claim in all {comparisons:,} comparisons; the worst is "
-                f"{worst_z:.1f} standard errors off. R-hat is at most {r_hat:.3f} and ESS at "
-                f"least {ess:,.0f}."
+                f"{worst_z:.1f} standard errors off. {mixed} at least {ess:,.0f}."
             )
         case findings.AllFixed():
             return "The claim fixes every value and the draws have them; any shift would show."
@@ -78,6 +79,26 @@ def words(found: Finding) -> str | None:
             return (
                 f"Too few draws: {length} in each of {chains} chains, so no shift of any size "
                 "would surely have been caught. Arrays are read as [chain, draw, ...]."
+            )
+        case findings.Coarse(label, rounding, sd):
+            return (
+                f"The draws of {label} were kept to {rounding}, which is too coarse for an sd of "
+                f"{sd:.2g}. Keep more digits; in CmdStan, set sig_figs."
+            )
+        case findings.HeavyWeights(shape):
+            return (
+                f"A few draws carry too much of the weight (Pareto k is {shape:.2f}, over "
+                f"{LARGEST_TAIL_SHAPE}), so no average of them has a known error. Propose from a "
+                "distribution that is nearer the posterior, or has heavier tails."
+            )
+        case findings.Weighted(effective):
+            return (
+                f"The draws were judged with their weights, which leave {effective:,.0f} effective."
+            )
+        case findings.Walkers(walkers, burn_in):
+            return (
+                f"The {walkers} walkers were judged as one ensemble, without their first "
+                f"{burn_in:,} steps."
             )
         case findings.PoorChains():
             return sentence(_problems(found)) + _LONGER

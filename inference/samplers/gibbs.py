@@ -7,13 +7,12 @@ import numpy as np
 import pymc as pm
 import pytensor
 from pymc.blocking import RaveledVars
-from pymc.initial_point import make_initial_point_fn
 from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
 from pymc.step_methods.compound import CompoundStep
 
 from ...core.types import Array
 from ...core.variables import Values
-from ..programs.pymc.interpreter import without_c_compiler
+from ..programs.pymc.interpreter import SIMPLIFIED_PYTHON, starting_points, without_c_compiler
 from ..programs.pymc.unconstrained import Unconstrained
 from .kernel import Chain, Kernel, Settings
 
@@ -89,7 +88,7 @@ def run_steps(target: Unconstrained, settings: Settings, rng: np.random.Generato
     finite = [x for x in program.free_RVs if isinstance(x.owner.op, pm.Categorical | pm.Bernoulli)]
     centre = target.centre(rng)
     few = len(finite) == len(program.free_RVs) and len(centre) <= _FEW_ENTRIES
-    interpreted = pytensor.config.change_flags(mode="FAST_COMPILE")
+    interpreted = pytensor.config.change_flags(mode=SIMPLIFIED_PYTHON)
     with (
         program,
         without_c_compiler(),
@@ -113,10 +112,10 @@ def _starts(
     """A possible point for each chain, since one that starts in an impossible state may stay."""
     program = target.model
     discrete = [program.values_to_rvs[value] for value in program.discrete_value_vars]
-    guess = make_initial_point_fn(
-        model=program,
-        overrides={x: "prior" for x in discrete if program.rvs_to_initial_values[x] is None},
-        jitter_rvs=set(program.free_RVs) - set(discrete),
+    guess = starting_points(
+        program,
+        {x: "prior" for x in discrete if program.rvs_to_initial_values[x] is None},
+        jitter=set(program.free_RVs) - set(discrete),
     )
     found = []
     for attempt in range(_STARTS + chains):
@@ -124,7 +123,7 @@ def _starts(
         point = (
             target.layout.unflatten(target.centre(rng))
             if last_resort
-            else guess(rng.integers(2**31))
+            else guess(int(rng.integers(2**31)))
         )
         for step in gibbs:
             step.setup_chain(rng, 0, 1)

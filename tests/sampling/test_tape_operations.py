@@ -173,6 +173,15 @@ def test_a_sum_of_forty_terms():
     assert bz.verify(program, {"x": stats.norm(0.5, 0.5**0.5)}, random_seed=0).status == "pass"
 
 
+def test_forty_terms_beside_a_discrete_variable():
+    with pm.Model() as program:
+        z = pm.Bernoulli("z", pt.sigmoid(sum(pm.Data(f"d{at}", 0.01) for at in range(40))))
+        for at in range(40):
+            pm.Potential(f"tilt{at}", -0.001 * at * z)
+    claim = {"z": stats.bernoulli(special.expit(0.4 - 0.78))}
+    assert bz.verify(program, claim, random_seed=0).status == "pass"
+
+
 def test_a_model_with_named_dimensions():
     with pm.Model(coords={"g": ["a", "b", "c"], "row": [0, 1]}) as program:
         x = pmd.Normal("x", 0, 1, dims="g")

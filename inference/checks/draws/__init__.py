@@ -10,12 +10,13 @@ from ....core.types import Array
 from ....core.variables import Values
 from ...draws.draws import Draws
 from ..check import Check, Finding
-from . import faults, findings
+from . import faults, findings, support
 from .conclusion import conclude, table_of
 from .dependence import conditional_differences, dependence_differences
 from .diagnostics import Diagnostics
 from .differences import SPARE_SHARE, Differences
 from .marginal import marginal_differences
+from .provisos import heavy_weights, provisos
 from .scalars import Scalar
 
 _FEWEST_DRAWS = 10
@@ -27,16 +28,14 @@ def check_draws(
 ) -> Check:
     chains, length = draws.shape
     reference = _reference_draws(claim, chains * length, rng)
-    by_variable = {
-        name: _scalars(name, draws.values, claim, reference, rng) for name in claim.variables
-    }
+    by_variable = {name: _scalars(name, draws, claim, reference, rng) for name in claim.variables}
     everything = [scalar for scalars in by_variable.values() for scalar in scalars]
     scalars = [scalar for scalar in everything if scalar.fixed_value is None]
     details: dict[str, Any] = {"chains": chains, "draws": length, "divergences": draws.divergences}
     details |= {"false_alarm_rate": false_alarm_rate, "detectable_shift": None}
 
-    outside: Finding | None = next(filter(None, map(faults.outside_support, everything)), None)
-    outside = outside or faults.outside_joint_support(claim, draws.values, reference, everything)
+    outside: Finding | None = next(filter(None, map(support.outside_support, everything)), None)
+    outside = outside or support.outside_joint_support(claim, draws, reference, everything)
     if length < _FEWEST_DRAWS or not scalars:
         otherwise = findings.TooFewDraws(chains, length) if scalars else findings.AllFixed()
         return Check("mcmc", (outside or otherwise,), details)
@@ -47,24 +46,31 @@ def check_draws(
             each for name in names for each in by_variable[name] if each.fixed_value is None
         ]
         found += dependence_differences(together, rng)
-    for name, cdfs in claim.conditional_cdfs(draws.pooled, rng).items():
-        found += conditional_differences(by_variable[name], cdfs, rng)
+    found += conditional_differences(by_variable, draws, claim, rng)
     differences = Differences(found, false_alarm_rate)
-    diagnostics = Diagnostics.of(scalars, draws.divergences)
+    diagnostics = Diagnostics.of(scalars, draws)
     spare = false_alarm_rate * SPARE_SHARE / len(scalars)
-    wild = next(filter(None, (faults.wild_draw(each, 0.02 * spare) for each in scalars)), None)
-    chief = outside or _broken_chains(scalars, spare) or conclude(differences, wild, diagnostics)
+    # Weighted draws may lie anywhere and repeat: only their weights make them right.
+    chained = scalars if draws.weights is None else []
+    wild = next(filter(None, (faults.wild_draw(each, 0.02 * spare) for each in chained)), None)
+    chief = outside or heavy_weights(draws) or _broken_chains(chained, spare)
+    chief = chief or conclude(differences, wild, diagnostics)
+    if not chief.fault and (coarse := next((each for each in scalars if each.coarse), None)):
+        chief = findings.Coarse(coarse.label, coarse.rounding, coarse.exact_moments[1])
 
     shift = max(_detectable_shift(differences, each) for each in scalars)
     details |= {
         "comparisons": differences.count,
         "worst_z": differences.all[0].z,
-        "r_hat": float(diagnostics.r_hat.max()),
+        "r_hat": diagnostics.largest_r_hat,
         "ess": float(diagnostics.ess.min()),
-        "detectable_shift": shift,
     }
     table = table_of(scalars, differences, diagnostics)
-    return Check("mcmc", (chief, findings.Power(chains, length, shift)), details, table)
+    # The power rests on standard errors, which these two findings distrust.
+    powerless = isinstance(chief, findings.Coarse | findings.HeavyWeights)
+    power = [] if powerless else [findings.Power(chains, length, shift)]
+    details["detectable_shift"] = None if powerless else shift
+    return Check("mcmc", (chief, *provisos(draws), *power), details, table)
 
 
 def _detectable_shift(differences: Differences, scalar: Scalar) -> float:
@@ -84,19 +90,21 @@ def _reference_draws(claim: Law, total: int, rng: np.random.Generator) -> Values
 
 
 def _scalars(
-    name: str, draws: Mapping[str, Array], claim: Law, reference: Values, rng: np.random.Generator
+    name: str, draws: Draws, claim: Law, reference: Values, rng: np.random.Generator
 ) -> list[Scalar]:
     labels = claim.variables[name].labels
-    values = np.moveaxis(draws[name].reshape(*draws[name].shape[:2], len(labels)), -1, 0)
+    values = np.moveaxis(draws.values[name].reshape(*draws.shape, len(labels)), -1, 0)
     exact = reference[name].reshape(len(reference[name]), len(labels)).T
     return [
         Scalar(
             label,
             own.astype(float),
+            draws,
             claim.marginals[label],
             ours.copy(),
             rng,
             claim.parameter(name).states,
+            draws.rounding[name],
         )
         for label, own, ours in zip(labels, values, exact, strict=True)
     ]

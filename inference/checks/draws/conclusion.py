@@ -27,7 +27,9 @@ def conclude(differences: Differences, wild: Finding | None, diagnostics: Diagno
     if differences.suspicious:
         return findings.Suspicious(differences.suspicious)
     worst = abs(differences.all[0].z)
-    return findings.Agree(differences.count, worst, diagnostics.r_hat.max(), diagnostics.ess.min())
+    return findings.Agree(
+        differences.count, worst, diagnostics.largest_r_hat, diagnostics.ess.min()
+    )
 
 
 def table_of(

@@ -1,17 +1,20 @@
 """How scalars move together in the draws, against how they do in exact reference draws."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import norm
 
+from ....core.laws.law import Law
 from ....core.types import Array
+from ...draws.draws import Draws
 from .differences import Correlation, Difference, mean_z
 from .marginal import location_and_spread
-from .mixing import Mixing, mixing_of
-from .scalars import Scalar
+from .scalars import Mixing, Scalar
 
 GROUP_SIZE = 256
 """Pairs are compared within groups of this many scalars, so that the work grows linearly."""
@@ -19,6 +22,7 @@ GROUP_SIZE = 256
 _KNOTS = np.linspace(-3, 3, 25)
 _PAIRS_EXAMINED = 12
 _THIN_DIRECTIONS = 4
+_HARMLESS_ROUNDING = 0.1
 
 
 def dependence_differences(
@@ -33,20 +37,46 @@ def dependence_differences(
 
 
 def conditional_differences(
-    scalars: Sequence[Scalar], cdfs: Array, rng: np.random.Generator
+    scalars: Mapping[str, Sequence[Scalar]], draws: Draws, claim: Law, rng: np.random.Generator
 ) -> Iterator[Difference]:
     """Each entry against its claimed conditional, which shows a dependence of any form."""
-    scores = ndtri(np.clip(cdfs, 1e-12, 1 - 1e-12)).reshape(len(cdfs), -1).T
     standard = norm()
-    for scalar, own in zip(scalars, scores, strict=True):
-        label = f"{scalar.label}, standardised by its conditional,"
-        residual = Scalar(label, own.reshape(scalar.values.shape), standard, own, rng)
-        residual.stickiness = scalar.stickiness
-        for difference in location_and_spread(residual):
-            statistic = f"conditional {difference.statistic}"
-            yield replace(
-                difference, labels=(scalar.label,), family="dependence", statistic=statistic
-            )
+    for name, scores, sound in _conditional_scores(draws, claim, rng):
+        for scalar, own in compress(zip(scalars[name], scores, strict=True), sound):
+            label = f"{scalar.label}, standardised by its conditional,"
+            residual = Scalar(label, own.reshape(draws.shape), draws, standard, own, rng)
+            residual.stickiness = scalar.stickiness
+            for each in location_and_spread(residual):
+                statistic = f"conditional {each.statistic}"
+                yield replace(
+                    each, labels=(scalar.label,), family="dependence", statistic=statistic
+                )
+
+
+def _conditional_scores(
+    draws: Draws, claim: Law, rng: np.random.Generator
+) -> Iterator[tuple[str, Array, Array]]:
+    """Normal scores[entry, draw], and the entries whose scores rounding has left sound."""
+
+    def scores_at(values: Mapping[str, Array], rng: np.random.Generator) -> dict[str, Array]:
+        return {
+            name: ndtri(np.clip(cdfs, 1e-12, 1 - 1e-12)).reshape(len(cdfs), -1).T
+            for name, cdfs in claim.conditional_cdfs(values, rng).items()
+        }
+
+    same_rng, nudged = deepcopy(rng), draws.pooled
+    scores = others = scores_at(draws.pooled, rng)
+    rounded = {name: each for name, each in draws.rounding.items() if not each.exact}
+    if scores and (continuous := [name for name in rounded if not claim.variables[name].discrete]):
+        for name in continuous:
+            # Inwards, to stay in the support, and alike within a draw, to keep a matrix symmetric.
+            values = nudged[name].astype(float)
+            inwards = np.sign(values.mean(axis=0) - values) * rounded[name].step(values)
+            nudged[name] = values + (inwards.T * rng.random(len(values))).T
+        others = scores_at(nudged, same_rng)
+    for name, own in scores.items():
+        moved = np.sqrt(np.mean((own - others.get(name, np.nan)) ** 2, axis=1))
+        yield name, own, moved < _HARMLESS_ROUNDING
 
 
 def _pairs(scalars: Sequence[Scalar]) -> Iterator[Difference]:
@@ -58,7 +88,9 @@ def _pairs(scalars: Sequence[Scalar]) -> Iterator[Difference]:
     expected = exact @ exact.T / exact.shape[1]
     squares = exact**2
     variance = np.maximum(squares @ squares.T / exact.shape[1] - expected**2, 1e-6)
-    observed = drawn @ drawn.T / drawn.shape[1]
+    draws = scalars[0].draws
+    weighted = drawn if draws.weights is None else drawn * draws.weights.ravel()
+    observed = weighted @ drawn.T / drawn.shape[1]
 
     # Only the pairs that look worst are worth an autocorrelation time of their own.
     first, second = np.triu_indices(2 * count, 1)
@@ -68,16 +100,17 @@ def _pairs(scalars: Sequence[Scalar]) -> Iterator[Difference]:
     roughly = (observed - expected) ** 2 / variance / np.minimum.outer(times, times)
     worst = np.argsort(-roughly[first, second])[:_PAIRS_EXAMINED]
     products = (drawn[first[worst]] * drawn[second[worst]]).astype(float)
-    mixings = mixing_of(products.reshape(len(worst), *scalars[0].values.shape))
+    means = draws.means(products.reshape(len(worst), *draws.shape))
+    moments, mixings = zip(means.mean, means.variance, strict=True), Mixing.of_each(means)
 
-    for i, j, product, own in zip(first[worst], second[worst], products, mixings, strict=True):
+    for i, j, sampled, own in zip(first[worst], second[worst], moments, mixings, strict=True):
         one, other = scalars[i % count], scalars[j % count]
         (_, one_spread), (_, other_spread) = one.mixing, other.mixing
         floor = Mixing(min(one_spread.time, other_spread.time), min(one_spread.df, other_spread.df))
         mixing = own.no_better_than(floor).no_better_than(one.stickiness)
         mixing = mixing.no_better_than(other.stickiness)
-        effective = 1 / (mixing.time / len(product) + 1 / exact.shape[1])
-        z = mean_z(product, float(expected[i, j]), float(variance[i, j]), effective)
+        effective = 1 / (mixing.time / means.draws + 1 / exact.shape[1])
+        z = mean_z(sampled, (float(expected[i, j]), float(variance[i, j])), effective)
         seen = Correlation((i >= count, j >= count), observed[i, j], expected[i, j])
         statistic = "correlation" if j < count else "dependence of spread"
         labels, picked_from = (one.label, other.label), len(first) / len(worst)
@@ -111,6 +144,7 @@ def _directions(scalars: Sequence[Scalar], rng: np.random.Generator) -> Iterator
     """
     if len(scalars) < 2:
         return
+    draws = scalars[0].draws
     exact = np.array([scalar.reference for scalar in scalars], dtype=float)
     drawn = np.array([scalar.values.ravel() for scalar in scalars])
     # Directions fitted to the very draws that judge them would look thinner than they are.
@@ -129,7 +163,7 @@ def _directions(scalars: Sequence[Scalar], rng: np.random.Generator) -> Iterator
         heaviest = [scalars[at] for at in np.argsort(-np.abs(vector))[:2]]
         labels = tuple(scalar.label for scalar in heaviest)
         label = f"a combination of {' and '.join(labels)}" + " with others" * (len(scalars) > 2)
-        combined = Scalar(label, values.reshape(scalars[0].values.shape), None, reference, rng)
+        combined = Scalar(label, values.reshape(draws.shape), draws, None, reference, rng)
         combined.stickiness = heaviest[0].stickiness.no_better_than(heaviest[1].stickiness)
         for difference in location_and_spread(combined):
             statistic = f"{difference.statistic} of a combination"

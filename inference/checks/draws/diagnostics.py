@@ -7,6 +7,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from ....core.types import Array
+from ...draws.draws import Draws
 from .findings import PoorChains
 from .scalars import Scalar
 
@@ -18,15 +19,21 @@ LEAST_ESS = 400
 class Diagnostics:
     labels: list[str]
     r_hat: Array
+    """NaN for walkers and for weighted draws, of which R-hat says nothing."""
     ess: Array
     """The smaller of the effective sample sizes for the location and for the spread."""
     divergences: int
 
     @classmethod
-    def of(cls, scalars: Sequence[Scalar], divergences: int) -> "Diagnostics":
+    def of(cls, scalars: Sequence[Scalar], draws: Draws) -> "Diagnostics":
         ess = [each.values.size / max(mixing.time for mixing in each.mixing) for each in scalars]
-        r_hat = [_r_hat(each.values) for each in scalars]
-        return cls([each.label for each in scalars], np.array(r_hat), np.array(ess), divergences)
+        plain = draws.weights is None and not draws.ensemble
+        r_hat = np.array([_r_hat(each.values) if plain else np.nan for each in scalars])
+        return cls([each.label for each in scalars], r_hat, np.array(ess), draws.divergences)
+
+    @property
+    def largest_r_hat(self) -> float | None:
+        return None if np.isnan(self.r_hat).any() else float(self.r_hat.max())
 
     @property
     def problems(self) -> PoorChains | None:

@@ -108,10 +108,12 @@ class Differences:
         )
 
 
-def mean_z(series: Array, mean: float, variance: float, effective_draws: float) -> float:
-    """A sticky excursion makes a mean stray further than the exact variance says, so the
-    larger of the exact and the sampled variance is used."""
-    return float((series.mean() - mean) * math.sqrt(effective_draws / max(variance, series.var())))
+def mean_z(
+    sampled: tuple[float, float], exact: tuple[float, float], effective_draws: float
+) -> float:
+    """From two means and variances. A sticky excursion makes a mean stray further than the exact
+    variance says, so the larger of the two is used."""
+    return float((sampled[0] - exact[0]) * math.sqrt(effective_draws / max(sampled[1], exact[1])))
 
 
 def frequency_z(share: Array | float, exact: Array | float, effective_draws: float) -> Array:

@@ -1,89 +1,22 @@
-"""What no working sampler does: leave the support, stand still, or repeat itself.
+"""What no working sampler does: go wild, stand still, or repeat itself.
 
 These need no Monte Carlo error, which is just what they would make meaningless.
 """
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import betaln
 
-from ....core.laws.law import Law
-from ....core.system.exclusive import quietly
-from ....core.types import Array
-from .findings import Copied, Outside, OutsideJointly, Repeated, Stuck, Wild
-from .mixing import mixing_of
+from ...draws.means import means_of
+from .findings import Copied, Repeated, Stuck, Wild
 from .scalars import Scalar
 
 _SHORTEST_STANDSTILL = 20
 _SLOWEST_UNSEEN = 10
 _REPEATED_STRETCH = 32
-_JOINT_POINTS = 40
-
-
-def outside_support(scalar: Scalar) -> Outside | None:
-    values = scalar.values
-    if scalar.fixed_value is not None:
-        outside = ~np.isclose(values, scalar.fixed_value, rtol=1e-6, atol=1e-12)
-    elif scalar.marginal is None:
-        outside = (values % 1 != 0) & scalar.discrete
-    elif scalar.discrete:
-        states = np.unique(values)
-        with np.errstate(divide="ignore"):
-            outside = np.isin(values, states[scalar.marginal.logpmf(states) == -np.inf])
-    else:
-        low, high = scalar.marginal.support()
-        outside = (values < low - 1e-12 * abs(low)) | (values > high + 1e-12 * abs(high))
-    if not outside.any():
-        return None
-    chain, draw = np.argwhere(outside)[0]
-    return Outside(
-        scalar.label, int(outside.sum()), scalar.name_of(values[chain, draw]), chain, draw
-    )
-
-
-def outside_joint_support(
-    claim: Law,
-    draws: Mapping[str, Array],
-    reference: Mapping[str, Array],
-    scalars: Sequence[Scalar],
-) -> OutsideJointly | None:
-    """For scalars with no marginal to ask: the joint density at their most extreme draws."""
-    lacking = [
-        each.values for each in scalars if each.marginal is None and each.fixed_value is None
-    ]
-    if not lacking:
-        return None
-    extremes = [int(pick(values)) for values in lacking for pick in (np.argmin, np.argmax)]
-    spaced = np.linspace(0, lacking[0].size - 1, _JOINT_POINTS).astype(int)
-    for at in dict.fromkeys([*extremes[:_JOINT_POINTS], *spaced]):
-        chain, draw = np.unravel_index(at, lacking[0].shape)
-        point = {name: _unrounded(draws[name][chain, draw], reference[name]) for name in reference}
-        floats = [value for value in point.values() if value.dtype.kind == "f"]
-        if any((value == 0).any() or ((value == 1).any() and value.size > 1) for value in floats):
-            continue
-        try:
-            with quietly():
-                impossible = claim.log_density(point) == -math.inf
-        except ValueError:
-            continue
-        if impossible:
-            return OutsideJointly(point, int(chain), int(draw))
-    return None
-
-
-def _unrounded(value: Array, reference: Array) -> Array:
-    """A stored simplex sums to one only as far as its digits go."""
-    value = np.asarray(value).astype(reference.dtype)
-    simplex = (
-        value.ndim and value.dtype.kind == "f" and np.allclose(reference[:20].sum(-1), 1, 0, 1e-12)
-    )
-    if simplex and np.allclose(value.sum(-1), 1, 0, 1e-2):
-        return np.asarray(value / value.sum(-1, keepdims=True))
-    return value
 
 
 def wild_draw(scalar: Scalar, false_alarm_rate: float) -> Wild | None:
@@ -99,7 +32,8 @@ def wild_draw(scalar: Scalar, false_alarm_rate: float) -> Wild | None:
     if not wild.any():
         return None
     chain, draw = np.argwhere(wild)[0]
-    return Wild(scalar.label, wild.sum(), scalar.name_of(scalar.values[chain, draw]), chain, draw)
+    first = scalar.name_of(scalar.values[chain, draw])
+    return Wild(scalar.label, wild.sum(), first, chain, scalar.draws.burn_in + draw)
 
 
 def never_moves(scalar: Scalar, false_alarm_rate: float) -> Stuck | None:
@@ -133,7 +67,7 @@ def standstill(scalar: Scalar, false_alarm_rate: float) -> Stuck | None:
         mass = float((upto - below).flat[starts[run]])
         # Visits to a state come in clusters, so a stay is worth only its effective draws.
         visits = scalar.values[moving if len(moving) else slice(None)] == values[run]
-        time = mixing_of(visits[np.newaxis].astype(float))[0].time
+        time = means_of(visits[np.newaxis]).time[0]
         if mass ** (lengths[run] / time) > false_alarm_rate:
             continue
         # The chance of so long a stay, at the rate at which the sampler leaves elsewhere.
@@ -173,7 +107,7 @@ def copied_chains(scalar: Scalar) -> Copied | None:
 
 def repetition(scalar: Scalar) -> Repeated | None:
     """The same stretch of values twice, within a chain or across chains at an offset."""
-    if scalar.discrete:
+    if scalar.discrete or scalar.coarse:
         return None
     visited = scalar.values[:, 1:][scalar.moves]
     distinct = len(np.unique(visited))

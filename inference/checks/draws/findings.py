@@ -1,6 +1,7 @@
 """What comparing draws with a claim can show. A value is shown as its state's name, if any."""
 
 from ....core.variables import Values
+from ...draws.rounding import Rounding
 from ..check import Finding
 from .differences import Difference
 
@@ -8,7 +9,7 @@ from .differences import Difference
 class Agree(Finding):
     comparisons: int
     worst_z: float
-    r_hat: float
+    r_hat: float | None
     ess: float
 
 
@@ -92,6 +93,25 @@ class PoorChains(Finding, status="inconclusive"):
 
 class Suspicious(Finding, status="inconclusive"):
     differences: list[Difference]
+
+
+class Coarse(Finding, status="inconclusive"):
+    label: str
+    rounding: Rounding
+    sd: float
+
+
+class HeavyWeights(Finding, status="inconclusive"):
+    tail_shape: float
+
+
+class Weighted(Finding):
+    effective_draws: float
+
+
+class Walkers(Finding):
+    walkers: int
+    burn_in: int
 
 
 class SampledLonger(Finding):

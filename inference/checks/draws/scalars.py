@@ -1,33 +1,56 @@
 """One scalar's draws beside its exact distribution, mapped so that right draws are uniform."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
 from ....core.laws.claims.distributions import is_discrete
 from ....core.types import Array, Frozen
-from .mixing import Mixing, mixing_of
+from ...draws.draws import Draws
+from ...draws.means import Means
+from ...draws.rounding import EXACT, SINGLE, Rounding
 
 _LARGEST_SCORE = 6.0
+# Arithmetic in single precision errs by a few of its steps, and flushes the smallest numbers.
+_SINGLE_MARGIN, _SINGLE_LEAST = 4.5 * 2.0**-24, 1e-37
+
+
+class Mixing(NamedTuple):
+    time: float = 1.0
+    """Draws per effective draw, never below one."""
+    df: float = np.inf
+    """The degrees of freedom of a standard error that rests on `time`."""
+
+    @classmethod
+    def of_each(cls, means: Means) -> list["Mixing"]:
+        return list(map(cls, means.time.tolist(), means.df.tolist()))
+
+    def no_better_than(self, other: "Mixing") -> "Mixing":
+        return Mixing(max(self.time, other.time), min(self.df, other.df))
 
 
 class Scalar:
-    """`values[chain, draw]`, against a SciPy `marginal` or else against exact `reference` draws."""
+    """`values[chain, draw]`, against a SciPy `marginal` or else against `exact` draws."""
 
     def __init__(
         self,
         label: str,
         values: Array,
+        draws: Draws,
         marginal: Frozen | None,
-        reference: Array,
+        exact: Array,
         rng: np.random.Generator,
         states: tuple[str, ...] = (),
+        rounding: Rounding = EXACT,
     ) -> None:
-        self.label, self.values, self.states = label, values, states
-        self.marginal, self.reference = marginal, reference
-        self.discrete = reference.dtype.kind in "biu" if marginal is None else is_discrete(marginal)
-        self._rng = rng
+        self.label, self.draws, self.marginal, self.states = label, draws, marginal, states
+        self.discrete = exact.dtype.kind in "biu" if marginal is None else is_discrete(marginal)
+        self.rounding = EXACT if self.discrete else rounding
+        # The exact draws are rounded as the sampler's were, so that like is compared with like.
+        self.values, self.reference = self.rounding(values), self.rounding(exact)
+        self._exact, self._rng = exact, rng
 
     @property
     def reference_count(self) -> float:
@@ -39,8 +62,8 @@ class Scalar:
         """The one value of an entry that is no unknown, such as that of a simplex of size one."""
         if self.marginal is not None or self.discrete:
             return None
-        value = float(self.reference[0])
-        return value if np.ptp(self.reference) <= 1e-15 * abs(value) else None
+        value = float(self._exact[0])
+        return value if np.ptp(self._exact) <= 1e-15 * abs(value) else None
 
     @cached_property
     def cdf_step(self) -> tuple[Array, Array]:
@@ -54,7 +77,7 @@ class Scalar:
             states, which = np.unique(self.values, return_inverse=True)
             upto = self.marginal.cdf(states)
             return np.maximum(upto - self.marginal.pmf(states), 0)[which], upto[which]
-        return _pooled_at_edges(self.marginal, self.values)
+        return _steps_of(self.marginal, self.values, self.rounding)
 
     @cached_property
     def uniform(self) -> Array:
@@ -83,28 +106,43 @@ class Scalar:
         time = 1.0
         df = float(max(self.moves.sum(), 1))
         if self.discrete or np.max(upto - below) > 0.01:
-            mixing = mixing_of(_normal_scores((below + upto) / 2)[np.newaxis])[0]
+            mixing = self.mixing_of(_normal_scores((below + upto) / 2)[np.newaxis])[0]
             time, df = mixing.time, min(df, mixing.df)
         return Mixing(time, df)
 
     @cached_property
     def mixing(self) -> tuple[Mixing, Mixing]:
         """That of the location, and that of the spread."""
-        location, spread = mixing_of(np.stack([self.scores, np.abs(self.scores)]))
+        location, spread = self.mixing_of(np.stack([self.scores, np.abs(self.scores)]))
         return location.no_better_than(self.stickiness), spread.no_better_than(self.stickiness)
 
     @cached_property
     def exact_moments(self) -> tuple[float, float]:
         with np.errstate(all="ignore"):
             if self.marginal is None:
-                return float(self.reference.mean()), float(self.reference.std())
+                return float(self._exact.mean()), float(self._exact.std())
             mean, variance = self.marginal.stats("mv")
             return float(mean), float(np.sqrt(variance))
 
     @cached_property
     def sampled_moments(self) -> tuple[float, float]:
         with np.errstate(all="ignore"):
-            return float(self.values.mean()), float(self.values.std())
+            mean, variance = self.moments_of(self.values)
+            return mean, variance**0.5
+
+    @cached_property
+    def coarse(self) -> bool:
+        """Whether the stored values lie further apart than the exact sd."""
+        step = np.median(self.rounding.step(self.values))
+        return not self.rounding.exact and bool(step > self.exact_moments[1])
+
+    def moments_of(self, series: Array) -> tuple[float, float]:
+        """The mean and variance of series[chain, draw], under the draws' weights."""
+        mean = np.average(series, weights=self.draws.weights)
+        return float(mean), float(np.average((series - mean) ** 2, weights=self.draws.weights))
+
+    def mixing_of(self, series: Array) -> list[Mixing]:
+        return Mixing.of_each(self.draws.means(series))
 
     def effective_draws(self, mixing: Mixing) -> float:
         """Independent draws that would give the same error, the reference's included."""
@@ -119,10 +157,12 @@ def _normal_scores(uniform: Array) -> Array:
     return np.asarray(np.clip(ndtri(np.clip(uniform, 0, 1)), -_LARGEST_SCORE, _LARGEST_SCORE))
 
 
-def _pooled_at_edges(marginal: Frozen, values: Array) -> tuple[Array, Array]:
-    """Draws that round onto an edge of the support stand for all the mass within rounding of it."""
-    below = marginal.cdf(values)
-    upto = below.copy()
+def _steps_of(marginal: Frozen, values: Array, rounding: Rounding) -> tuple[Array, Array]:
+    """A draw stands for all that rounds to it, and at an edge of the support that can be much."""
+    if rounding.exact:
+        upto = (below := marginal.cdf(values)).copy()
+    else:
+        below, upto = map(marginal.cdf, rounding.interval(values))
     low, high = marginal.support()
     for edge, inward in ((low, 1), (high, -1)):
         if not np.isfinite(edge):
@@ -130,8 +170,12 @@ def _pooled_at_edges(marginal: Frozen, values: Array) -> tuple[Array, Array]:
         scale = abs(edge) + (high - low if np.isfinite(high - low) else 0)
         distance = inward * (values - edge)
         least, most = 1e-14 * scale + 1e-300, 1e-6 * scale + 1e-37
+        if rounding == SINGLE:
+            least = most = _SINGLE_MARGIN * scale + _SINGLE_LEAST
+        elif rounding.step(edge) > least:
+            continue
         if (on_edge := distance <= least).any():
-            # Draws kept to fewer digits, as in a CSV file, round from further away.
+            # With nothing between the edge and the nearest other draw, all between may have rounded.
             margin = (
                 least if (distance[on_edge] > 0).any() else distance[~on_edge].min(initial=most)
             )

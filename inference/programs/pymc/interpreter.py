@@ -8,12 +8,16 @@ from typing import Any
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from pytensor.compile.mode import Mode
+from pymc.initial_point import make_initial_point_expression
+from pymc.pytensorf import find_rng_nodes, replace_rng_nodes, reseed_rngs
+from pytensor.compile.mode import FAST_COMPILE, Mode
 from pytensor.graph.rewriting.basic import dfs_rewriter, node_rewriter
 from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 
 from ....core.system.exclusive import LOCK, quietly
 from ....core.types import Array
+from ....core.variables import Values
+
 
 @node_rewriter([pt.add, pt.mul])
 def _pairwise(_: Any, node: Any) -> list[Any] | None:
@@ -23,9 +27,10 @@ def _pairwise(_: Any, node: Any) -> list[Any] | None:
     return [reduce(node.op, node.inputs).astype(node.outputs[0].dtype)]
 
 
-# Only the rewrites without which a graph cannot run: the first turns pymc.dims into tensors.
-_NEEDED = RewriteDatabaseQuery(["lower_xtensor"]).register((dfs_rewriter(_pairwise), 100))
-PLAIN_PYTHON = Mode("py", _NEEDED)
+_SHORT_SUMS = (dfs_rewriter(_pairwise), 100)
+PLAIN_PYTHON = Mode("py", RewriteDatabaseQuery(["lower_xtensor"]).register(_SHORT_SUMS))
+"""Only the rewrites without which a graph cannot run. The first makes tensors of pymc.dims."""
+SIMPLIFIED_PYTHON = FAST_COMPILE.register(_SHORT_SUMS)
 
 
 @contextmanager
@@ -41,3 +46,25 @@ def quiet_function(
     with without_c_compiler():
         compiled = pm.compile(inputs, list(outputs), mode=mode, on_unused_input="ignore", **options)
     return quietly()(lambda *arguments: list(compiled(*arguments)))
+
+
+def starting_points(
+    model: pm.Model, strategies: dict[Any, str] | None = None, jitter: set[Any] | None = None
+) -> Callable[[int], Values]:
+    """From a seed to a transformed point. PyMC's own function cannot interpret a long sum."""
+    starts = make_initial_point_expression(
+        free_rvs=model.free_RVs,
+        rvs_to_transforms=model.rvs_to_transforms,
+        initval_strategies=model.rvs_to_initial_values | (strategies or {}),
+        jitter_rvs=jitter,
+        return_transformed=True,
+    )
+    starts = replace_rng_nodes(starts)
+    function, generators = quiet_function([], starts, SIMPLIFIED_PYTHON), find_rng_nodes(starts)
+    names = [model.rvs_to_values[each].name for each in model.free_RVs]
+
+    def start(seed: int) -> Values:
+        reseed_rngs(generators, seed)
+        return dict(zip(names, function(), strict=True))
+
+    return start

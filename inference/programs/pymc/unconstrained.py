@@ -3,27 +3,22 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from pymc.initial_point import make_initial_point_fn
-from pymc.logprob.utils import local_check_parameter_to_ninf_switch
 from pymc.pytensorf import rewrite_pregrad
-from pytensor.compile.mode import Mode
 from pytensor.gradient import NullTypeGradError
-from pytensor.graph.rewriting.basic import dfs_rewriter, node_rewriter
-from pytensor.graph.rewriting.utils import rewrite_graph
 
 from ....core.errors import InputError, listing
 from ....core.types import Array, Point
 from ....core.variables import Values, unlabelled
 from ..program import Evaluation, Program
 from ..tape import Tape, Untraceable, trace
-from .interpreter import without_c_compiler
+from .interpreter import quiet_function, starting_points
 
 type Gradient = Callable[[Array], tuple[float, Array]]
 """From a flat point to the log density and its gradient."""
@@ -41,13 +36,6 @@ class NoGradientError(Exception):
     """PyTensor cannot differentiate the density, so NUTS cannot sample it."""
 
 
-def _pairwise(_: Any, node: Any) -> list[Any] | None:
-    """PyTensor's Python mode takes at most 32 operands, and a sum may have hundreds."""
-    if len(node.inputs) < 32:
-        return None
-    return [reduce(node.op, node.inputs).astype(node.outputs[0].dtype)]
-
-
 class Unconstrained(Program):
     """The variables are PyMC's transformed ones, and the density includes their Jacobian.
 
@@ -56,8 +44,7 @@ class Unconstrained(Program):
 
     def __init__(self, model: pm.Model) -> None:
         self.model, self._inputs = model, model.value_vars
-        with without_c_compiler():
-            self._support_point = make_initial_point_fn(model=model)
+        self._support_point = starting_points(model)
         self.variables = {
             name: unlabelled(name, value.shape, "real" if value.dtype.kind == "f" else "discrete")
             for name, value in self.initial_point().items()
@@ -160,15 +147,8 @@ class Unconstrained(Program):
 
     def _interpreted(self, outputs: Sequence[Any]) -> Callable[[Array], list[Array]]:
         """Slow to run and quick to build: plain Python, with only the required rewrites."""
-        # As in PyMC's compiled functions, a parameter out of range gives a log density of -inf.
-        rewrites = dfs_rewriter(
-            local_check_parameter_to_ninf_switch, node_rewriter([pt.add, pt.mul])(_pairwise)
-        )
-        outputs = rewrite_graph(list(outputs), include=(), custom_rewrite=rewrites, clone=True)
-        with without_c_compiler():
-            mode = Mode("py", "minimum_compile")
-            function = pm.compile(self._inputs, outputs, mode=mode, on_unused_input="ignore")
-        return np.errstate(all="ignore")(lambda point: function(*self._split(point)))
+        function = quiet_function(self._inputs, outputs)
+        return lambda point: function(*self._split(point))
 
     def _split(self, point: Array) -> list[Array]:
         places = self.layout.places
