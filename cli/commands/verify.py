@@ -37,7 +37,12 @@ def _verification_options(function: Callable[..., None]) -> Callable[..., None]:
             metavar="NAMES",
             help="Which checks to run.",
         ),
-        click.option("--draws", metavar="FILE", help="Judge these draws (netCDF or CSV)."),
+        click.option(
+            "--draws",
+            metavar="FILE...",
+            multiple=True,
+            help="Judge these draws: Stan's CSV, CODA, netCDF, zarr or tables. Give DATA first.",
+        ),
         click.option("--report", metavar="FILE", help="Write an HTML report."),
         json_option,
     ):
@@ -66,6 +71,10 @@ def verify(model: Model, table: Table, **flags: Any) -> None:
 def _judge(program: Any, claim: Any, as_json: bool, report: str | None, **settings: Any) -> None:
     from ...inference.calls.verify import verify
 
+    context = click.get_current_context()
+    if context.args and not settings["draws"]:
+        context.fail(f"Got unexpected extra arguments ({' '.join(context.args)})")
+    settings["draws"] = [*settings["draws"], *context.args] or None
     progress("Verifying...")
     with redirect_stdout(sys.stderr):
         verdict = verify(program, claim, **settings)
@@ -82,6 +91,12 @@ def _judge(program: Any, claim: Any, as_json: bool, report: str | None, **settin
 
 
 class _ModelsAndScripts(ModelCommands):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None:  # A click option takes one word, so further files are left over.
+            command.allow_extra_args = True
+        return name, command, rest
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if ".py" not in cmd_name:
             return super().get_command(ctx, cmd_name)

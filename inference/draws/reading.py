@@ -69,12 +69,14 @@ def _run(source: Any, expected: Expected, names: Names | None, layout: str | Non
     several = list(source) if isinstance(source, list | tuple | Iterator) else [source]
     if several and all(isinstance(each, str | os.PathLike) for each in several):
         return from_files(several, expected, layout)
+    if isinstance(source, xr.DataTree):
+        return arrays.from_tree(source)
+    if isinstance(source, xr.Dataset):
+        return Run({"posterior": source})
     if isinstance(source, Mapping):
-        if not all(isinstance(x, xr.DataArray) and "chain" in x.dims for x in source.values()):
-            return arrays.from_arrays(source, layout)
-        source = xr.Dataset(source)
-    if isinstance(source, xr.DataTree | xr.Dataset):
-        return arrays.from_tree(source if isinstance(source, xr.DataTree) else xr.DataTree(source))
+        if all(isinstance(each, xr.DataArray) and "chain" in each.dims for each in source.values()):
+            return Run({"posterior": xr.Dataset(source)})
+        return arrays.from_arrays(source, layout)
     if not several:
         raise InputError("The list of files of draws is empty.")
     if isinstance(source, np.ndarray | list | tuple | xr.DataArray):

@@ -29,7 +29,7 @@ class Rounding:
             return EXACT
         significant = [cls("significant digits", digits) for digits in _SIGNIFICANT_DIGITS]
         ladders = [significant, [SINGLE], [cls("decimals", digits) for digits in _DECIMALS]]
-        if len(some) < _FEWEST_VALUES_ON_A_GRID or not np.any(some % 1):
+        if len(some) < _FEWEST_VALUES_ON_A_GRID:
             ladders = [significant[2:], [SINGLE]]
         fitting = [
             next(each for each in rungs if each.fits(some))

@@ -4,6 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import arviz as az
 import emcee
 import numpy as np
 import pandas as pd
@@ -25,7 +26,8 @@ NOISE = np.random.default_rng(0).normal(size=(4, 300, 3))
 
 
 def edited(path, folder, old, new):
-    assert old in (text := path.read_text())
+    text = path.read_text()
+    assert old in text
     (folder / path.name).write_text(text.replace(old, new))
     return folder / path.name
 
@@ -94,7 +96,7 @@ def test_files_that_are_not_one_run(source, words):
 def test_coda_files_that_do_not_belong_together(tmp_path):
     with pytest.raises(bz.InputError, match="Name its index"):
         bz.read_draws(shutil.copy(CODA[1], tmp_path))
-    with pytest.raises(bz.InputError, match="lists 280 lines.*different runs"):
+    with pytest.raises(bz.InputError, match=r"lists 280 lines.*different runs"):
         bz.read_draws([edited(CODA[0], tmp_path, "k 281 320\n", ""), CODA[1]])
     with pytest.raises(bz.InputError, match="different iterations"):
         bz.read_draws([edited(CODA[0], tmp_path, "s 1 40", "s 1 39"), CODA[1]])
@@ -193,8 +195,6 @@ def test_an_ensembles_names_and_layout_are_asked_for(ensemble):
         bz.verify_draws(ensemble, claim)
     with pytest.raises(bz.InputError, match="2,000 chains of 32 draws, or 2,000 steps"):
         bz.verify_draws({"a": chain[..., 0], "b": chain[..., 1]}, claim)
-    import arviz as az
-
     for draws in (
         bz.read_draws(ensemble, names=["a", "b"]),
         bz.read_draws(chain, names={"b": 1, "a": 0}, layout="ensemble"),

@@ -1,12 +1,11 @@
 """Draws against an exact posterior, on their Monte Carlo errors, under one false-alarm rate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ....core.laws.law import Law
-from ....core.types import Array
 from ....core.variables import Values
 from ...draws.draws import Draws
 from ..check import Check, Finding

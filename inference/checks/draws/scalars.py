@@ -175,7 +175,7 @@ def _steps_of(marginal: Frozen, values: Array, rounding: Rounding) -> tuple[Arra
         elif rounding.step(edge) > least:
             continue
         if (on_edge := distance <= least).any():
-            # With nothing between the edge and the nearest other draw, all between may have rounded.
+            # Draws right on the edge may have come from anywhere short of the nearest other draw.
             margin = (
                 least if (distance[on_edge] > 0).any() else distance[~on_edge].min(initial=most)
             )

@@ -1,5 +1,6 @@
 """Which reader a file needs, by how it begins."""
 
+import glob
 import os
 from collections.abc import Iterable
 from importlib.util import find_spec
@@ -18,7 +19,6 @@ from .run import Expected, Run, joined
 from .tables import from_table
 
 _NETCDF_SUFFIXES = (".nc", ".nc4", ".netcdf", ".cdf", ".h5", ".hdf5")
-_NETCDF_MARKS = (b"\x89HDF", b"CDF\x01", b"CDF\x02")
 _ZARR_MARKS = ("zarr.json", ".zgroup")
 
 
@@ -28,11 +28,10 @@ def from_files(
     """Each source is a file, a glob, a zarr store, or a folder that holds one run."""
     patterns = list(map(os.fspath, sources))
     files = [(path, name, _kind(path, name)) for each in patterns for path, name in _files(each)]
-    tables = [path for path, _, kind in files if kind == "table"]
-    if len(patterns) == 1 < len(files) == len(tables) and "*" in patterns[0]:
-        # A table may be split into files at any row.
-        if "chain" in (whole := open_table(patterns[0])).header:
-            return from_table(whole, expected, one_chain=False)
+    # One table may be split into files at any row.
+    parts = len(patterns) == 1 < len(files) and all(kind == "table" for *_, kind in files)
+    if parts and "chain" in (whole := open_table(patterns[0])).header:
+        return from_table(whole, expected, one_chain=False)
 
     indices = [path for path, _, kind in files if kind == "index"]
     chains = [path for path, _, kind in files if kind == "chain"]
@@ -45,7 +44,7 @@ def from_files(
             runs.append(
                 (name, from_table(name if Path(name).is_file() else path, expected, one_chain))
             )
-        elif kind in ("netCDF", "zarr", "NumPy"):
+        elif kind not in ("index", "chain"):
             runs.append((name, _stored(path, name, kind, layout)))
     return joined(runs)
 
@@ -53,7 +52,9 @@ def from_files(
 def _files(pattern: str) -> list[tuple[Path, str]]:
     path = Path(pattern).expanduser()
     if not path.is_dir():
-        if path.suffix.lower() in _NETCDF_SUFFIXES and not path.exists() and "*" not in pattern:
+        if path.suffix.lower() in _NETCDF_SUFFIXES and not (
+            path.exists() or glob.has_magic(pattern)
+        ):
             raise InputError(f"Cannot read draws from {pattern}: there is no such file.")
         return find_files(pattern)
     if any((path / mark).exists() for mark in _ZARR_MARKS):
@@ -73,7 +74,8 @@ def _kind(path: Path, name: str) -> str:
     except OSError as error:
         raise InputError(f"Cannot read draws from {name}: {error.strerror}.") from error
     kinds = {
-        "netCDF": head.startswith(_NETCDF_MARKS) or path.suffix.lower() in _NETCDF_SUFFIXES,
+        "netCDF 3": head.startswith((b"CDF\x01", b"CDF\x02")),
+        "netCDF": head.startswith(b"\x89HDF") or path.suffix.lower() in _NETCDF_SUFFIXES,
         "NumPy": path.suffix.lower() == ".npz",
         "stan": stan.is_stan(head),
         "index": coda.is_index(head),
@@ -89,6 +91,8 @@ def _stored(path: Path, name: str, kind: str, layout: str | None) -> Run:
         if kind == "NumPy":
             with np.load(path) as archive:
                 stored = dict(archive)
+        elif kind == "netCDF 3":  # It has no groups.
+            stored = xr.DataTree(xr.load_dataset(path, engine="scipy"))
         elif kind == "zarr":
             stored = xr.load_datatree(path, engine="zarr", consolidated=False)
         else:

@@ -46,7 +46,7 @@ def from_stan(path: Path, name: str, expected: Expected) -> Run:
         # The first row of a variational fit is its mean.
         rows = rows[_warm_up(settings, lines, rows) + (method == "variational") :]
         text = io.StringIO("\n".join([header, *(line for _, line in rows)]))
-        table = pd.read_csv(text, dtype=float, float_precision="round_trip")
+        table = pd.read_csv(text, dtype=float)
     except (ValueError, ZeroDivisionError) as error:
         raise InputError(f"{name} is not as Stan writes its draws: {error}.") from error
     columns = {str(column): values.to_numpy()[np.newaxis] for column, values in table.items()}
