@@ -1,6 +1,6 @@
 """How often verify_draws accuses a correct sampler, on chains whose distribution is known.
 
-python benchmarks/false_alarms.py [--rate 0.001] [--scale 1]
+python benchmarks/false_alarms.py [--rate 0.001] [--scale 1] [--only chains|stored]
 """
 
 import argparse
@@ -101,11 +101,31 @@ def print_counts(heading, counts, rate):
     print()
 
 
+def stored_draws(rate, scale):
+    from false_alarms_stored import KINDS
+
+    counts = {kind: Counter() for kind in KINDS}
+    for kind, cases in KINDS.items():
+        for at, (runs, case) in enumerate(cases):
+            for run in range(round(scale * runs)):
+                rng = np.random.default_rng([at, run, *kind.encode()])
+                verdict = case(rng)(false_alarm_rate=rate, random_seed=rng)
+                counts[kind][verdict.status] += 1
+                if verdict.status == "fail":
+                    print(f"{kind}, case {at}, run {run}: {verdict}", flush=True)
+    print_counts("Draws", counts, rate)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rate", type=float, default=0.001, help="the stated false-alarm rate")
     parser.add_argument("--scale", type=float, default=1, help="a multiple of the runs")
+    parser.add_argument("--only", choices=["chains", "stored"])
     options = parser.parse_args()
+    if options.only != "chains":
+        stored_draws(options.rate, options.scale)
+    if options.only == "stored":
+        return
     by_target = {name: Counter() for name in [*TARGETS, "All"]}
     by_sampler = {name: Counter() for name in SAMPLERS}
     for target, sampler in product(TARGETS, SAMPLERS):
