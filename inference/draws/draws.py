@@ -13,7 +13,7 @@ from ...core.variables import Values, Variable
 from .matching import variables_in
 from .means import Means, means_of
 from .rounding import Rounding
-from .weights import LOG_WEIGHT, weights_of
+from .weights import LOG_WEIGHT, tail_shape, weights_of
 
 _DIVERGENCE_NAMES = ("diverging", "divergent__", "numerical_error")
 # An ensemble's output begins at its starting points, and does not say where its burn-in ends.
@@ -46,9 +46,16 @@ class Draws:
     def rounding(self) -> dict[str, Rounding]:
         return {name: Rounding.of(each) for name, each in self.values.items()}
 
+    @cached_property
+    def tail_shape(self) -> float:
+        return 0.0 if self.weights is None else tail_shape(self.weights)
+
     def means(self, series: Array) -> Means:
         """Of quantities computed from these draws: series[quantity, chain, draw]."""
-        return means_of(series, self.weights, self.ensemble)
+        means = means_of(series, self.weights, self.ensemble)
+        # As the weights near an infinite variance, more of it lies in draws that were never made.
+        seen = (1 - 2 * np.clip(self.tail_shape, 0, 0.5)) ** 2
+        return means._replace(df=np.maximum(seen * means.df, 1))
 
 
 def bind_draws(draws: xr.DataTree, variables: Iterable[Variable]) -> Draws:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ...draws.draws import Draws
-from ...draws.weights import tail_shape
 from ..check import Finding
 from .findings import HeavyWeights, Walkers, Weighted
 
@@ -12,8 +11,7 @@ LARGEST_TAIL_SHAPE = 0.5
 
 def heavy_weights(draws: Draws) -> HeavyWeights | None:
     """With these no standard error can be trusted, so no statistic may accuse or acquit."""
-    shape = 0.0 if draws.weights is None else tail_shape(draws.weights)
-    return HeavyWeights(shape) if shape > LARGEST_TAIL_SHAPE else None
+    return HeavyWeights(draws.tail_shape) if draws.tail_shape > LARGEST_TAIL_SHAPE else None
 
 
 def provisos(draws: Draws) -> list[Finding]:
