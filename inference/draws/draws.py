@@ -18,6 +18,7 @@ from .weights import LOG_WEIGHT, tail_shape, weights_of
 _DIVERGENCE_NAMES = ("diverging", "divergent__", "numerical_error")
 # An ensemble's output begins at its starting points, and does not say where its burn-in ends.
 _BURN_IN_SHARE = 0.25
+_TAIL_SHAPE_ERROR = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +49,13 @@ class Draws:
 
     @cached_property
     def tail_shape(self) -> float:
-        return 0.0 if self.weights is None else tail_shape(self.weights)
+        return -np.inf if self.weights is None else tail_shape(self.weights)
 
     def means(self, series: Array) -> Means:
         """Of quantities computed from these draws: series[quantity, chain, draw]."""
         means = means_of(series, self.weights, self.ensemble)
         # As the weights near an infinite variance, more of it lies in draws that were never made.
-        seen = (1 - 2 * np.clip(self.tail_shape, 0, 0.5)) ** 2
+        seen = (1 - 2 * np.clip(self.tail_shape + _TAIL_SHAPE_ERROR, 0, 0.5)) ** 2
         return means._replace(df=np.maximum(seen * means.df, 1))
 
 

@@ -74,7 +74,7 @@ def tail_shape(weights: Array) -> float:
     tail = ordered[-int(min(len(ordered) / 5, 3 * len(ordered) ** 0.5)) - 1 :]
     # Weights that stay near their mean, or near their largest, have no tail to speak of.
     if len(ordered) < 25 or tail[-1] < 3 or tail[-1] < 2 * tail[0]:
-        return 0.0
+        return -np.inf
     with np.errstate(all="ignore"):
         shape = array_stats.psislw(-np.log(np.maximum(ordered, 1e-300)))[1]
     return float(np.nan_to_num(shape, nan=np.inf))
