@@ -11,6 +11,7 @@ from scipy.stats import norm
 
 from ....core.laws.law import Law
 from ....core.types import Array
+from ....core.variables import Values
 from ...draws.draws import Draws
 from .differences import Correlation, Difference, mean_z
 from .marginal import location_and_spread
@@ -58,7 +59,7 @@ def _conditional_scores(
 ) -> Iterator[tuple[str, Array, Array]]:
     """Normal scores[entry, draw], and the entries whose scores rounding has left sound."""
 
-    def scores_at(values: Mapping[str, Array], rng: np.random.Generator) -> dict[str, Array]:
+    def scores_at(values: Values, rng: np.random.Generator) -> Values:
         return {
             name: ndtri(np.clip(cdfs, 1e-12, 1 - 1e-12)).reshape(len(cdfs), -1).T
             for name, cdfs in claim.conditional_cdfs(values, rng).items()

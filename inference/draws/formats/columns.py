@@ -32,8 +32,8 @@ def from_columns(columns: Mapping[str, Array], expected: Expected, from_one: boo
         cells = _cells(own, expected.get(name))
         positional = from_one or all(map(_STAN_ENTRY.fullmatch, own.values()))
         axes, coords = {}, {}
-        for axis, index in enumerate(zip(*cells, strict=True)):
-            dim, labels = unnamed_axis(name, axis), list(dict.fromkeys(index))
+        for axis, along in enumerate(zip(*cells, strict=True)):
+            dim, labels = unnamed_axis(name, axis), list(dict.fromkeys(along))
             counted = [str(position + 1) for position in range(len(labels))]
             if positional and set(labels) == set(counted):
                 axes[dim] = counted

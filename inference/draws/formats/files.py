@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -26,7 +27,7 @@ def from_files(
     sources: Iterable[str | os.PathLike[str]], expected: Expected, layout: str | None
 ) -> Run:
     """Each source is a file, a glob, a zarr store, or a folder that holds one run."""
-    patterns = list(map(os.fspath, sources))
+    patterns = [os.fspath(each) for each in sources]
     files = [(path, name, _kind(path, name)) for each in patterns for path, name in _files(each)]
     # One table may be split into files at any row.
     parts = len(patterns) == 1 < len(files) and all(kind == "table" for *_, kind in files)
@@ -87,6 +88,7 @@ def _kind(path: Path, name: str) -> str:
 def _stored(path: Path, name: str, kind: str, layout: str | None) -> Run:
     if kind == "zarr" and not find_spec("zarr"):
         raise InputError(f"{name} is a zarr store. To read it: pip install 'bayeszoo[zarr]'")
+    stored: Any
     try:
         if kind == "NumPy":
             with np.load(path) as archive:

@@ -19,7 +19,6 @@ from ....core.types import Array
 from ....core.variables import Values
 
 
-@node_rewriter([pt.add, pt.mul])
 def _pairwise(_: Any, node: Any) -> list[Any] | None:
     """PyTensor's Python mode takes at most 32 operands, and a sum may have hundreds."""
     if len(node.inputs) < 32:
@@ -27,7 +26,7 @@ def _pairwise(_: Any, node: Any) -> list[Any] | None:
     return [reduce(node.op, node.inputs).astype(node.outputs[0].dtype)]
 
 
-_SHORT_SUMS = (dfs_rewriter(_pairwise), 100)
+_SHORT_SUMS = (dfs_rewriter(node_rewriter([pt.add, pt.mul])(_pairwise)), 100)
 PLAIN_PYTHON = Mode("py", RewriteDatabaseQuery(["lower_xtensor"]).register(_SHORT_SUMS))
 """Only the rewrites without which a graph cannot run. The first makes tensors of pymc.dims."""
 SIMPLIFIED_PYTHON = FAST_COMPILE.register(_SHORT_SUMS)
