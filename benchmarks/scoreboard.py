@@ -20,6 +20,7 @@ from measure import print_table
 from scoreboard_models import CASES
 
 import bayeszoo as bz
+from bayeszoo.inference.draws import for_display
 
 NECK = 0.5
 WALKERS, STEPS = 48, 10_000
@@ -142,21 +143,20 @@ def kept_draws(sampler, name, seed, kept, scratch):
     return bz.read_draws(path)
 
 
-def settled(draws):
+def r_hat(draws):
     """Without an ensemble's burn-in, as verify has them."""
-    posterior = draws["posterior"].to_dataset()
-    ensemble = posterior.attrs.get("layout") == "ensemble"
-    return posterior.isel(draw=slice(ensemble * posterior.sizes["draw"] // 4, None))
+    posterior = {name: for_display(draws, name) for name in draws["posterior"].data_vars}
+    return max(each.max() for each in az.rhat(bz.read_draws(posterior)).data_vars.values())
 
 
 def opinions(name, runs):
-    content = sum(max(x.max() for x in az.rhat(settled(each)).values()) <= 1.01 for each in runs)
+    content = sum(r_hat(each) <= 1.01 for each in runs)
     verdicts = Counter(bz.verify(program(name), draws=each, random_seed=0).status for each in runs)
     return f"{content}; " + ", ".join(f"{n} {status}" for status, n in verdicts.most_common())
 
 
 def neck(runs):
-    shares = [float((settled(each)["tau"] < NECK).mean()) for each in runs]
+    shares = [np.mean(for_display(each, "tau") < NECK) for each in runs]
     return f"{100 * min(shares):.1f} to {100 * max(shares):.1f}%"
 
 

@@ -10,7 +10,7 @@ import xarray as xr
 
 from ..core.laws.law import Law
 from ..core.types import Array
-from ..inference.draws import variables_in
+from ..inference.draws import for_display, variables_in
 from .marginals import Marginal
 
 
@@ -38,7 +38,7 @@ def scalars_of(draws: xr.DataTree, claim: Law | None) -> list[Scalar]:
     variables = variables_in(draws) | dict({} if claim is None else claim.variables)
     scalars = []
     for name, variable in variables.items():
-        values = draws["posterior"][name].to_numpy()
+        values = for_display(draws, name)
         if values.size and values.dtype.kind in "biuf":
             values = values.astype(float).reshape(*values.shape[:2], -1)
             for at, label in enumerate(variable.labels):

@@ -60,8 +60,7 @@ class Draws:
 
 
 def bind_draws(draws: xr.DataTree, variables: Iterable[Variable]) -> Draws:
-    ensemble = draws["posterior"].attrs.get("layout") == "ensemble"
-    burn_in = int(_BURN_IN_SHARE * draws["posterior"].sizes["draw"]) * ensemble
+    ensemble, burn_in = _is_ensemble(draws), _burn_in(draws)
     present, weights, arrays = variables_in(draws), _weights(draws, burn_in), {}
     for variable in variables:
         name = variable.name
@@ -73,6 +72,23 @@ def bind_draws(draws: xr.DataTree, variables: Iterable[Variable]) -> Draws:
             values[weights == 0] = values[np.unravel_index(weights.argmax(), weights.shape)]
         arrays[name] = _finite(values, variable, burn_in)
     return Draws(arrays, _divergences(draws), weights, ensemble, burn_in)
+
+
+def for_display(draws: xr.DataTree, name: str) -> Array:
+    """A variable's draws without burn-in, and repeated in proportion to any weights."""
+    values = draws["posterior"][name].to_numpy()[:, (burn_in := _burn_in(draws)) :]
+    if (weights := _weights(draws, burn_in)) is None:
+        return values
+    chosen = np.searchsorted(weights.cumsum(), np.arange(weights.size) + 0.5)
+    return values.reshape(weights.size, -1)[chosen].reshape(values.shape)
+
+
+def _is_ensemble(draws: xr.DataTree) -> bool:
+    return draws["posterior"].attrs.get("layout") == "ensemble"
+
+
+def _burn_in(draws: xr.DataTree) -> int:
+    return int(_BURN_IN_SHARE * draws["posterior"].sizes["draw"]) * _is_ensemble(draws)
 
 
 def _numbers(values: Array, variable: Variable) -> Array:

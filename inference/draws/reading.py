@@ -84,4 +84,6 @@ def _run(source: Any, expected: Expected, names: Names | None, layout: str | Non
             'Give the draws a name, as in {"theta": array[chain, draw, ...]}. Is this an array of '
             'emcee\'s? Then pass bz.read_draws(array, names=[...], layout="ensemble").'
         )
+    if source is None or np.isscalar(source):
+        raise InputError(f"Draws are arrays by name, a table, a sampler or files, not {source!r}.")
     return from_table(source, expected, layout == "chains")

@@ -27,6 +27,8 @@ class Rounding:
         some = np.unique(some[(np.abs(some) > 1e-30) & (np.abs(some) < 1e30)])
         if values.dtype.kind != "f" or not len(some):
             return EXACT
+        if values.dtype == np.float16:
+            return cls("bits", 11)
         significant = [cls("significant digits", digits) for digits in _SIGNIFICANT_DIGITS]
         ladders = [significant, [SINGLE], [cls("decimals", digits) for digits in _DECIMALS]]
         if len(some) < _FEWEST_VALUES_ON_A_GRID:

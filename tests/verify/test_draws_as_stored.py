@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import signal, stats
 
 import bayeszoo as bz
+from bayeszoo.inference.draws import for_display
 from bayeszoo.inference.draws.means import means_of
 from bayeszoo.inference.draws.rounding import Rounding
 
@@ -89,6 +90,15 @@ def test_rounded_draws(rng, stored, right, wrong):
     assert (status(draws, {"x": right}), status(draws, {"x": wrong})) == ("pass", "fail")
 
 
+def test_shares_computed_and_clipped_in_single_precision(rng):
+    gammas = rng.gamma([0.1, 0.1, 5], size=(4, 4000, 3)).astype(np.float32)
+    limits = np.finfo(np.float32)
+    shares = np.clip(gammas / gammas.sum(axis=-1, keepdims=True), limits.tiny, 1 - limits.eps)
+    assert status({"x": shares}, {"x": stats.dirichlet([0.1, 0.1, 5])}) == "pass"
+    tiny = np.float32(rng.beta(2, 1e8, SHAPE))
+    assert status({"x": tiny}, {"x": stats.beta(2.5, 1e8)}) == "fail"
+
+
 def test_rounding_that_hides_a_tight_conditional(rng):
     x = rng.normal(1234.5, 1, SHAPE)
     draws = {"x": to_digits(x), "y": to_digits(rng.normal(x, 0.002))}
@@ -159,6 +169,12 @@ def test_weights_wherever_they_are_kept(rng, tmp_path):
     ):
         assert status(draws, {"x": stats.expon()}) == "pass"
         assert status(bz.read_draws(draws), {"x": stats.expon()}) == "pass"
+
+
+def test_reports_show_draws_as_they_were_weighted(rng):
+    values, logs = importance_sample(rng, stats.expon(), stats.cauchy())
+    shown = for_display(bz.read_draws({"x": values, "log_weight": logs}), "x")
+    assert (shown.min() > 0, shown.mean()) == (True, pytest.approx(1, abs=0.1))
 
 
 def test_a_parameter_called_weight_is_no_weight(rng):

@@ -206,6 +206,20 @@ def test_an_ensembles_names_and_layout_are_asked_for(ensemble):
         assert (verdict.status, "32 walkers" in verdict.checks[0].message) == ("pass", True)
 
 
+def test_emcees_own_names_and_its_file(tmp_path):
+    sampler = emcee.EnsembleSampler(
+        8,
+        3,
+        lambda point: -(point["a"] ** 2) - point["w"] @ point["w"],
+        parameter_names={"a": 0, "w": [1, 2]},
+        backend=emcee.backends.HDFBackend(tmp_path / "run.h5"),
+    )
+    sampler.run_mcmc(NOISE[0, :8], 10)
+    by_walker = sampler.get_chain().swapaxes(0, 1)
+    np.testing.assert_array_equal(bz.read_draws(sampler)["posterior/w"], by_walker[..., 1:])
+    np.testing.assert_array_equal(bz.read_draws(tmp_path / "run.h5")["posterior/x"], by_walker)
+
+
 def test_a_numpyro_run():
     numpyro = pytest.importorskip("numpyro")
     from jax.random import key

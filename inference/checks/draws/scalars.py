@@ -13,8 +13,6 @@ from ...draws.means import Means
 from ...draws.rounding import EXACT, SINGLE, Rounding
 
 _LARGEST_SCORE = 6.0
-# Arithmetic in single precision errs by a few of its steps, and flushes the smallest numbers.
-_SINGLE_MARGIN, _SINGLE_LEAST = 4.5 * 2.0**-24, 1e-37
 
 
 class Mixing(NamedTuple):
@@ -50,7 +48,16 @@ class Scalar:
         self.rounding = EXACT if self.discrete else rounding
         # The exact draws are rounded as the sampler's were, so that like is compared with like.
         self.values, self.reference = self.rounding(values), self.rounding(exact)
-        self._exact, self._rng = exact, rng
+        self._exact, self._rng, self._blur = exact, rng, 0.0
+        for edge in marginal.support() if marginal is not None and self.rounding == SINGLE else ():
+            if np.isfinite(edge):
+                self.values = self._onto(edge, self.values)
+                self.reference = self._onto(edge, self.reference)
+
+    def _onto(self, edge: float, values: Array) -> Array:
+        near = np.abs(values - edge) <= (margin := _single_margin(edge))
+        self._blur = max(self._blur, margin * near.any())
+        return np.where(near, edge, values)
 
     @property
     def reference_count(self) -> float:
@@ -133,7 +140,7 @@ class Scalar:
     @cached_property
     def coarse(self) -> bool:
         """Whether the stored values lie further apart than the exact sd."""
-        step = np.median(self.rounding.step(self.values))
+        step = max(float(np.median(self.rounding.step(self.values))), self._blur)
         return not self.rounding.exact and bool(step > self.exact_moments[1])
 
     def moments_of(self, series: Array) -> tuple[float, float]:
@@ -157,6 +164,11 @@ def _normal_scores(uniform: Array) -> Array:
     return np.asarray(np.clip(ndtri(np.clip(uniform, 0, 1)), -_LARGEST_SCORE, _LARGEST_SCORE))
 
 
+def _single_margin(edge: float) -> float:
+    """Arithmetic in single precision errs by a few of its steps, and flushes tiny numbers."""
+    return 4.5 * 2.0**-24 * abs(edge) + 1e-37
+
+
 def _steps_of(marginal: Frozen, values: Array, rounding: Rounding) -> tuple[Array, Array]:
     """A draw stands for all that rounds to it, and at an edge of the support that can be much."""
     if rounding.exact:
@@ -171,7 +183,7 @@ def _steps_of(marginal: Frozen, values: Array, rounding: Rounding) -> tuple[Arra
         distance = inward * (values - edge)
         least, most = 1e-14 * scale + 1e-300, 1e-6 * scale + 1e-37
         if rounding == SINGLE:
-            least = most = _SINGLE_MARGIN * scale + _SINGLE_LEAST
+            least = most = _single_margin(edge)
         elif rounding.step(edge) > least:
             continue
         if (on_edge := distance <= least).any():

@@ -1,6 +1,6 @@
 """Draws in memory: arrays by name, xarray's containers, and samplers that have run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -78,7 +78,11 @@ def from_vectors(
             return from_arrays({name: vectors[..., at] for name, at in names.items()}, layout)
         except IndexError as error:
             raise InputError(f"names must point into the last axis: {error}.") from error
-    if isinstance(names, str) or len(set(names)) != vectors.shape[-1]:
+    if (
+        isinstance(names, str)
+        or not isinstance(names, Iterable)
+        or len(set(names)) != vectors.shape[-1]
+    ):
         raise InputError(f"names must list {vectors.shape[-1]} different names, not {names!r}.")
     flat = from_arrays({UNNAMED: vectors}, layout).posterior[UNNAMED].transpose("chain", ...)
     columns = dict(zip(map(str, names), np.moveaxis(flat.to_numpy(), -1, 0), strict=True))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+import h5py
 import numpy as np
 import xarray as xr
 
@@ -15,7 +16,7 @@ from ....core.errors import InputError
 from ....core.tables.files.paths import find_files
 from ....core.tables.sources import open_table
 from . import coda, stan
-from .arrays import from_arrays, from_tree
+from .arrays import from_arrays, from_tree, from_vectors
 from .run import Expected, Run, joined
 from .tables import from_table
 
@@ -90,6 +91,8 @@ def _stored(path: Path, name: str, kind: str, layout: str | None) -> Run:
         raise InputError(f"{name} is a zarr store. To read it: pip install 'bayeszoo[zarr]'")
     stored: Any
     try:
+        if kind == "netCDF" and (steps := _emcee_chain(path)) is not None:
+            return from_vectors(steps, None, "ensemble", {}).marked(layout="ensemble")
         if kind == "NumPy":
             with np.load(path) as archive:
                 stored = dict(archive)
@@ -103,3 +106,11 @@ def _stored(path: Path, name: str, kind: str, layout: str | None) -> Run:
         reason = f"it is not a {kind} file, or not a whole one"
         raise InputError(f"Cannot read draws from {name}: {reason}.") from error
     return from_tree(stored) if isinstance(stored, xr.DataTree) else from_arrays(stored, layout)
+
+
+def _emcee_chain(path: Path) -> Any:
+    """Its backend writes HDF5, as netCDF 4 does, and reserves room for steps not yet taken."""
+    with h5py.File(path) as file:
+        if "mcmc/chain" in file:
+            return file["mcmc/chain"][: file["mcmc"].attrs.get("iteration")]
+    return None
