@@ -10,8 +10,11 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
+from pymc.logprob.utils import local_check_parameter_to_ninf_switch
 from pymc.pytensorf import rewrite_pregrad
 from pytensor.gradient import NullTypeGradError
+from pytensor.graph.rewriting.basic import dfs_rewriter
+from pytensor.graph.rewriting.utils import rewrite_graph
 
 from ....core.errors import InputError, listing
 from ....core.types import Array, Point
@@ -147,6 +150,9 @@ class Unconstrained(Program):
 
     def _interpreted(self, outputs: Sequence[Any]) -> Callable[[Array], list[Array]]:
         """Slow to run and quick to build: plain Python, with only the required rewrites."""
+        # As in PyMC's compiled functions, a parameter out of range gives a log density of -inf.
+        to_ninf = dfs_rewriter(local_check_parameter_to_ninf_switch)
+        outputs = rewrite_graph(list(outputs), include=(), custom_rewrite=to_ninf, clone=True)
         function = quiet_function(self._inputs, outputs)
         return lambda point: function(*self._split(point))
 
