@@ -28,6 +28,8 @@ _HOMES = {
     "load": "models",
     "read_bif": "models.bayes_net.bif",
     "score_structure": "models.bayes_net.structure",
+    "LogDensity": "inference.programs.function",
+    "from_numpyro": "inference.programs.numpyro",
     "Marginals": "core.laws.claims",
     "NotConjugate": "inference.exact.derive",
     "Verdict": "inference.checks.verdict",

@@ -19,7 +19,8 @@ COLUMNS = ["Runs", "Sampled longer", "pass", "inconclusive", "fail"]
 
 # An example's graphs are built once, and serve all of its runs.
 sampling.Unconstrained = cache(sampling.Unconstrained)
-verify.as_program = cache(verify.as_program)
+bound = cache(verify.as_program)
+verify.as_program = lambda program, like: bound(program)
 
 
 def runs_for(scalars):

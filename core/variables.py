@@ -60,6 +60,11 @@ class Layout:
     def flatten(self, point: Point) -> Array:
         return np.concatenate([np.ravel(point[name]) for name in self.places], dtype=float)
 
+    def flatten_each(self, values: Mapping[str, Array]) -> Array:
+        """From points along a first axis, to a row a point."""
+        columns = [np.reshape(values[name], (len(values[name]), -1)) for name in self.places]
+        return np.concatenate(columns, axis=1, dtype=float)
+
     def unflatten(self, x: Array) -> Values:
         """Leading axes of `x` are kept."""
         values = {name: x[..., at] for name, at in self.places.items()}

@@ -1,44 +1,39 @@
-"""Check a claimed posterior against a PyMC model, by algebra's identity and by sampling."""
+"""Check a claimed posterior against a program, by Bayes' identity and by sampling."""
 
 import math
 import numbers
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from xarray import DataTree
 
 from ...core.errors import InputError, listing, require_choice, require_count, require_rate
 from ...core.laws.claims import Marginals, bind_claim, claimed_names
+from ...core.laws.claims.examples import example_of
 from ...core.laws.law import Law
 from ...core.system.exclusive import exclusive
 from ...core.system.seeds import generator, recorded_seed
 from ...core.types import Seed
 from ..checks.check import Check
 from ..checks.draws import check_draws
-from ..checks.draws.findings import SampledLonger
 from ..checks.identity import check_identity
 from ..checks.verdict import Verdict
 from ..draws import bind_draws, read_for
 from ..exact.corrections import corrected
 from ..explain import explained, verdicts
-from ..programs import as_program
+from ..programs import as_program, is_pymc
 from ..programs.program import Program
-from .sample import sample
+from .runs import sample_and_judge
+from .verify_sampler import examples_in, verify_sampler
 
 CHECKS = ("identity", "mcmc")
-DEFAULT_DRAWS = 1000
-# Each run: its length in units of the first, its share of the false-alarm rate, and its settings.
-RUNS: tuple[tuple[int, float, dict[str, Any]], ...] = (
-    (1, 0.8, {}),
-    (3, 0.15, {"tune": 1000, "target_accept": 0.95}),
-    (8, 0.05, {"tune": 2000, "target_accept": 0.99}),
-)
 
 
 @exclusive
 def verify(
     program: Any,
-    claim: Any,
+    claim: Any = None,
     *,
     checks: Sequence[str] = CHECKS,
     draws: Any = None,
@@ -46,7 +41,9 @@ def verify(
     false_alarm_rate: float = 0.001,
     random_seed: Seed = None,
 ) -> Verdict:
-    """Judge whether `claim` is the posterior of the PyMC model `program`.
+    """Judge whether `claim` is the posterior of `program`, or with no claim whether `draws` are.
+
+    A program is a PyMC model, a `LogDensity` or what `from_numpyro` returns.
 
     A claim is a fitted posterior; a dict from variable name to a frozen SciPy distribution (a list
     of them for a batch) or to a function of earlier variables that returns one; or `Marginals`.
@@ -61,25 +58,34 @@ def verify(
     checks = _validated(checks, draws, log_evidence)
     require_rate(false_alarm_rate)
     seed = recorded_seed(random_seed)
-    density = as_program(program)
+    count, draws = (int(draws), None) if isinstance(draws, numbers.Integral) else (None, draws)
+    if claim is None:
+        if log_evidence is not None or "mcmc" not in checks:
+            raise InputError("The identity check, and log_evidence with it, needs a claim.")
+        return verify_sampler(program, draws, count, false_alarm_rate, seed)
+    density = as_program(program, lambda: example_of(claim) | examples_in(draws))
     exact = _bound(claim, density)
     if log_evidence is not None and not (exact.claims_dependence and "identity" in checks):
         raise InputError("log_evidence needs the identity check, and so a claim of the joint.")
-    own_draws = not (draws is None or isinstance(draws, numbers.Number))
-    tree = read_for(draws, {**density.variables, **exact.variables}) if own_draws else None
+    tree = None if draws is None else read_for(draws, {**density.variables, **exact.variables})
 
     # Check.
+    def judge(tree: DataTree, rate: float, rng: np.random.Generator) -> list[Check]:
+        return [check_draws(bind_draws(tree, exact.variables.values()), exact, rate, rng)]
+
     identity = mcmc = None
     if "identity" in checks:
         evidence = exact.log_evidence if log_evidence is None else float(log_evidence)
         identity = check_identity(density, exact, evidence, generator(seed, "identity"))
         identity = corrected(identity, density, exact)
     if tree is not None:
-        bound = bind_draws(tree, exact.variables.values())
-        mcmc = check_draws(bound, exact, false_alarm_rate, generator(seed, "reference"))
+        (mcmc,) = judge(tree, false_alarm_rate, generator(seed, "reference"))
     elif "mcmc" in checks:
-        runs = RUNS[:1] if identity and identity.fault else RUNS
-        mcmc, tree = _sampled(program, exact, draws or DEFAULT_DRAWS, runs, false_alarm_rate, seed)
+        sampled, patient = (
+            program if is_pymc(program) else density,
+            not (identity and identity.fault),
+        )
+        (mcmc,), tree = sample_and_judge(sampled, judge, count, false_alarm_rate, seed, patient)
 
     # Explain.
     notes = []
@@ -92,27 +98,6 @@ def verify(
     made = tuple(explained(check) for check in (identity, mcmc) if check)
     headline = verdicts.headline(identity, mcmc)
     return Verdict(made, headline, tuple(notes), program, claim, tree, seed, exact=exact)
-
-
-def _sampled(
-    program: Any,
-    claim: Law,
-    draws: int,
-    runs: Sequence[tuple[int, float, dict[str, Any]]],
-    false_alarm_rate: float,
-    seed: int,
-) -> tuple[Check, DataTree]:
-    """Only "inconclusive" earns another run, and the runs' shares add up to the one rate."""
-    count = 0
-    for count, (multiple, share, settings) in enumerate(runs, start=1):
-        rng = generator(seed, f"run {count}")
-        tree = sample(program, multiple * draws, random_seed=rng, **settings)
-        bound = bind_draws(tree, claim.variables.values())
-        check = check_draws(bound, claim, share * false_alarm_rate, rng)
-        if check.status != "inconclusive":
-            break
-    longer = [SampledLonger(count)] * (count > 1)
-    return check.adding(*longer, false_alarm_rate=false_alarm_rate, runs=count), tree
 
 
 def _bound(claim: Any, density: Program) -> Law:

@@ -14,8 +14,8 @@ from ..checks.conditional.step import Step
 from ..checks.verdict import Verdict
 from ..exact.corrections import corrected
 from ..explain import explained, verdicts
-from ..programs import as_program
-from .sample import sample
+from ..programs import as_program, is_pymc
+from .runs import nuts_draws
 
 _DRAWS = 5
 
@@ -36,7 +36,9 @@ def verify_conditional(
     step = Step(as_program(program), name, conditional)
 
     def sampled() -> list[Values]:
-        posterior = sample(program, _DRAWS, tune=200, random_seed=rng).posterior
+        posterior = nuts_draws(
+            program if is_pymc(program) else step.program, _DRAWS, rng, tune=200
+        ).posterior
         by_draw = {
             each: posterior[each].to_numpy().swapaxes(0, 1) for each in step.program.variables
         }

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from ..checks.check import Check, Finding
-from . import calibration, conditional, corrections, draws, identity
+from . import balance, calibration, conditional, corrections, draws, identity
 
 _VOCABULARIES = (
     identity.words,
+    balance.words,
     draws.words,
     conditional.words,
     calibration.words,

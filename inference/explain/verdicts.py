@@ -1,14 +1,16 @@
 """A verdict's headline, which says who is at fault, and its notes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from xarray import DataTree
 
 from ...core.errors import listing
 from ...core.laws.claims.factorised import Factorised
 from ...core.laws.law import Law
-from ..checks.check import Check
+from ..checks.check import Check, worst
 from ..checks.draws.dependence import GROUP_SIZE
+from ..draws import variables_in
+from ..programs.program import Program
 
 CONDITIONAL = {
     "pass": "The full conditional of {} matches the model.",
@@ -60,7 +62,35 @@ def notes_on_draws(draws: DataTree, claim: Law, present: Iterable[str]) -> list[
     sizes = [sum(claim.variables[name].size for name in names) for names in claim.dependent_sets()]
     if max(sizes, default=0) > GROUP_SIZE:
         notes.append(f"Dependence was compared within runs of up to {GROUP_SIZE} adjacent scalars.")
-    return notes + ([str(draws.attrs["note"])] if "note" in draws.attrs else [])
+    return notes + _own_note(draws)
+
+
+def telling(balance: Check, exactly: Check) -> list[Check]:
+    """The exact posterior is a second witness. Its stricter demands on R-hat decide nothing."""
+    return [balance] if exactly.status == "inconclusive" else [balance, exactly]
+
+
+def sampler_headline(checks: Sequence[Check], is_ours: bool) -> str:
+    return {
+        "pass": "The draws agree with the model's posterior.",
+        "fail": "The draws do not follow the model's posterior."
+        + " They are our own sampler's, so the model is hard to sample, and need not be wrong."
+        * is_ours,
+        "inconclusive": "These draws can be neither accepted nor rejected as the model's posterior.",
+    }[worst({check.status for check in checks})]
+
+
+def notes_on_sampler(draws: DataTree, program: Program, truth: Law | None) -> list[str]:
+    notes = []
+    if others := [name for name in variables_in(draws) if name not in program.variables]:
+        notes.append(f"Left unchecked, as they are not unknowns of the model: {listing(others)}.")
+    if truth is not None:
+        notes.append("The posterior could be found without sampling, and served as the claim.")
+    return notes + _own_note(draws)
+
+
+def _own_note(draws: DataTree) -> list[str]:
+    return [str(draws.attrs["note"])] if "note" in draws.attrs else []
 
 
 def marginals_agree_note(identity: Check | None, mcmc: Check | None, claim: Law) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.types import Array, Point
 from ...core.variables import Layout, Values, Variable
+from .space import Space
 
 type Ranges = dict[str, tuple[Array, Array]]
 """The lowest and highest value of each entry of each discrete variable."""
@@ -78,6 +79,10 @@ class Program(ABC):
         """Whether it takes the logarithm of a survival probability, which underflows."""
         return False
 
+    @cached_property
+    def space(self) -> Space:
+        raise NotImplementedError
+
     def contains(self, point: Point) -> bool:
         """Whether a sampler could reach a point. A support can rule out what the density allows."""
         return True
@@ -99,6 +104,10 @@ class Program(ABC):
 
     def range_of(self, name: str) -> tuple[Array, Array]:
         raise UnboundedError(f"{name} is discrete, but not known to have finitely many states")
+
+    def error_at(self, point: Point) -> str | None:
+        """What the density raised, where it is NaN."""
+        return None
 
     def violations(self, point: Point) -> float:
         """How many constraints a point breaks. This shows progress that a sum of -inf hides."""

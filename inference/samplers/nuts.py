@@ -1,7 +1,7 @@
 """NUTS by nutpie, a chain at a time, each from a start of its own."""
 
-import contextlib
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
@@ -13,8 +13,7 @@ from nutpie.compiled_pyfunc import from_pyfunc
 
 from ...core.system.progress import progress_bar
 from ...core.types import Array
-from ..programs.pymc.unconstrained import Gradient, Unconstrained
-from ..programs.tape import Untraceable
+from ..programs.space import Gradient
 from .kernel import Chain, Settings
 from .whitening import MAX_DIMENSIONS, Frame, whiten
 
@@ -24,7 +23,7 @@ type Geometry = Frame | Literal["diag", "low_rank"]
 _PILOT = Settings(draws=20, tune=100, chains=1, max_depth=6)
 _FEW_STEPS = 16
 _CAREFUL_ACCEPTANCE = 0.99
-# Jitters for a start: the first list where PyMC's own point is possible, the second where not.
+# Jitters for a start: the first list where the centre is possible, the second where not.
 _NARROWING = [10.0**-power for power in range(15)] + [0.0]
 _SEARCHING = [2.0**power for power in range(7) for _ in range(10)] + _NARROWING
 _WORST_FALL = 100
@@ -42,28 +41,7 @@ _STATISTICS = {
 }
 
 
-def run_nuts(target: Unconstrained, settings: Settings, rng: np.random.Generator) -> list[Chain]:
-    """A tape is trusted only if PyTensor gives the same density at points of every chain."""
-    starts = [_start(target, rng) for _ in range(settings.chains)]
-    with contextlib.suppress(Untraceable):
-        tape = target.traced()
-        if all(_usable(tape, start) for start in starts):
-            chains = _run_until_smooth(tape, starts, settings, rng)
-            if all(_agrees(target, chain) for chain in chains):
-                return chains
-    if not all(_usable(target.compiled, start) for start in starts):
-        raise target.impossible(starts[0])
-    return _run_until_smooth(target.compiled, starts, settings, rng)
-
-
-def _agrees(target: Unconstrained, chain: Chain) -> bool:
-    """At the last draw and at the two of most extreme density, where a fault would show first."""
-    heights = chain.statistics["lp"]
-    checked = (-1, heights.argmin(), heights.argmax())
-    return all(target.has_density(chain.points[at], heights[at]) for at in checked)
-
-
-def _run_until_smooth(
+def run_nuts(
     density: Gradient, starts: list[Array], settings: Settings, rng: np.random.Generator
 ) -> list[Chain]:
     """After a divergence, all chains start again with smaller steps, once."""
@@ -119,7 +97,7 @@ def _chain(
     whitened = geometry.whitened(density)
     # Wider than the posterior, as R-hat assumes.
     spread = rng.uniform(-2, 2, len(start))
-    while not _usable(whitened, spread):
+    while not is_usable(whitened, spread):
         spread /= 2
     chain = _nutpie(whitened, spread, "diag", settings, rng)
     return Chain(geometry.centre + chain.points @ geometry.basis.T, chain.statistics)
@@ -165,19 +143,20 @@ def _nutpie(
     return Chain(np.array(draws["point"].flatten()).reshape(settings.draws, -1), statistics)
 
 
-def _start(target: Unconstrained, rng: np.random.Generator) -> Array:
-    """Near PyMC's starting point, and nearer where the usual jitter would ruin the density."""
-    centre = target.centre(rng)
-    height = target.reference(centre)
+def start_near(
+    centre: Array, density: Callable[[Array], float], rng: np.random.Generator
+) -> Array | None:
+    """Near an ordinary point, and nearer where the usual jitter would ruin the density."""
+    height = density(centre)
     possible = math.isfinite(height)
     floor = height - _WORST_FALL * (abs(height) + len(centre)) if possible else -math.inf
     for jitter in _NARROWING if possible else _SEARCHING:
         start = centre + jitter * rng.uniform(-1, 1, len(centre))
-        if floor < target.reference(start) < math.inf:
+        if floor < density(start) < math.inf:
             return start
-    raise target.impossible(centre)
+    return None
 
 
-def _usable(density: Gradient, point: Array) -> bool:
+def is_usable(density: Gradient, point: Array) -> bool:
     value, gradient = density(point)
     return math.isfinite(value) and bool(np.isfinite(gradient).all())

@@ -5,12 +5,13 @@ with scales and correlations that no single Hessian could hold in floating point
 """
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from scipy.optimize import minimize
 
 from ...core.types import Array
-from ..programs.pymc.unconstrained import Gradient, TracedDensity
+from ..programs.space import Gradient
 
 MAX_DIMENSIONS = 1200
 """Above this, dense coordinates cost more than they save."""
@@ -29,8 +30,8 @@ class Frame:
 
     def whitened(self, density: Gradient) -> Gradient:
         """The density as a function of z."""
-        if isinstance(density, TracedDensity):
-            return density.tape.in_frame(self.centre, self.basis)
+        if in_frame := getattr(density, "in_frame", None):  # A tape does it without Python.
+            return cast(Gradient, in_frame(self.centre, self.basis))
 
         @np.errstate(all="ignore")
         def of_z(z: Array) -> tuple[float, Array]:

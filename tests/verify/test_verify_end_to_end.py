@@ -12,7 +12,7 @@ from scipy import stats
 
 import bayeszoo as bz
 from bayeszoo.cli import main
-from bayeszoo.inference.calls import verify as verifying
+from bayeszoo.inference.calls import sample as sampling
 from bayeszoo.inference.programs.pymc import rowwise
 from bayeszoo.models import find_model, model_names
 
@@ -120,7 +120,7 @@ def test_only_an_inconclusive_run_earns_a_longer_one(monkeypatch, runs, status):
         lengths.append(draws)
         return trees[runs[len(lengths) - 1]]
 
-    monkeypatch.setattr(verifying, "sample", sample)
+    monkeypatch.setattr(sampling, "sample", sample)
     assert verify(counts(), {"rate": RATE}, checks="mcmc").status == status
     assert len(lengths) == len(runs)
     assert lengths == sorted(set(lengths))

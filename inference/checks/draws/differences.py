@@ -69,7 +69,8 @@ class Difference:
     statistic: str
     z: float
     df: float
-    seen: Moment | Share | Frequency | Correlation | Region
+    seen: tuple[object, ...]
+    """What it takes to describe it, such as a `Moment`."""
     stands_for: float = 1
     """How many comparisons this one was picked from."""
 

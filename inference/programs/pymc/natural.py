@@ -17,6 +17,7 @@ from ....core.model import Origin
 from ....core.types import Array, Point
 from ....core.variables import Support, Values, Variable, positions, unnamed_axis
 from ..program import OUTSIDE, Evaluation, Program, RowwiseForm
+from ..space import Space
 from .graphs import (
     count_violations,
     has_matrix_batches,
@@ -123,6 +124,12 @@ class PyMCProgram(Program):
     def constrain(self, free: Point) -> Values:
         return dict(zip(self._names, self._backward(*self._ordered(free)), strict=True))
 
+    @cached_property
+    def space(self) -> Space:
+        from .space import PyMCSpace
+
+        return PyMCSpace(self, self.model, (list(self._values.values()), self._free))
+
     def range_of(self, name: str) -> tuple[Array, Array]:
         return range_of(self.model, name, self)
 
@@ -175,13 +182,16 @@ class PyMCProgram(Program):
         return quiet_function([], start, random_seed=0)
 
     @cached_property
-    def _forward(self) -> Callable[..., list[Array]]:
+    def _free(self) -> list[Any]:
         free = []
         for rv, value in self._values.items():
             transform = self.model.rvs_to_transforms[rv]
             free.append(value if transform is None else transform.forward(value, *rv.owner.inputs))
-        outputs = replace_rvs_by_values(free, rvs_to_values=self._values)
-        return quiet_function(list(self._values.values()), outputs)
+        return list(replace_rvs_by_values(free, rvs_to_values=self._values))
+
+    @cached_property
+    def _forward(self) -> Callable[..., list[Array]]:
+        return quiet_function(list(self._values.values()), self._free)
 
     @cached_property
     def _backward(self) -> Callable[..., list[Array]]:

@@ -20,11 +20,9 @@ from ....core.errors import InputError, listing
 from ....core.types import Array, Point
 from ....core.variables import Values, unlabelled
 from ..program import Evaluation, Program
+from ..space import Gradient
 from ..tape import Tape, Untraceable, trace
 from .interpreter import quiet_function, starting_points
-
-type Gradient = Callable[[Array], tuple[float, Array]]
-"""From a flat point to the log density and its gradient."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,9 @@ class TracedDensity:
 
     def __call__(self, point: Array) -> tuple[float, Array]:
         return self.tape.value_and_gradient(point)
+
+    def in_frame(self, centre: Array, basis: Array) -> Gradient:
+        return self.tape.in_frame(centre, basis)
 
 
 class NoGradientError(Exception):
@@ -65,7 +66,7 @@ class Unconstrained(Program):
         """Where PyMC would start, before jitter."""
         return self.layout.flatten(self._support_point(int(rng.integers(2**31))))
 
-    def traced(self) -> Gradient:
+    def traced(self) -> TracedDensity:
         """The density with no compilation, or `Untraceable`."""
         return TracedDensity(trace(self._inputs, self._shapes, [self._logp]))
 
@@ -84,6 +85,10 @@ class Unconstrained(Program):
             return float(value), np.array(gradient, dtype=float)
 
         return density
+
+    def compiled_value(self) -> Callable[[Array], float]:
+        function = pm.compile(self._inputs, self._logp, on_unused_input="ignore", trust_input=True)
+        return lambda point: float(function(*self._split(point)))
 
     def reference(self, point: Array) -> float:
         """The log density, slowly, by PyTensor itself."""

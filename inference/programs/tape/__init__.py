@@ -7,6 +7,7 @@ for this, or uses an operation that has no rule here, raises `Untraceable`.
 """
 
 from .recorder import Untraceable
-from .tracing import Tape, trace
+from .tape import Tape
+from .tracing import trace
 
 __all__ = ["Tape", "Untraceable", "trace"]

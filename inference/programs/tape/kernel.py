@@ -20,11 +20,11 @@ FIRST_INPUT = 2
 _ERF_SLOPE = 2 / math.sqrt(math.pi)
 
 
-def _compiled[F](function: F) -> F:
+def compiled[F](function: F) -> F:
     return cast(F, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
 
 
-@_compiled
+@compiled
 def forward(instructions: Array, point: Array, values: Array, partials: Array) -> None:
     """Fill `values`, and each result's `partials` in its first two operands."""
     for at in range(len(point)):
@@ -86,7 +86,7 @@ def forward(instructions: Array, point: Array, values: Array, partials: Array) -
         partials[at, 0], partials[at, 1] = by_a, by_b
 
 
-@_compiled
+@compiled
 def value_and_gradient(
     instructions: Array, point: Array, values: Array, partials: Array, adjoints: Array, output: int
 ) -> tuple[float, Array]:
@@ -106,7 +106,7 @@ def value_and_gradient(
     return values[output], gradient
 
 
-@_compiled
+@compiled
 def value_and_gradient_in_frame(
     instructions: Array,
     values: Array,
@@ -134,7 +134,7 @@ def value_and_gradient_in_frame(
 # Numba cannot cache a call to SciPy, so these two special functions are written out.
 
 
-@_compiled
+@compiled
 def _erfcx(x: float) -> float:
     if x < 25:
         return math.exp(x * x) * math.erfc(x)
@@ -142,7 +142,7 @@ def _erfcx(x: float) -> float:
     return (1 - y * (1 - 3 * y * (1 - 5 * y * (1 - 7 * y)))) * _ERF_SLOPE / (2 * x)
 
 
-@_compiled
+@compiled
 def _digamma(x: float) -> float:
     shift = 0.0
     if x <= 0:

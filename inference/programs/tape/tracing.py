@@ -1,9 +1,8 @@
 """Walking a graph: what depends on the inputs is recorded, and the rest is computed at once."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,11 +21,12 @@ from pytensor.tensor.shape import Reshape, Shape, Shape_i, SpecifyShape
 
 from ....core.types import Array
 from ..pymc.interpreter import without_c_compiler
-from . import kernel
 from .elementwise import ASSOCIATIVE, elementwise
+from .gather import gather
 from .kernel import Code
 from .matrices import MATRIX_OPS, matrix_operation
 from .recorder import Recorder, Untraceable
+from .tape import Tape
 
 # These only move the entries of their first input, so PyTensor's own code can move the slots.
 _REARRANGING = (
@@ -49,43 +49,6 @@ _READER_OF = {
     subtensor.IncSubtensor: subtensor.Subtensor,
     subtensor.AdvancedIncSubtensor: subtensor.AdvancedSubtensor,
 }
-
-
-class Tape:
-    """A graph at fixed data, as a function of one flat point. It serves one thread at a time."""
-
-    def __init__(self, record: Recorder, outputs: list[Array]) -> None:
-        self._outputs = outputs
-        self._flat = np.concatenate([output.ravel() for output in outputs])
-        self._instructions, self._values = record.finish(self._flat)
-        self._partials = np.empty((len(self._instructions), 2))
-        self._work = self._values, self._partials, np.empty_like(self._values), int(self._flat[0])
-
-    def value_and_gradient(self, point: Array) -> tuple[float, Array]:
-        """Of the first output, a scalar."""
-        return kernel.value_and_gradient(self._instructions, point, *self._work)
-
-    def in_frame(self, centre: Array, basis: Array) -> Callable[[Array], tuple[float, Array]]:
-        """`value_and_gradient` as a function of z, at the point `centre + basis @ z`.
-
-        It runs no Python code, which is costly to enter from one of nutpie's threads.
-        """
-        arguments = self._instructions, *self._work, centre, basis
-        return partial(kernel.value_and_gradient_in_frame, *arguments)
-
-    def at_each(self, points: Array) -> list[Array]:
-        """The outputs at many points, along a first axis."""
-        rows = np.empty((len(points), len(self._flat)))
-        for point, row in zip(points, rows, strict=True):
-            kernel.forward(self._instructions, point, self._values, self._partials)
-            row[:] = self._values[self._flat]
-        ends = np.cumsum([output.size for output in self._outputs])
-        parts = zip(np.split(rows, ends[:-1], axis=1), self._outputs, strict=True)
-        return [part.reshape(len(points), *output.shape) for part, output in parts]
-
-    def __call__(self, point: Array) -> list[Array]:
-        kernel.forward(self._instructions, point, self._values, self._partials)
-        return [self._values[output] for output in self._outputs]
 
 
 @dataclass(frozen=True)
@@ -140,6 +103,10 @@ def _apply(record: Recorder, node: Any, values: list[Any]) -> list[Any]:
         return _perform(node, [values[0].slots])
     if isinstance(op, _REARRANGING) and not any(traced[1:]):
         return [_Traced(np.asarray(x)) for x in _perform(node, [values[0].slots, *values[1:]])]
+    if type(op) in _READER_OF.values():
+        operands = [_slots(record, values[0]), *(getattr(x, "slots", x) for x in values[1:])]
+        unknown = [at for at in range(1, len(values)) if traced[at]]
+        return [_Traced(gather(record, node, lambda x: _perform(node, x)[0], operands, unknown))]
     if isinstance(op, CheckAndRaise) and not any(traced[1:]) and all(values[1:]):
         return values[:1]
     if isinstance(op, Elemwise) and isinstance(op.scalar_op, scalar.Second) and not traced[1]:
