@@ -33,8 +33,8 @@ from .unreached import at_edges, stray, unreached
 LEAST_ESS = 300
 _FEWEST_DRAWS, _FEWEST_SCREENED, _FEWEST_IN_FULL = 10, 250, 6
 _MOST_BLUR, _MOST_DIVERGENT = 0.1, 0.01
-# What `Differences` leaves of the false-alarm rate.
-_UNREACHED_SHARE, _STRAY_SHARE = 0.09, 0.01
+# Of what `Differences` leaves of the false-alarm rate. Stuck chains get as much as strays.
+_UNREACHED_SHARE, _STRAY_SHARE = 0.08, 0.01
 
 
 @quietly()
@@ -49,7 +49,7 @@ def check_balance(
     if obstacle := cloud.unusable() or too_few or heavy_weights(draws):
         return Check("balance", (obstacle,), details)
     kept = cloud.keep_from_edges()
-    if obstacle := at_edges(cloud, kept) or _broken_chains(cloud, rng):
+    if obstacle := at_edges(cloud, kept) or _broken_chains(cloud, _STRAY_SHARE * false_alarm_rate, rng):
         return Check("balance", (obstacle,), details)
     rows = np.flatnonzero(kept)
     steps = conditional_steps(cloud, rows)
@@ -117,7 +117,7 @@ def _rounds(
     return [screen, Imbalance(Flows(cloud, kept, [moves[at] for at in chosen], 1), blur)]
 
 
-def _broken_chains(cloud: Cloud, rng: np.random.Generator) -> Finding | None:
+def _broken_chains(cloud: Cloud, rate: float, rng: np.random.Generator) -> Finding | None:
     """These make every standard error meaningless. Weighted draws may repeat."""
     if (frozen := np.flatnonzero(~cloud.discrete & ~cloud.moves)).size:
         return findings.Frozen(cloud.label(frozen[0]))
@@ -126,7 +126,8 @@ def _broken_chains(cloud: Cloud, rng: np.random.Generator) -> Finding | None:
         scalar = Scalar(
             cloud.label(column), values.reshape(cloud.draws.shape), cloud.draws, None, values, rng
         )
-        if found := faults.copied_chains(scalar) or faults.repetition(scalar):
+        found: Finding | None = faults.standstill(scalar, rate / 3)
+        if found := found or faults.copied_chains(scalar) or faults.repetition(scalar):
             return found
     return None
 

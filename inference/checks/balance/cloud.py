@@ -92,6 +92,12 @@ class Cloud:
         return np.asarray(np.ptp(self.by_chain(self.x), axis=2).any(axis=1))
 
     @cached_property
+    def is_fresh(self) -> Array:
+        """False where a draw only repeats the two before it, as in a long stay."""
+        same = (self.x[1:] == self.x[:-1]).all(axis=1)
+        return np.concatenate([[True, True], ~(same[1:] & same[:-1])])
+
+    @cached_property
     def times(self) -> Array:
         """Draws per effective draw. A state that is never left is credited with one in ten."""
         ranks = ndtri((rankdata(self.x, axis=0) - 0.375) / (len(self.x) + 0.25))

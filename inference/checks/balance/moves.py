@@ -84,6 +84,7 @@ def single_moves(cloud: Cloud, steps: Array) -> Iterator[Move]:
 def joint_moves(cloud: Cloud, steps: Array, rows: Array) -> Iterator[Move]:
     """Along the marginal of each coordinate that the others hem in, and through any funnel."""
     free = np.flatnonzero(~cloud.discrete & cloud.moves)
+    rows = rows[cloud.is_fresh[rows]]
     is_late = rows % cloud.draws.shape[1] >= cloud.draws.shape[1] // 2
     z = ((cloud.x[rows] - cloud.centre) / cloud.sd)[:, free]
     halves = z[is_late], z[~is_late]
@@ -102,7 +103,7 @@ def joint_moves(cloud: Cloud, steps: Array, rows: Array) -> Iterator[Move]:
         yield Move(free[at], step, (Affine(shifts[0]), Affine(shifts[1])))
     for at in _necks(z) if len(free) <= _MOST_FOR_A_NECK else ():
         with suppress(np.linalg.LinAlgError, ValueError):
-            for size in (1, 2):
+            for size in (1, 2, 3):
                 first, second = (_through_neck(cloud, free, half, at, size) for half in halves)
                 yield Move(free[at], size * cloud.sd[free[at]], (first, second))
 

@@ -11,7 +11,7 @@ from .cloud import Cloud
 from .flows import Flows
 
 _LEAST_SHARE = 0.02
-_NEAR, _BLOCKS = 0.1, 16
+_NEAR = 0.1
 _EDGE_SAFETY, _MOST_LOST = 30, 0.005
 
 
@@ -27,11 +27,8 @@ def unreached(flows: Flows, false_alarm_rate: float) -> Finding | None:
     for way, ratios in ((1, flows.log_up), (-1, flows.log_down)):
         furthest = (way * cloud.x).max(axis=0)[flows.columns]
         beyond = (way * flows.level + flows.steps > furthest) * np.exp(np.minimum(ratios, 0))
-        # The median of blocks ignores a long stay at the very end.
-        shares = np.median(
-            [part.mean(axis=0) for part in np.array_split(beyond, min(_BLOCKS, len(beyond)))],
-            axis=0,
-        )
+        # A long stay at the very end would overstate what lies beyond it.
+        shares = beyond[cloud.is_fresh[flows.rows]].mean(axis=0)
         for at in np.flatnonzero((shares > _LEAST_SHARE) & ~cloud.discrete[flows.columns]):
             move, share = flows.moves[at], shares[at]
             level = way * cloud.x[:, move.column]
@@ -57,7 +54,7 @@ def _visits(level: Array) -> int:
 
 def stray(flows: Flows, false_alarm_rate: float) -> Finding | None:
     """For right draws a ratio of densities has a mean of at most one: Markov's inequality."""
-    ratios = np.maximum(flows.log_up, flows.log_down)
+    ratios = np.where(flows.single, np.maximum(flows.log_up, flows.log_down), -np.inf)
     row, at = np.unravel_index(ratios.argmax(), ratios.shape)
     cloud, column = flows.cloud, flows.columns[at]
     if cloud.draws.weights is not None or ratios[row, at] < math.log(
