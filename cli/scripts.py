@@ -14,10 +14,15 @@ from ..core.errors import InputError, suggestion
 
 
 def program_and_claim(reference: str) -> tuple[Any, Any]:
-    """Run the script as Python would, though not as __main__, and call NAME()."""
+    """Run the script as Python would, though not as __main__. The claim is None if there is none.
+
+    NAME is, or returns, a program or (program, claim).
+    """
+    from ..inference.programs import is_program
+
     file, _, name = reference.rpartition(":")
     if not file.endswith(".py"):
-        raise InputError(f"Name the function that returns (program, claim): {reference}:NAME.")
+        raise InputError(f"Name the model, or the function that returns it: {reference}:NAME.")
     path = Path(file).resolve()
     if not path.is_file():
         raise InputError(f"There is no file {file}.")
@@ -28,10 +33,14 @@ def program_and_claim(reference: str) -> tuple[Any, Any]:
         # Standard output is kept for the verdict.
         with redirect_stdout(sys.stderr):
             defined = runpy.run_path(str(path))
-            if not callable(defined.get(name)):
-                functions = [key for key, value in defined.items() if callable(value)]
-                raise InputError(f"{file} has no function {name!r}. {suggestion(name, functions)}")
-            result = defined[name]()
+            if name not in defined:
+                known = [key for key, x in defined.items() if callable(x) or is_program(x)]
+                raise InputError(
+                    f"{file} has no model or function {name!r}. {suggestion(name, known)}"
+                )
+            result = defined[name]
+            if callable(result) and not is_program(result):
+                result = result()
     except InputError:
         raise
     except (Exception, SystemExit) as error:
@@ -39,6 +48,11 @@ def program_and_claim(reference: str) -> tuple[Any, Any]:
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
         place = file + "".join(lines[-1:])
         raise InputError(f"{place} raised {type(error).__name__}: {error}") from error
+    if is_program(result):
+        return result, None
     if not isinstance(result, tuple | list) or len(result) != 2:
-        raise InputError(f"{reference} must return (program, claim), not {type(result).__name__}.")
+        raise InputError(
+            f"{reference} must return (program, claim) or a program, or be one, and not "
+            f"{type(result).__name__}."
+        )
     return result[0], result[1]

@@ -19,6 +19,7 @@ from ..core.posterior.estimates import summary_with_estimates
 from ..core.system.exclusive import quietly
 from ..inference.checks.check import Check
 from ..inference.checks.verdict import Verdict
+from ..inference.programs import is_pymc
 from .agreement import Agreement
 from .diagnostics import Diagnostics
 from .estimates import estimates, facts, prior_sensitivity
@@ -80,9 +81,11 @@ class _Page:
             return "Calibration", "Does the sampler recover the values that generated its data?"
         if "conditional" in names:
             return "A full conditional", "Does it follow from the model's joint density?"
+        if "balance" in names:
+            return "A sampler's draws", "Do they come from this model's posterior?"
         if self._verdict.program is None:
             return "A sampler's draws", "Do they come from the posterior that is claimed?"
-        return "A claimed posterior", "Is it the posterior of this PyMC model?"
+        return "A claimed posterior", "Is it the posterior of this model?"
 
     def posterior(self) -> Section:
         if (exact := self._posterior) is None:
@@ -158,14 +161,14 @@ class _Page:
 
     @cached_property
     def _rows(self) -> "FittedRows | None":
-        if self._verdict.program is None:
+        if not is_pymc(self._verdict.program):
             return None
         from .fitted_rows import fitted_rows
 
         return fitted_rows(self._verdict, self._origin)
 
     def _graph(self) -> Exhibit | None:
-        if self._verdict.program is None:
+        if not is_pymc(self._verdict.program):
             return None
         from .graph import model_graph
 

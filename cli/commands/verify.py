@@ -54,13 +54,15 @@ def _verification_options(function: Callable[..., None]) -> Callable[..., None]:
 def verify(model: Model, table: Table, **flags: Any) -> None:
     """Check a closed form against its PyMC model.
 
-    In place of MODEL, script.py:NAME checks your own: NAME() returns (program, claim).
+    In place of MODEL, script.py:NAME checks your own: NAME is, or returns, (program, claim) or a
+    program. With no claim, the draws are judged against the program itself.
 
     \b
     Examples:
       bayeszoo verify linear-regression data.csv --formula "y ~ x" --report report.html
       bayeszoo verify beta-binomial --draws my-sampler.csv
       bayeszoo verify homework.py:poisson
+      bayeszoo verify schools.py:model --draws chain-*.csv
 
     Exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive.
     """
@@ -101,7 +103,7 @@ class _ModelsAndScripts(ModelCommands):
         if ".py" not in cmd_name:
             return super().get_command(ctx, cmd_name)
 
-        @click.command(cmd_name, help="Verify the (program, claim) that this function returns.")
+        @click.command(cmd_name, help="Verify the program, or the (program, claim), of this name.")
         @_verification_options
         def script(**flags: Any) -> None:
             _judge(*program_and_claim(cmd_name), **flags)

@@ -33,7 +33,7 @@ def sample_and_judge(
     patient: bool = True,
 ) -> tuple[list[Check], DataTree]:
     """Only "inconclusive" earns another run, and the runs' shares add up to the one rate."""
-    for count, (multiple, share, settings) in enumerate(RUNS, start=1):  # noqa: B007
+    for count, (multiple, share, settings) in enumerate(RUNS, start=1):
         rng = generator(seed, f"run {count}")
         tree = nuts_draws(program, multiple * (draws or DEFAULT_DRAWS), rng, **settings)
         checks: Sequence[Check] = judge(tree, share * false_alarm_rate, rng)

@@ -49,7 +49,9 @@ def check_balance(
     if obstacle := cloud.unusable() or too_few or heavy_weights(draws):
         return Check("balance", (obstacle,), details)
     kept = cloud.keep_from_edges()
-    if obstacle := at_edges(cloud, kept) or _broken_chains(cloud, _STRAY_SHARE * false_alarm_rate, rng):
+    if obstacle := at_edges(cloud, kept) or _broken_chains(
+        cloud, _STRAY_SHARE * false_alarm_rate, rng
+    ):
         return Check("balance", (obstacle,), details)
     rows = np.flatnonzero(kept)
     steps = conditional_steps(cloud, rows)

@@ -130,6 +130,8 @@ class Cloud:
     def _entry(self, column: int) -> tuple[int, bool]:
         name = self.owners[column]
         own, natural = (each.layout.places[name].ravel() for each in (self.space, self.program))
+        if self.program.variables[name].support in ("real", "positive", "discrete"):
+            return int(natural[column - own[0]]), True
         candidates = natural[own == column] if len(own) == len(natural) else natural
         both = rankdata(np.column_stack([self.x[:, column], self.natural[:, candidates]]), axis=0)
         alike = (both[:, 0] - both[:, 0].mean()) @ both[:, 1:]
