@@ -71,7 +71,7 @@ def words(found: Finding) -> str | None:
         case findings.PiledAtEdge(label, value, count):
             return (
                 f"{count:,} of the draws of {label} are exactly {value:g}, the edge of its "
-                "support, where the model has next to no probability. Clipping a proposal does this."
+                "support, where the model has next to no probability. Clipping does this."
             )
         case findings.LostAtEdge(name, count):
             return (

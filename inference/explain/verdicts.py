@@ -76,7 +76,7 @@ def sampler_headline(checks: Sequence[Check], is_ours: bool) -> str:
         "fail": "The draws do not follow the model's posterior."
         + " They are our own sampler's, so the model is hard to sample, and need not be wrong."
         * is_ours,
-        "inconclusive": "These draws can be neither accepted nor rejected as the model's posterior.",
+        "inconclusive": "These draws can be neither accepted nor rejected.",
     }[worst({check.status for check in checks})]
 
 

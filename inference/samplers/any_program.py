@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from ...core.errors import InputError, listing
+from ...core.errors import InputError
 from ..programs.program import Program
 from ..programs.start import NO_START
 from .kernel import Settings
@@ -13,8 +13,8 @@ from .nuts import run_nuts, start_near
 def sample_program(program: Program, settings: Settings, rng: np.random.Generator) -> xr.DataTree:
     if discrete := [name for name, each in program.variables.items() if each.discrete]:
         raise InputError(
-            f"Only a PyMC model with discrete variables can be sampled here, and {listing(discrete)} "
-            'is discrete. Give your own draws=, or checks=["identity"] with a claim.'
+            f"Discrete variables such as {discrete[0]} are sampled only in a PyMC model. Give your "
+            'own draws=, or checks=["identity"] with a claim.'
         )
     space = program.space
     first = space.encode({name: x[np.newaxis] for name, x in program.initial_point().items()})[0]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ....core.errors import InputError
-from ....core.system.exclusive import quietly
 from ....core.types import Array, Point
 from ....core.variables import Layout, Values, describe_point, unlabelled
 from ..program import Evaluation, Program
@@ -21,7 +20,10 @@ _UNDEFINED = (ValueError, ArithmeticError, IndexError)
 
 
 class FunctionProgram(Program):
-    """`example` is a point at which the function may be defined."""
+    """`example` is a point at which the function may be defined.
+
+    A sampler calls it from a thread of its own, so it must not wait for the lock of `quietly`.
+    """
 
     def __init__(
         self,
@@ -71,21 +73,21 @@ class FunctionProgram(Program):
             for name, each in self.transforms.items()
         )
 
-    @quietly()
+    @np.errstate(all="ignore")
     def unconstrain(self, point: Point) -> Values:
         return {
             name: np.asarray(each.encode(np.asarray(point[name])[np.newaxis])[0])
             for name, each in self.transforms.items()
         }
 
-    @quietly()
+    @np.errstate(all="ignore")
     def constrain(self, free: Point) -> Values:
         return {
             name: np.asarray(each.decode(np.asarray(free[name])[np.newaxis])[0][0])
             for name, each in self.transforms.items()
         }
 
-    @quietly()
+    @np.errstate(all="ignore")
     def heights(self, values: Values) -> Array:
         """At points along a first axis, with NaN where the function is undefined."""
         count = len(next(iter(values.values())))
@@ -137,7 +139,7 @@ class _FunctionSpace(Space):
         )
         self.seconds = (2e-6 if program.vectorized else 1e-5) + 1e-8 * self.layout.size
 
-    @quietly()
+    @np.errstate(all="ignore")
     def encode(self, values: Values) -> Array:
         free = {
             name: each.encode(values[name].astype(float)) for name, each in self._transforms.items()
