@@ -1,0 +1,115 @@
+"""Looking widely for every peak that holds mass, and at the far end of every axis."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...types import Array
+from .climbing import Peak, climb, points_per_climb
+from .integrand import LOGARITHMIC, Integrand, Unresolved
+
+_SECONDS, _FEWEST_POINTS, _MOST_POINTS = 0.3, 300, 12_000
+_NEGLIGIBLE = 30
+_MOST_PEAKS, _ROUNDS = 24, 5
+
+
+class Ends(NamedTuple):
+    """Pairs of points on lines to infinity: a far one, and the farthest that has a density."""
+
+    points: Array
+    log_mass: Array
+    """The log density for each e-fold of a plain number, or each unit of a logarithm."""
+    axes: Array
+
+    def endless(self, log_sizes: Array) -> Array:
+        """For each line, whether a function of these sizes times the density fails to fall."""
+        with np.errstate(invalid="ignore"):
+            return np.asarray(np.diff(log_sizes + self.log_mass)[..., 0] > -1e-3)
+
+
+def find_peaks(integrand: Integrand) -> list[Peak]:
+    """Those whose mass is not negligible, the heaviest first."""
+    size, rng = len(integrand.start), np.random.default_rng(0)
+    if not size:
+        height = float(integrand.log_density(integrand.start))
+        if height == -np.inf:
+            raise Unresolved("nowhere", 0, integrand.start)
+        return [Peak(integrand.start, height, np.eye(0))]
+    effort = int(np.clip(_SECONDS / integrand.seconds, _FEWEST_POINTS, _MOST_POINTS * size))
+    climbers = max(3, effort // points_per_climb(size) // 2)
+    cloud = _cloud(integrand, effort // 6, rng)
+    heights = integrand.log_density(cloud)
+    possible = np.flatnonzero(heights > -np.inf)
+    if not len(possible):
+        raise Unresolved("nowhere", 0, integrand.start)
+    chosen = np.union1d(np.argsort(-heights)[: climbers // 2], possible[: (climbers + 1) // 2])
+    peaks, scanned = _weighty(climb(integrand, cloud[chosen], [])), list[Peak]()
+    for _ in range(_ROUNDS):
+        fresh = [peak for peak in peaks[:3] if not any(peak is other for other in scanned)]
+        if not fresh:
+            break
+        scanned.append(fresh[0])
+        bumps = _bumps(integrand, fresh[0], effort // (6 * size))
+        peaks = _weighty(climb(integrand, bumps[:climbers], peaks))
+    if len(peaks) > _MOST_PEAKS:
+        spread = np.ptp([np.linalg.solve(peaks[0].frame, each.point) for each in peaks], axis=0)
+        raise Unresolved("modes", int(spread.argmax()), peaks[0].point)
+    return peaks
+
+
+def find_ends(integrand: Integrand, peak: Peak) -> Ends:
+    """The lines pass beside the peak, since a funnel's very axis has no mass however high it is."""
+    size = len(peak.point)
+    beside = peak.point + peak.frame @ np.full(size, 0.37)
+    points, masses, axes = [], [], []
+    for axis, sign in np.ndindex(size, 2):
+        limit, line = integrand.limits[axis], np.tile(beside, (8, 1))
+        line[:, axis] = (-1) ** sign * np.linspace(0.125, 1, 8) * LOGARITHMIC
+        widths = np.zeros(8)
+        if limit != LOGARITHMIC:
+            widths = np.linspace(0.5, 0.99, 8) * np.log(limit)
+            line[:, axis] = (-1) ** sign * np.exp(widths)
+        found = integrand.at(line, watching=False)
+        past = (-1) ** sign * (line[:, axis] - beside[axis]) > 10
+        last = np.flatnonzero((found.log_density > -np.inf) & (found.noise < 1e-4) & past)[-2:]
+        # A line that could not be followed to its end says nothing of what lies there.
+        if len(last) == 2 and last[1] == 7:
+            points.append(line[last])
+            masses.append((found.log_density + widths)[last])
+            axes.append(axis)
+    return Ends(np.reshape(points, (len(axes), 2, size)), np.reshape(masses, (-1, 2)), np.array(axes))
+
+
+def _weighty(peaks: list[Peak]) -> list[Peak]:
+    peaks = sorted(peaks, key=lambda peak: -peak.log_mass)
+    return [peak for peak in peaks if peak.log_mass >= peaks[0].log_mass - _NEGLIGIBLE]
+
+
+def _cloud(integrand: Integrand, count: int, rng: np.random.Generator) -> Array:
+    """The start; then points whose coordinates are hints, or lie at any distance from the start."""
+    shape = count, len(integrand.start)
+    reach = np.arcsinh(np.where(integrand.limits == LOGARITHMIC, 30, 1e9))
+    cloud = integrand.start + np.sinh(reach * rng.uniform(-1, 1, shape) * rng.random((count, 1)))
+    if len(integrand.hints):
+        hinted = np.take_along_axis(integrand.hints, rng.integers(0, len(integrand.hints), shape), 0)
+        cloud = np.where(rng.random(shape) < rng.uniform(0, 2, (count, 1)), hinted, cloud)
+    return np.vstack([integrand.start, cloud])
+
+
+def _bumps(integrand: Integrand, peak: Peak, count: int) -> Array:
+    """The other local maxima along each axis through a peak, however low, the highest first."""
+    points, heights = [], []
+    for axis, centre in enumerate(peak.point):
+        width, hints = np.linalg.norm(peak.frame[axis]), integrand.hints[: count // 4, axis]
+        reach = 40 if integrand.limits[axis] == LOGARITHMIC else 1e6 * width + 10 * abs(centre)
+        even = np.linspace(-1, 1, count // 2)
+        values = [centre + width * np.sinh(even * np.arcsinh(reach / width)), hints]
+        if len(hints):
+            values.append(np.linspace(*np.quantile(hints, [0.01, 0.99]), count // 2))
+        places = np.unique(np.concatenate(values))
+        line = np.where(np.arange(len(peak.point)) == axis, places[:, None], peak.point)
+        along = np.pad(integrand.log_density(line), 1, constant_values=-np.inf)
+        top = (along[1:-1] > along[:-2]) & (along[1:-1] >= along[2:]) & (peak.distance(line) > 1)
+        points.append(line[top])
+        heights.append(along[1:-1][top])
+    return np.concatenate(points)[np.argsort(-np.concatenate(heights))]

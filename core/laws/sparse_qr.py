@@ -1,0 +1,203 @@
+"""The QR factorisation of many sparse matrices that share one pattern.
+
+Columns are eliminated in rounds. Each round takes columns that share no row, such as the effects
+of all groups or every third step of a random walk, and factors their small dense fronts all at
+once. So the cost is linear in the groups, and Python runs a few lines a round.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..types import Array
+
+_EPSILON = float(np.finfo(float).eps)
+_ROTATED = 120
+"""Fronts of up to this many entries use Givens rotations, which unequal rows cannot upset."""
+
+
+class Fronts(NamedTuple):
+    """Dense problems of one shape, along the last axis."""
+
+    entries: Array
+    """Where each entry of each front is in the store, whose place 0 holds zero."""
+    columns: Array
+    pivots: int
+    """How many of the columns, the first ones, are eliminated."""
+    left: Array
+    """A mask of the entries of the triangle that later rounds take up."""
+    start: int
+    depth: int
+    """How many pivots come earlier on the longest path to here."""
+
+
+class SparseQR:
+    """A plan for the pattern of `matrix`. A column that is in every row is eliminated last."""
+
+    def __init__(self, matrix: sparse.csr_array) -> None:
+        self.width, self.fronts = matrix.shape[1], list[Fronts]()
+        self.stored, self.depth = matrix.nnz + 1, 0
+        rows = sparse.csr_array((np.arange(1, self.stored), matrix.indices, matrix.indptr), matrix.shape)
+        while rows.nnz:
+            rows = self._plan_round(rows)
+        self.size = sum(each.entries.size for each in self.fronts)
+        self.work = sum(
+            each.entries.size * (2 + len(each.columns) * (1 if _is_small(each.entries) else 0.03))
+            for each in self.fronts
+        )
+
+    def factor(self, values: Array) -> tuple[list[Array], Array]:
+        """The rows of R for each of `fronts`, and the rounding error of log det R.
+
+        `values` has a row for each stored entry of the pattern, and a column for each matrix.
+        """
+        count = values.shape[1]
+        store, triangles, noise = np.empty((self.stored, count)), [], np.zeros(count)
+        store[0], store[1 : 1 + len(values)] = 0, values
+        for each in self.fronts:
+            if _is_small(each.entries):
+                upper = _rotate(store[each.entries], each.entries.any(axis=2))
+            else:
+                upper = np.linalg.qr(store.T[:, each.entries.T].mT, mode="r").transpose(2, 3, 1, 0)
+                for j in np.flatnonzero(each.columns[: each.pivots, 0] < self.width - 1):
+                    noise += _EPSILON * (np.abs(upper[:, j]).max(axis=0) / np.abs(upper[j, j])).sum(axis=0)
+            left = upper[: len(each.left)][each.left].reshape(-1, count)
+            store[each.start : each.start + len(left)] = left
+            triangles.append(upper[: each.pivots])
+        return triangles, noise
+
+    def diagonal(self, triangles: list[Array]) -> Array:
+        result = np.zeros((self.width, triangles[0].shape[-1]))
+        for each, upper in zip(self.fronts, triangles, strict=True):
+            at = np.arange(each.pivots)
+            result[each.columns[at]] = np.abs(upper[at, at])
+        return result
+
+    def solve(self, triangles: list[Array], right: Array, last: Array) -> Array:
+        """x[column, case, matrix] with R x = right, but for the last column, whose x is given."""
+        x = np.empty((self.width, len(last), triangles[0].shape[-1]))
+        x[-1] = last[:, None]
+        for each, upper in zip(self.fronts[::-1], triangles[::-1], strict=True):
+            local = x[each.columns]
+            for j in np.flatnonzero(each.columns[: each.pivots, 0] < self.width - 1)[::-1]:
+                known = np.einsum("kfb,kfcb->fcb", upper[j, j + 1 :], local[j + 1 :])
+                x[each.columns[j]] = local[j] = (right[each.columns[j]] - known) / upper[j, j, :, None]
+        return x
+
+    def colours(self) -> Array:
+        """A number below `depth` for each column, which differs between any that depend on another."""
+        result = np.zeros(self.width, dtype=np.intp)
+        for each in self.fronts:
+            result[each.columns[: each.pivots]] = each.depth + np.arange(each.pivots)[:, None]
+        return result
+
+    def _plan_round(self, rows: sparse.csr_array) -> sparse.csr_array:
+        front_of = _choose_pivots(rows)
+        entries = rows.tocoo()
+        owner = np.full(rows.shape[0], -1)
+        np.maximum.at(owner, entries.row, front_of[entries.col])
+        taken = owner[entries.row] >= 0
+        row, column, place = entries.row[taken], entries.col[taken], entries.data[taken]
+        front = owner[row]
+        # Within a front the pivots come first.
+        keys = (2 * front + (front_of[column] < 0)) * self.width + column
+        keys, across = np.unique(keys, return_inverse=True)
+        widths, pivots = np.bincount(keys // self.width // 2), np.bincount(front_of[front_of >= 0])
+        firsts = np.cumsum(widths) - widths
+        across, down = across - firsts[front], _rank_within(owner + 1)[row]
+        # Few shapes mean few passes. A spare row ties together the columns that a front leaves.
+        heights = np.maximum(np.bincount(owner[owner >= 0]), np.minimum(pivots + 1, widths))
+        heights = np.where(heights > 4, np.ceil(1.25 ** np.ceil(np.log(heights) / np.log(1.25))), heights)
+        shapes = np.ravel_multi_index((heights.astype(int), widths, pivots), (int(heights.max()) + 1, *[widths.max() + 1] * 2))
+        remaining, number = [rows[owner < 0]], _rank_within(np.unique(shapes, return_inverse=True)[1])
+        for shape in np.unique(shapes):
+            members, mine = np.flatnonzero(shapes == shape), shapes[front] == shape
+            height, width, count = int(heights[members[0]]), widths[members[0]], pivots[members[0]]
+            places = np.zeros((height, width, len(members)), dtype=np.intp)
+            places[down[mine], across[mine], number[front[mine]]] = place[mine]
+            columns = keys[firsts[members] + np.arange(width)[:, None]] % self.width
+            left = np.triu(np.ones((min(height, width), width), dtype=bool))
+            left[:count] = False
+            self.fronts.append(Fronts(places, columns, count, left, self.stored, self.depth))
+            remaining.append(self._rows_left(left, columns))
+        self.depth += int(pivots.max())
+        return sparse.vstack(remaining, format="csr")
+
+    def _rows_left(self, left: Array, columns: Array) -> sparse.csr_array:
+        (down, across), count = np.nonzero(left[left.any(axis=1)]), columns.shape[1]
+        rows = (down[:, None] * count + np.arange(count)).ravel()
+        places = self.stored + np.arange(len(rows))
+        self.stored += len(rows)
+        shape = left.any(axis=1).sum() * count, self.width
+        return sparse.csr_array((places, (rows, columns[across].ravel())), shape)
+
+
+def compressed(matrix: sparse.csr_array) -> sparse.csr_array:
+    """A matrix with no more rows than columns, and the same norm of its product with any vector."""
+    plan = SparseQR(matrix)
+    triangles = plan.factor(matrix.data[:, None])[0]
+    values, rows, columns = map(np.concatenate, zip(*_entries(plan, triangles), strict=True))
+    # What rounding left of a column that others explain would pass for information about it.
+    norms = np.sqrt(np.bincount(columns, values**2))
+    real = np.abs(values) > 16 * _EPSILON * norms[columns]
+    return sparse.csr_array((values[real], (rows[real], columns[real])), (plan.width,) * 2)
+
+
+def _entries(plan: SparseQR, triangles: list[Array]) -> Iterator[tuple[Array, Array, Array]]:
+    for each, upper in zip(plan.fronts, triangles, strict=True):
+        i, j = np.triu_indices(each.pivots, m=len(each.columns))
+        yield upper[i, j].ravel(), each.columns[i].ravel(), each.columns[j].ravel()
+
+
+def _choose_pivots(rows: sparse.csr_array) -> Array:
+    """The front of each column that has fewer neighbours than its neighbours do, or else -1.
+
+    Columns with the same neighbours share a front, and so does all that is left if it is dense.
+    """
+    pattern = rows.astype(bool)
+    present = np.bincount(pattern.indices, minlength=rows.shape[1]) > 0
+    if np.diff(pattern.indptr).max() ** 2 * 5 < present.sum() ** 2 or rows.nnz < 0.2 * np.prod(rows.shape):
+        graph = (pattern.T @ pattern).tocsr()
+        degrees = np.diff(graph.indptr).astype(np.int64)
+        if degrees[present].min() < 0.5 * present.sum():
+            tags = graph @ np.random.default_rng(0).integers(2**40, size=len(present)) % 2**40
+            rank = (degrees << 40) + tags
+            lowest = np.minimum.reduceat(rank[graph.indices], graph.indptr[:-1][present])
+            chosen = np.flatnonzero(present)[rank[present] == lowest]
+            fronts = np.full(len(present), -1)
+            fronts[chosen] = np.unique(rank[chosen], return_inverse=True)[1]
+            return fronts
+    return np.where(present, 0, -1)
+
+
+def _rank_within(groups: Array) -> Array:
+    order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
+    ranks = np.empty(len(groups), dtype=np.intp)
+    ranks[order] = np.arange(len(groups)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return ranks
+
+
+def _is_small(entries: Array) -> bool:
+    return bool(entries.shape[0] * entries.shape[1] <= _ROTATED)
+
+
+def _rotate(front: Array, filled: Array) -> Array:
+    """Make the front upper triangular, in place. Entries below the diagonal are left stale."""
+    for j in range(min(front.shape[0], front.shape[1])):
+        for i in j + 1 + np.flatnonzero(filled[j + 1 :, j]):
+            a, b = front[j, j], front[i, j]
+            norm = np.sqrt(a * a + b * b)
+            nothing = norm == 0
+            scale = 1 / (norm + nothing)
+            cosine, sine = a * scale + nothing, b * scale
+            upper, lower = front[j, j + 1 :], front[i, j + 1 :]
+            turned = sine * upper
+            upper *= cosine
+            upper += sine * lower
+            lower *= cosine
+            lower -= turned
+            front[j, j] = norm
+            filled[i] = filled[j] = filled[i] | filled[j]
+    return front

@@ -1,0 +1,155 @@
+"""The moments and the marginal law of any slot, from a finished integral."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ....core.laws.quadrature import Integral, mixtures
+from ....core.laws.quadrature.lattice import Rule
+from ....core.laws.quadrature.marginals import Marginals, Tables
+from ....core.system.progress import progress_bar
+from ....core.types import Array
+from .block import Block
+from .collapsed import Collapsed
+from .function import Function, batches
+
+_CHEAP, _TABLE = 1e8, 2e7
+_FEW_COMPONENTS = 2e6
+_SCATTERED, _SCATTER_SECONDS = 200_000, 2.0
+
+
+class Nodes:
+    """A rule's nodes, in the remainder's own values, once for each state that has a chance."""
+
+    def __init__(self, collapsed: Collapsed, points: Array, weights: Array) -> None:
+        chances = collapsed.state_chances(points)
+        self.origins, states = np.nonzero(chances > 1e-18)
+        self.values = collapsed.remainder.natural(points[self.origins], states)[0]
+        self.weights = weights[self.origins] * chances[self.origins, states]
+
+
+class Source:
+    """Slots whose law given the remainder is known: a block's, or functions of the remainder."""
+
+    def __init__(self, owner: "Sources", slots: Array, block: Block | None) -> None:
+        self.slots, self._owner, self._block = slots, owner, block
+        self.family = block.family if block else mixtures.CERTAIN
+        self._arguments: Callable[[Array], tuple[Array, ...]]
+        if block:
+            self._arguments, self._size = lambda x: block.given(x).arguments(), block.size_of_arguments
+        else:
+            function = Function(owner.collapsed.graph.circuit, owner.collapsed.remainder.slots, slots)
+            self._arguments, self._size = lambda x: (function(x),), function.size + len(slots)
+
+    @cached_property
+    def moments(self) -> tuple[Array, Array]:
+        """A mean that does not exist is NaN, and an sd that does not is infinite."""
+        integral = self._owner.integral
+        is_cheap = len(self._owner.nodes(-1).weights) * self._size < _CHEAP
+        means, variances = self._moments(self._owner.nodes(-1 if is_cheap else -2))
+        if len(integral.far_points):
+            far = self._owner.collapsed.choose_states(integral.far_points, np.random.default_rng(0))
+            centres, spreads = map(np.hstack, zip(*(self.family.moments(*x) for _, x in self._each(far)), strict=True))
+            sizes = np.sqrt((centres - means[:, None]) ** 2 + spreads)
+            # The last digits of a mean are no sign of growth.
+            sizes[sizes < 1e-12 * np.abs(means[:, None])] = 0
+            means = np.where(integral.diverges(sizes, np.minimum(np.sqrt(variances), self._absolute)), np.nan, means)
+            variances = np.where(integral.diverges(sizes**2, variances), np.inf, variances)
+        return means, np.where(np.isfinite(means), np.sqrt(variances), np.nan)
+
+    @cached_property
+    def unsettled(self) -> Array:
+        """Which means two rules disagree about, as for a step function or a very long tail."""
+        (means, sds), before = self.moments, self._moments(self._owner.nodes(-2))[0]
+        return np.asarray(np.abs(means - before) > 1e-3 * sds + 1e-12 * np.abs(means))
+
+    @cached_property
+    def marginals(self) -> Marginals:
+        if self._block is None:
+            return Tables(self._table)
+        rules = self._owner.integral.rules
+        affordable = [at for at, rule in enumerate(rules) if len(rule.keys) * len(self.slots) < _FEW_COMPONENTS]
+        nodes = self._owner.nodes(max(affordable, default=0) - len(rules))
+        values, weights = _thinned(nodes.values, nodes.weights, int(_TABLE / len(self.slots)) + 50)
+        tables = map(np.hstack, zip(*(x for _, x in self._each(values)), strict=True))
+        return self.family.mixed(weights, *tables)
+
+    def chances(self) -> Array:
+        """For a block of labels, the probability of each state of each."""
+        nodes = self._owner.nodes(-1)
+        return np.transpose(sum(np.array(x) @ nodes.weights[part] for part, x in self._each(nodes.values)))
+
+    def _table(self, entry: int) -> tuple[Array, Array]:
+        remainder = self._owner.collapsed.remainder
+        axes = {int(remainder.slots[row]): (row, axis) for row, axis in remainder.alone.items()}
+        if int(self.slots[entry]) in axes:
+            row, axis = axes[int(self.slots[entry])]
+            places, cdf = self._owner.integral.distribution(axis)
+            return remainder.natural(np.where(np.arange(remainder.dimension) == axis, places[:, None], remainder.start))[0][row], cdf
+        nodes = self._owner.scattered
+        function = Function(self._owner.collapsed.graph.circuit, remainder.slots, self.slots[[entry]])
+        x = function.in_batches(nodes.values)[0]
+        order = np.argsort(x)
+        cdf = np.cumsum(nodes.weights[order]) / nodes.weights.sum()
+        knots = np.searchsorted(cdf, mixtures.NORMAL.cdf(np.linspace(-5, 5, 201), 0, 1)).clip(max=len(x) - 1)
+        return x[order[knots]], cdf[knots]
+
+    def _each(self, values: Array) -> Iterator[tuple[slice, tuple[Array, ...]]]:
+        with progress_bar("Summarising", values.shape[1]) as bar:
+            for part in batches(values.shape[1], self._size):
+                yield part, self._arguments(values[:, part])
+                bar.update(values[:, part].shape[1])
+
+    def _moments(self, nodes: Nodes) -> tuple[Array, Array]:
+        origin = self.family.moments(*self._arguments(nodes.values[:, [nodes.weights.argmax()]]))[0]
+        first, second, self._absolute = np.zeros((3, len(self.slots)))
+        for part, arguments in self._each(nodes.values):
+            means, variances = self.family.moments(*arguments)
+            weights, offsets = nodes.weights[part], means - origin
+            squares = offsets**2 + variances
+            first += offsets @ weights
+            second += squares @ weights
+            self._absolute += np.sqrt(squares) @ weights
+        return origin[:, 0] + first, np.maximum(second - first**2, 0)
+
+
+class Sources:
+    def __init__(self, collapsed: Collapsed, integral: Integral, further: Array) -> None:
+        """The unknowns' slots are all covered, and of the `further` ones those that can be."""
+        self.collapsed, self.integral, self._nodes = collapsed, integral, dict[int, Nodes]()
+        in_blocks = np.concatenate([further[:0], *(part.slots for part in collapsed.parts)])
+        if collapsed.gaussian:
+            others = np.setdiff1d(in_blocks, collapsed.gaussian.slots)
+            nodes = self.nodes(-len(integral.rules))
+            collapsed.gaussian.include(further[~collapsed.graph.circuit.spread(others)[further]], nodes.values[:, [nodes.weights.argmax()]])
+        inputs = np.concatenate([in_blocks, *(x.ravel() for n, x in collapsed.graph.coordinates.items() if n not in collapsed.remainder.names)])
+        plain = np.setdiff1d(further[~collapsed.graph.circuit.spread(inputs)[further]], collapsed.remainder.slots)
+        self.all = [Source(self, part.slots, part) for part in collapsed.parts]
+        self.all += [Source(self, slots, None) for slots in (collapsed.remainder.slots, plain) if len(slots)]
+
+    def nodes(self, level: int) -> Nodes:
+        if level not in self._nodes:
+            rule: Rule = self.integral.rules[level]
+            counts = rule.weights > 0
+            self._nodes[level] = Nodes(self.collapsed, rule.points[counts], rule.weights[counts])
+        return self._nodes[level]
+
+    @cached_property
+    def scattered(self) -> Nodes:
+        """Weighted random points, for the law of what is not a coordinate."""
+        count = int(np.clip(_SCATTER_SECONDS / self.collapsed.seconds, 4000, _SCATTERED))
+        points, weights = self.integral.scatter(count, np.random.default_rng(0))
+        return Nodes(self.collapsed, points[weights > 0], weights[weights > 0])
+
+
+def _thinned(values: Array, weights: Array, most: int) -> tuple[Array, Array]:
+    """Without the nodes of no account; and if too many remain, the lightest stand for each other."""
+    order = np.argsort(weights)
+    cumulative = np.cumsum(weights[order])
+    if (kept := cumulative > 1e-12).sum() <= most:
+        return values[:, order[kept]], weights[order[kept]]
+    heavy = order[-(most // 2) :]
+    mass = 1 - weights[heavy].sum()
+    light = order[np.searchsorted(cumulative, mass * (np.arange(most // 2) + 0.5) / (most // 2))]
+    return values[:, np.append(heavy, light)], np.append(weights[heavy], np.full(len(light), mass / len(light)))

@@ -1,0 +1,183 @@
+"""A posterior that `solve` found."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import pytensor.tensor as pt
+
+from ....core.errors import listing
+from ....core.exhibits import Study, notebook
+from ....core.laws.law import Law
+from ....core.laws.quadrature import Integral
+from ....core.laws.quadrature.marginals import finite_parameter, numerical_family
+from ....core.laws.summary import summarise
+from ....core.parameters import Parameter
+from ....core.system.exclusive import quietly
+from ....core.types import Array, Frozen, Seed
+from ....core.variables import Variable
+from ...programs.pymc.interpreter import without_c_compiler
+from .collapsed import Collapsed
+from .function import Function
+from .graph import is_flat
+from .marginals import Sources
+from .tracing import Untraceable
+
+if TYPE_CHECKING:
+    from xarray import DataTree
+
+_DRAWS, _DRAWN_NUMBERS = 20_000, 20_000_000
+
+
+class Solved(Law):
+    """A numerical posterior. `error` estimates that of its means, in posterior sds."""
+
+    def __init__(self, collapsed: Collapsed, integral: Integral) -> None:
+        self._collapsed, self._integral, graph = collapsed, integral, collapsed.graph
+        self.variables = graph.program.variables
+        self.error = self.log_evidence_error = integral.error
+        self.blocks = {name: part.kind for part in collapsed.parts for name in part.names}
+        """The kind of block of each variable that was integrated in closed form."""
+        self.remainder = [label for _, label in collapsed.remainder.labels]
+        self.nodes = len(integral.rule.keys) * collapsed.states
+        self.is_proper = not any(map(is_flat, graph.rvs.values()))
+        # Recorded at once, since the model's data may be replaced later.
+        self._named: dict[str, Array] = {}
+        for each in graph.model.deterministics:
+            with suppress(Untraceable):
+                (self._named[each.name],) = graph.trace([pt.as_tensor(each, allow_xtensor_conversion=True)])
+
+    @property
+    def log_evidence(self) -> float | None:
+        return self._integral.log_integral if self.is_proper else None
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        graph = self._collapsed.graph
+        return [self._parameter(each, graph.values[name].ravel()) for name, each in graph.program.variables.items()]
+
+    @cached_property
+    def deterministics(self) -> list[Parameter]:
+        program = self._collapsed.graph.program
+        return [self._parameter(program.describe(program.model[name], x.shape), x.ravel(), True) for name, x in self._named.items()]
+
+    def log_density(self, point: Mapping[str, Array]) -> float:
+        collapsed = self._collapsed
+        with np.errstate(all="ignore"):
+            value = collapsed.joint(collapsed.layout.flatten(point)[:, None])[0][0]
+        if np.isnan(value) or not collapsed.graph.program.contains(point):
+            return -math.inf
+        return float(value - self._integral.log_integral)
+
+    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
+        return self._collapsed.draw_given(self._integral.draw(count, rng), rng)
+
+    def summary(self, level: float = 0.95) -> pd.DataFrame:
+        """A row a scalar, the Deterministics last. `attrs["notes"]` names moments that do not exist."""
+        with quietly():
+            table = summarise([*self.parameters, *self.deterministics], lambda *_: self._drawn, level)
+        table.attrs["notes"] = _notes(table)
+        return table
+
+    def marginal(self, label: str) -> Frozen:
+        """The frozen SciPy distribution of one scalar, which may be a Deterministic's."""
+        if any(str(label).partition("[")[0] == name for name in self._named):
+            return self._with_deterministics().marginal(label)
+        return super().marginal(label)
+
+    def sample(self, draws: int = 4000, random_seed: Seed = None) -> "DataTree":
+        """Independent draws, as one chain, with the Deterministics."""
+        return self._with_deterministics().sample(draws, random_seed)
+
+    def __repr__(self) -> str:
+        lines = [f"{name}: {kind}, in closed form given the rest" for name, kind in self.blocks.items()]
+        if self.remainder:
+            lines.append(f"{', '.join(self.remainder)}: numerical, on {self.nodes:,} nodes")
+        lines.append(f"estimated error of the means: {self.error:.1g} sd")
+        evidence = f"log evidence {self.log_evidence:.10g}" if self.is_proper else "no evidence: the prior is improper"
+        return "\n".join([*lines, evidence])
+
+    def _with_deterministics(self) -> Law:
+        return _Extended(self)
+
+    def _extend(self, drawn: dict[str, Array]) -> dict[str, Array]:
+        count, graph = len(next(iter(drawn.values()))), self._collapsed.graph
+        flat = np.hstack([each.reshape(count, -1) for each in drawn.values()]).T
+        for name, slots in self._named.items():
+            values = Function(graph.circuit, self._collapsed.slots, slots.ravel()).in_batches(flat)
+            drawn[name] = values.T.reshape(count, *slots.shape)
+        return drawn
+
+    @cached_property
+    def _drawn(self) -> dict[str, Array]:
+        size = self._collapsed.layout.size + sum(each.size for each in self._named.values())
+        count = np.clip(min(_DRAWN_NUMBERS / size, 1 / self._collapsed.seconds), 1000, _DRAWS)
+        return self._extend(self.draw(int(count), np.random.default_rng(0)))
+
+    @cached_property
+    def _sources(self) -> Sources:
+        further = np.unique(np.concatenate([np.empty(0, np.intp), *map(np.ravel, self._named.values())]))
+        return Sources(self._collapsed, self._integral, further)
+
+    @quietly()
+    def _parameter(self, variable: Variable, slots: Array, is_derived: bool = False) -> Parameter:
+        sources = self._sources.all
+        source_of, place = np.full((2, len(slots)), -1)
+        moments = np.full((2, len(slots)), np.nan)
+        for number, source in enumerate(sources):
+            at = pd.Index(source.slots).get_indexer(slots)
+            if (mine := at >= 0).any():
+                if is_derived and source is sources[-1] and source.family.is_certain:
+                    mine &= ~source.unsettled[at]
+                source_of[mine], place[mine] = number, at[mine]
+                moments[:, mine] = np.array(source.moments)[:, at[mine]]
+        if variable.discrete and not is_derived:
+            return finite_parameter(variable, *self._chances(sources[source_of[0]], place))
+        if (lacking := source_of < 0).any():
+            drawn = self._drawn[variable.name].reshape(-1, len(slots))[:, lacking]
+            moments[:, lacking] = drawn.mean(axis=0), drawn.std(axis=0)
+        family = numerical_family(lambda number: sources[number].marginals, source_of, place, moments)
+        entries = np.where(lacking, np.nan, np.arange(len(slots))).reshape(variable.shape)
+        parameter = Parameter(variable.name, family, {"entry": entries}, variable.coords, (moments[0], moments[1]))
+        parameter.support = variable.support
+        return parameter
+
+    def _chances(self, source: Any, places: Array) -> tuple[Array, Array]:
+        if not source.family.is_certain:
+            return source.family.states, source.chances()[places]
+        nodes = self._sources.nodes(-1)
+        values = nodes.values[places].astype(int)
+        states = np.arange(self._collapsed.remainder.states[places].min(), self._collapsed.remainder.states[places].max() + 1).astype(int)
+        return states, np.array([np.bincount(row - states[0], nodes.weights, len(states)) for row in values])
+
+
+class _Extended(Law):
+    """A solved law's unknowns and Deterministics together, which have no joint density."""
+
+    log_evidence = None
+
+    def __init__(self, solved: Solved) -> None:
+        self._solved = solved
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [*self._solved.parameters, *self._solved.deterministics]
+
+    def log_density(self, point: Mapping[str, Array]) -> float:
+        raise NotImplementedError
+
+    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
+        return self._solved._extend(self._solved.draw(count, rng))
+
+
+def _notes(table: pd.DataFrame) -> list[str]:
+    lacking = {"mean": table.index[~np.isfinite(table["mean"])], "sd": table.index[np.isinf(table["sd"])]}
+    return [
+        f"The {moment} of {listing(labels, 6)} does not exist: the tail is too heavy. Use the quantiles."
+        for moment, labels in lacking.items()
+        if len(labels)
+    ]
