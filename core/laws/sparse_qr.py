@@ -13,7 +13,7 @@ from scipy import sparse
 
 from ..types import Array
 
-_EPSILON = float(np.finfo(float).eps)
+_EPSILON, _TINY = float(np.finfo(float).eps), 1e-140
 _ROTATED = 120
 """Fronts of up to this many entries use Givens rotations, which unequal rows cannot upset."""
 
@@ -39,7 +39,9 @@ class SparseQR:
     def __init__(self, matrix: sparse.csr_array) -> None:
         self.width, self.fronts = matrix.shape[1], list[Fronts]()
         self.stored, self.depth = matrix.nnz + 1, 0
-        rows = sparse.csr_array((np.arange(1, self.stored), matrix.indices, matrix.indptr), matrix.shape)
+        rows = sparse.csr_array(
+            (np.arange(1, self.stored), matrix.indices, matrix.indptr), matrix.shape
+        )
         while rows.nnz:
             rows = self._plan_round(rows)
         self.size = sum(each.entries.size for each in self.fronts)
@@ -58,11 +60,13 @@ class SparseQR:
         store[0], store[1 : 1 + len(values)] = 0, values
         for each in self.fronts:
             if _is_small(each.entries):
-                upper = _rotate(store[each.entries], each.entries.any(axis=2))
+                upper = _rotate(store[each.entries])
             else:
                 upper = np.linalg.qr(store.T[:, each.entries.T].mT, mode="r").transpose(2, 3, 1, 0)
                 for j in np.flatnonzero(each.columns[: each.pivots, 0] < self.width - 1):
-                    noise += _EPSILON * (np.abs(upper[:, j]).max(axis=0) / np.abs(upper[j, j])).sum(axis=0)
+                    noise += _EPSILON * (np.abs(upper[:, j]).max(axis=0) / np.abs(upper[j, j])).sum(
+                        axis=0
+                    )
             left = upper[: len(each.left)][each.left].reshape(-1, count)
             store[each.start : each.start + len(left)] = left
             triangles.append(upper[: each.pivots])
@@ -83,7 +87,10 @@ class SparseQR:
             local = x[each.columns]
             for j in np.flatnonzero(each.columns[: each.pivots, 0] < self.width - 1)[::-1]:
                 known = np.einsum("kfb,kfcb->fcb", upper[j, j + 1 :], local[j + 1 :])
-                x[each.columns[j]] = local[j] = (right[each.columns[j]] - known) / upper[j, j, :, None]
+                pivot = upper[j, j, :, None]  # Its sign is arbitrary, and must not show.
+                x[each.columns[j]] = local[j] = (
+                    right[each.columns[j]] / np.abs(pivot) - known / pivot
+                )
         return x
 
     def colours(self) -> Array:
@@ -109,12 +116,14 @@ class SparseQR:
         across, down = across - firsts[front], _rank_within(owner + 1)[row]
         # Few shapes mean few passes. A spare row ties together the columns that a front leaves.
         heights = np.maximum(np.bincount(owner[owner >= 0]), np.minimum(pivots + 1, widths))
-        heights = np.where(heights > 4, np.ceil(1.25 ** np.ceil(np.log(heights) / np.log(1.25))), heights)
-        shapes = np.ravel_multi_index((heights.astype(int), widths, pivots), (int(heights.max()) + 1, *[widths.max() + 1] * 2))
-        remaining, number = [rows[owner < 0]], _rank_within(np.unique(shapes, return_inverse=True)[1])
+        classes = (np.log(np.maximum(heights, 12)) * 3).astype(np.intp)
+        shapes = np.unique(
+            (classes * self.width + widths) * self.width + pivots, return_inverse=True
+        )[1]
+        remaining, number = [rows[owner < 0]], _rank_within(shapes)
         for shape in np.unique(shapes):
             members, mine = np.flatnonzero(shapes == shape), shapes[front] == shape
-            height, width, count = int(heights[members[0]]), widths[members[0]], pivots[members[0]]
+            height, width, count = heights[members].max(), widths[members[0]], pivots[members[0]]
             places = np.zeros((height, width, len(members)), dtype=np.intp)
             places[down[mine], across[mine], number[front[mine]]] = place[mine]
             columns = keys[firsts[members] + np.arange(width)[:, None]] % self.width
@@ -158,14 +167,23 @@ def _choose_pivots(rows: sparse.csr_array) -> Array:
     """
     pattern = rows.astype(bool)
     present = np.bincount(pattern.indices, minlength=rows.shape[1]) > 0
-    if np.diff(pattern.indptr).max() ** 2 * 5 < present.sum() ** 2 or rows.nnz < 0.2 * np.prod(rows.shape):
+    if np.diff(pattern.indptr).max() ** 2 * 5 < present.sum() ** 2 or rows.nnz < 0.2 * np.prod(
+        rows.shape
+    ):
         graph = (pattern.T @ pattern).tocsr()
         degrees = np.diff(graph.indptr).astype(np.int64)
         if degrees[present].min() < 0.5 * present.sum():
             tags = graph @ np.random.default_rng(0).integers(2**40, size=len(present)) % 2**40
             rank = (degrees << 40) + tags
-            lowest = np.minimum.reduceat(rank[graph.indices], graph.indptr[:-1][present])
-            chosen = np.flatnonzero(present)[rank[present] == lowest]
+            chosen, is_open = (
+                np.zeros(len(present), dtype=bool),
+                present & (degrees <= 2 * np.median(degrees[present])),
+            )
+            while is_open.any():
+                bids = np.where(is_open, rank, np.iinfo(np.int64).max)
+                lowest = np.minimum.reduceat(bids[graph.indices], graph.indptr[:-1][present])
+                chosen[present] |= is_open[present] & (rank[present] == lowest)
+                is_open &= ~(graph @ chosen)
             fronts = np.full(len(present), -1)
             fronts[chosen] = np.unique(rank[chosen], return_inverse=True)[1]
             return fronts
@@ -183,21 +201,21 @@ def _is_small(entries: Array) -> bool:
     return bool(entries.shape[0] * entries.shape[1] <= _ROTATED)
 
 
-def _rotate(front: Array, filled: Array) -> Array:
-    """Make the front upper triangular, in place. Entries below the diagonal are left stale."""
-    for j in range(min(front.shape[0], front.shape[1])):
-        for i in j + 1 + np.flatnonzero(filled[j + 1 :, j]):
-            a, b = front[j, j], front[i, j]
-            norm = np.sqrt(a * a + b * b)
-            nothing = norm == 0
-            scale = 1 / (norm + nothing)
-            cosine, sine = a * scale + nothing, b * scale
-            upper, lower = front[j, j + 1 :], front[i, j + 1 :]
-            turned = sine * upper
-            upper *= cosine
-            upper += sine * lower
-            lower *= cosine
-            lower -= turned
-            front[j, j] = norm
-            filled[i] = filled[j] = filled[i] | filled[j]
+def _rotate(front: Array) -> Array:
+    """Make the front upper triangular, in place. Entries below the diagonal are left stale.
+
+    A column's rotations, of its top row with each row in turn, are written as running sums.
+    """
+    for j in range(min(front.shape[0] - 1, front.shape[1])):
+        column, rest = front[j:, j], front[j:, j + 1 :]
+        column[0] += _TINY * (column[0] == 0)
+        norms, sums = np.square(column), rest * column[:, None]
+        for i in range(1, len(column)):
+            norms[i] += norms[i - 1]
+            sums[i] += sums[i - 1]
+        np.sqrt(norms, out=norms)
+        rest[1:] *= (norms[:-1] / norms[1:])[:, None]
+        sums[:-1] *= (column[1:] / norms[1:] / norms[:-1])[:, None]
+        rest[1:] -= sums[:-1]
+        column[0], rest[0] = norms[-1], sums[-1] / norms[-1]
     return front

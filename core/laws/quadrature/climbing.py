@@ -92,7 +92,12 @@ def _improve(
     best = np.arange(count), found.argmax(axis=1)
     factors = np.maximum(values**-0.5, 1 / 30)
     steady = (np.abs(np.log(factors)) < 0.4).all(axis=1)
-    return tried[best], found[best], _resolvable(frames @ vectors * factors[:, None], points), steady
+    return (
+        tried[best],
+        found[best],
+        _resolvable(frames @ vectors * factors[:, None], points),
+        steady,
+    )
 
 
 def _resolvable(frames: Array, points: Array) -> Array:

@@ -28,7 +28,9 @@ class Frame:
         self._axes = [_Axis() for _ in root]
         for peak in peaks:
             widths = 1 / np.linalg.norm(np.linalg.solve(peak.frame, self.shear), axis=0)
-            for axis, place, width in zip(self._axes, self._sheared(peak.point), widths, strict=True):
+            for axis, place, width in zip(
+                self._axes, self._sheared(peak.point), widths, strict=True
+            ):
                 axis.resolve(place, width)
 
     def is_alone(self, axis: int) -> bool:

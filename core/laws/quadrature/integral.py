@@ -94,7 +94,9 @@ def _failure(best: Refinement) -> Unresolved:
     if best.beyond > max(best.change / 10, best.noise) and rule.walled.any():
         point = rule.points[(rule.weights * rule.walled).argmax()]
         reach = np.abs(best.frame.coordinates(point[None])[0])
-        return Unresolved("tail" if reach.max() > 7 else "edge", int(reach.argmax()), point, best.error)
+        return Unresolved(
+            "tail" if reach.max() > 7 else "edge", int(reach.argmax()), point, best.error
+        )
     cause: Cause = "rounding" if best.noise > best.change / 10 else "rough"
     return Unresolved(cause, best.worst_axis, rule.points[rule.weights.argmax()], best.error)
 
@@ -103,7 +105,12 @@ class Integral:
     """`rules` are ever finer. `error` is estimated from how much the last two differ."""
 
     def __init__(self, found: Refinement, peaks: list[Peak], ends: Ends, seconds: float) -> None:
-        self.integrand, self.peaks, self.rules, self.rule = found.integrand, peaks, found.rules, found.rules[-1]
+        self.integrand, self.peaks, self.rules, self.rule = (
+            found.integrand,
+            peaks,
+            found.rules,
+            found.rules[-1],
+        )
         self.error, self.log_integral = found.error, self.rule.log_integral
         self._aim, self._far, self._ends, self._seconds = found.aim, found.far, ends, seconds
 
@@ -124,7 +131,9 @@ class Integral:
         """A fine table of one coordinate's cdf, by Fourier interpolation of the rule's slices."""
         rule = self.rule
         if not rule.lattice.frame.is_alone(axis):
-            again = Refinement(self.integrand, self.peaks, Frame(self.peaks, axis), max(self._aim, self.error))
+            again = Refinement(
+                self.integrand, self.peaks, Frame(self.peaks, axis), max(self._aim, self.error)
+            )
             again.refine(np.inf)
             _finish(again, 1e-4, self._seconds)
             rule = again.rules[-1]
@@ -139,6 +148,8 @@ class Integral:
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """Independent draws, by rejection from under a ceiling over each node's cell."""
+        if not self.rule.points.size:
+            return np.empty((count, 0))
         drawn, margin = self.rule.points[:0], 1.3
         while len(drawn) < count:
             wanted = 1.2 * margin * self._ceilings.sum() * (count - len(drawn)) + 8
@@ -152,6 +163,8 @@ class Integral:
     @np.errstate(all="ignore")
     def scatter(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Random points, and their importance weights: the density over its ceiling."""
+        if not self.rule.points.size:
+            return self.rule.points, np.ones(1)
         rule, lattice, size = self.rule, self.rule.lattice, self.rule.points.shape[1]
         cells = rng.choice(len(rule.keys), count, p=self._ceilings / self._ceilings.sum())
         # These boxes, one about each node, tile the space.

@@ -96,7 +96,9 @@ def grow(
         seen = np.concatenate([seen, wave])
         wave = np.unique((wave[inner, None] + lattice.to_neighbours).ravel())
         wave = wave[~np.isin(wave, seen)]
-    keys, points, logs, inner, *rest = (np.concatenate(x, axis=-1) for x in zip(*waves, strict=True))
+    keys, points, logs, inner, *rest = (
+        np.concatenate(x, axis=-1) for x in zip(*waves, strict=True)
+    )
     beside_void = (keys[logs == -np.inf, None] + lattice.to_neighbours).ravel()
     kept = np.flatnonzero(logs > -np.inf)
     if not len(kept):
@@ -106,4 +108,6 @@ def grow(
     weights, walled = np.exp(logs[kept] - total), (inner & np.isin(keys, beside_void))[kept]
     weights /= weights.sum()
     noise = float(weights @ found.noise)
-    return Rule(lattice, keys[kept], points.T[kept], weights, total, noise, inner[kept], walled), found
+    return Rule(
+        lattice, keys[kept], points.T[kept], weights, total, noise, inner[kept], walled
+    ), found

@@ -60,7 +60,10 @@ class Tables(Marginals):
         last, rising = np.diff(x, append=np.inf) > 0, np.diff(cdf, prepend=-1) > 1e-15
         if last.sum() < 2 or rising.sum() < 2:
             return lambda at: 1.0 * (at >= x[0]), np.zeros_like, lambda at: np.full(len(at), x[0])
-        curve, inverse = PchipInterpolator(x[last], cdf[last]), PchipInterpolator(cdf[rising], x[rising])
+        curve, inverse = (
+            PchipInterpolator(x[last], cdf[last]),
+            PchipInterpolator(cdf[rising], x[rising]),
+        )
         return (
             lambda at: np.where(at < x[0], 0, np.where(at >= x[-1], 1, curve(at))),
             lambda at: np.nan_to_num(curve(at, 1, extrapolate=False)),
@@ -68,7 +71,9 @@ class Tables(Marginals):
         )
 
 
-def numerical_family(source: Callable[[int], Marginals], numbers: Array, places: Array, moments: Array) -> Any:
+def numerical_family(
+    source: Callable[[int], Marginals], numbers: Array, places: Array, moments: Array
+) -> Any:
     """A family whose argument is an entry: it is at `places[entry]` in `source(numbers[entry])`."""
 
     @np.errstate(all="ignore")
@@ -85,7 +90,9 @@ def numerical_family(source: Callable[[int], Marginals], numbers: Array, places:
             return entry >= 0
 
         def _get_support(self, entry: Any) -> tuple[Array, ...]:
-            return tuple(ask(lambda m, _, at, end=end: m.support(at)[end], 0, entry)[()] for end in (0, 1))
+            return tuple(
+                ask(lambda m, _, at, end=end: m.support(at)[end], 0, entry)[()] for end in (0, 1)
+            )
 
         def _cdf(self, x: Array, entry: Array) -> Array:
             return ask(lambda m, x, at: m.cdf(x, at), x, entry)
@@ -107,7 +114,12 @@ def finite_parameter(variable: Variable, states: Array, chances: Array) -> Param
     """From the chance of each state, a row an entry."""
     chances = chances / chances.sum(axis=1, keepdims=True)
     if states.tolist() == [0, 1]:
-        parameter = Parameter(variable.name, stats.bernoulli, {"p": chances[:, 1].reshape(variable.shape)}, variable.coords)
+        parameter = Parameter(
+            variable.name,
+            stats.bernoulli,
+            {"p": chances[:, 1].reshape(variable.shape)},
+            variable.coords,
+        )
         parameter.support = "discrete"
         return parameter
     return Parameter.listed(variable, [stats.rv_discrete(values=(states, row)) for row in chances])

@@ -28,7 +28,9 @@ class Component:
         return Mixtures(self, weights, arguments)
 
 
-NORMAL = Component(stats.norm, lambda x, mean, sd: special.ndtr((x - mean) / sd), lambda mean, sd: (mean, sd**2))
+NORMAL = Component(
+    stats.norm, lambda x, mean, sd: special.ndtr((x - mean) / sd), lambda mean, sd: (mean, sd**2)
+)
 GAMMA = Component(
     lambda a, rate: stats.gamma(a, scale=1 / rate),
     lambda x, a, rate: special.gammainc(a, x * rate),
@@ -38,7 +40,10 @@ GAMMA = Component(
 INVERSE_GAMMA = Component(
     lambda a, scale: stats.invgamma(a, scale=scale),
     lambda x, a, scale: special.gammaincc(a, scale / x),
-    lambda a, b: (np.where(a > 1, b / (a - 1), np.nan), np.where(a > 2, (b / (a - 1)) ** 2 / (a - 2), np.inf)),
+    lambda a, b: (
+        np.where(a > 1, b / (a - 1), np.nan),
+        np.where(a > 2, (b / (a - 1)) ** 2 / (a - 2), np.inf),
+    ),
     (np.log, np.exp),
 )
 BETA = Component(
@@ -47,7 +52,9 @@ BETA = Component(
     lambda a, b: (a / (a + b), a / (a + b) * b / (a + b) / (a + b + 1)),
     (special.logit, special.expit),
 )
-CERTAIN = Component(NotImplemented, NotImplemented, lambda x: (x, np.zeros(x.shape)), is_certain=True)
+CERTAIN = Component(
+    NotImplemented, NotImplemented, lambda x: (x, np.zeros(x.shape)), is_certain=True
+)
 
 
 class Finite:
@@ -67,7 +74,11 @@ class Mixtures(Marginals):
     """`arguments` have a row an entry and a column a node."""
 
     def __init__(self, component: Component, weights: Array, arguments: tuple[Array, ...]) -> None:
-        self._component, self._weights, self._arguments = component, weights / weights.sum(), arguments
+        self._component, self._weights, self._arguments = (
+            component,
+            weights / weights.sum(),
+            arguments,
+        )
 
     def support(self, entries: Array) -> tuple[Array, Array]:
         low, high = self._component.link[1](np.array([-np.inf, np.inf]))
@@ -77,22 +88,33 @@ class Mixtures(Marginals):
         return self._average(self._component.cdf, x, entries).clip(0, 1)
 
     def pdf(self, x: Array, entries: Array) -> Array:
-        return self._average(lambda x, *arguments: self._component.scipy(*arguments).pdf(x), x, entries)
+        return self._average(
+            lambda x, *arguments: self._component.scipy(*arguments).pdf(x), x, entries
+        )
 
     def ppf(self, chances: Array, entries: Array) -> Array:
         """Solved where the cdf is nearly straight: from the link's scale to normal scores."""
         forth, back = self._component.link
-        heaviest = self._component.scipy(*(each[entries, self._weights.argmax()] for each in self._arguments))
+        heaviest = self._component.scipy(
+            *(each[entries, self._weights.argmax()] for each in self._arguments)
+        )
         low, start, high = (forth(heaviest.ppf(p)) for p in (0.16, chances, 0.84))
-        start, scale = np.nan_to_num(start, posinf=30, neginf=-700), np.nan_to_num((high - low) / 2, nan=1, posinf=1)
+        start, scale = (
+            np.nan_to_num(start, posinf=30, neginf=-700),
+            np.nan_to_num((high - low) / 2, nan=1, posinf=1),
+        )
 
         def excess(z: Array, start: Array, scale: Array, entry: Array, score: Array) -> Array:
             found = self.cdf(np.ravel(back(start + scale * z)), np.ravel(entry).astype(int))
             return np.asarray(special.ndtri(found).clip(-40, 9).reshape(z.shape) - score)
 
         given = start, np.where(scale > 0, scale, 1), entries.astype(float), special.ndtri(chances)
-        bracket = elementwise.bracket_root(excess, -0.5, 0.5, factor=4, args=given, maxiter=200).bracket
-        root = elementwise.find_root(excess, bracket, args=given, tolerances={"fatol": 1e-10, "xatol": 1e-12})
+        bracket = elementwise.bracket_root(
+            excess, -0.5, 0.5, factor=4, args=given, maxiter=200
+        ).bracket
+        root = elementwise.find_root(
+            excess, bracket, args=given, tolerances={"fatol": 1e-10, "xatol": 1e-12}
+        )
         return back(start + given[1] * root.x)
 
     def _average(self, function: Callable[..., Array], x: Array, entries: Array) -> Array:

@@ -21,7 +21,9 @@ _OF_VARIANCES = 0.2
 
 
 class Refinement:
-    def __init__(self, integrand: Integrand, peaks: Sequence[Peak], frame: Frame, aim: float) -> None:
+    def __init__(
+        self, integrand: Integrand, peaks: Sequence[Peak], frame: Frame, aim: float
+    ) -> None:
         self.integrand, self.frame, self.aim = integrand, frame, aim
         self.rules: list[Rule] = []
         self.changes: list[float] = []
@@ -43,7 +45,9 @@ class Refinement:
         if len(self.changes) < 2:
             return self.changes[0] if self.changes else np.inf
         *earlier, before, last = self.changes
-        return max(last, before * min(1, before / max([1e-300, *earlier[-1:]] if earlier else [1])) ** 2)
+        return max(
+            last, before * min(1, before / max([1e-300, *earlier[-1:]] if earlier else [1])) ** 2
+        )
 
     @property
     def noise(self) -> float:
@@ -59,7 +63,9 @@ class Refinement:
         volume = _COARSEST**size / 2 ** len(self.rules) if size else 1.0
         if self.rules:
             last = self.rules[-1]
-            seeds = np.vstack([seeds, last.points[last.inner & (last.weights > 1e-3 * self.aim / len(last.keys))]])
+            seeds = np.vstack(
+                [seeds, last.points[last.inner & (last.weights > 1e-3 * self.aim / len(last.keys))]]
+            )
         lattice = Lattice(self.frame, volume, self._rng.uniform(-1, 1, size))
         least = self.aim / 10 ** (1 + size / 4)
         rule, found = grow(self.integrand, lattice, seeds, self._sizes, least, most_nodes)
@@ -80,7 +86,10 @@ class Refinement:
         if endless.any():
             worst = np.unique((shares[endless] * rule.walled).argmax(axis=1))
             points, weights = self.far
-            self.far = np.vstack([points, rule.points[worst]]), np.append(weights, rule.weights[worst])
+            self.far = (
+                np.vstack([points, rule.points[worst]]),
+                np.append(weights, rule.weights[worst]),
+            )
             self._exists &= ~endless
         # A wall hides a tail of unknown length, of which a finer rule's last nodes see ever less.
         outside = shares[:, ~rule.inner].sum(axis=1) + at_wall * 3 / min(rule.lattice.unit, 1)
@@ -88,11 +97,16 @@ class Refinement:
 
     def _compare(self, rule: Rule, found: Measured) -> None:
         coordinates = rule.lattice.coordinates(rule.lattice.nodes(rule.keys)).T
-        values = np.vstack([np.nan_to_num(found.means - self._origin, posinf=0, neginf=0), coordinates])
+        values = np.vstack(
+            [np.nan_to_num(found.means - self._origin, posinf=0, neginf=0), coordinates]
+        )
         squares = np.vstack([self._sizes(found)[1 + len(self._origin) :], coordinates**2])
         means, seconds = values @ rule.weights, squares @ rule.weights
         # Where there is no variance, the mean absolute deviation stands in for the sd.
-        sds = np.maximum(np.sqrt(np.abs(seconds - means**2) * (seconds > 0)), np.abs(values - means[:, None]) @ rule.weights)
+        sds = np.maximum(
+            np.sqrt(np.abs(seconds - means**2) * (seconds > 0)),
+            np.abs(values - means[:, None]) @ rule.weights,
+        )
         sds += 1e-300
         digits = _EPSILON * np.abs(np.append(self._origin, np.zeros(len(coordinates)))) / sds
         is_constant = digits > 1e-2
@@ -103,7 +117,11 @@ class Refinement:
             first, second = np.split(self._importance[1:], 2)
             counts = np.concatenate([[1], first, ones, second, _OF_VARIANCES * ones])
             counts[1:] *= np.tile(~is_constant, 2)
-            moves = counts * np.abs(answers - self._answers) / np.concatenate([[1], sds, sds**2 + seconds + 1e-300])
+            moves = (
+                counts
+                * np.abs(answers - self._answers)
+                / np.concatenate([[1], sds, sds**2 + seconds + 1e-300])
+            )
             self.changes.append(float(moves.max()))
             self.worst_axis = int(np.argmax([*moves[1 + len(first) :][: len(ones)], -1]))
         self._answers = answers

@@ -77,7 +77,9 @@ def find_ends(integrand: Integrand, peak: Peak) -> Ends:
             points.append(line[last])
             masses.append((found.log_density + widths)[last])
             axes.append(axis)
-    return Ends(np.reshape(points, (len(axes), 2, size)), np.reshape(masses, (-1, 2)), np.array(axes))
+    return Ends(
+        np.reshape(points, (len(axes), 2, size)), np.reshape(masses, (-1, 2)), np.array(axes)
+    )
 
 
 def _weighty(peaks: list[Peak]) -> list[Peak]:
@@ -91,7 +93,9 @@ def _cloud(integrand: Integrand, count: int, rng: np.random.Generator) -> Array:
     reach = np.arcsinh(np.where(integrand.limits == LOGARITHMIC, 30, 1e9))
     cloud = integrand.start + np.sinh(reach * rng.uniform(-1, 1, shape) * rng.random((count, 1)))
     if len(integrand.hints):
-        hinted = np.take_along_axis(integrand.hints, rng.integers(0, len(integrand.hints), shape), 0)
+        hinted = np.take_along_axis(
+            integrand.hints, rng.integers(0, len(integrand.hints), shape), 0
+        )
         cloud = np.where(rng.random(shape) < rng.uniform(0, 2, (count, 1)), hinted, cloud)
     return np.vstack([integrand.start, cloud])
 

@@ -11,7 +11,14 @@ import numpy as np
 from pytensor.graph.traversal import ancestors
 
 from ....core.errors import InputError, require_positive
-from ....core.laws.quadrature import MOST_COORDINATES, Integral, Unresolved, find_peaks, integrate, typical_points
+from ....core.laws.quadrature import (
+    MOST_COORDINATES,
+    Integral,
+    Unresolved,
+    find_peaks,
+    integrate,
+    typical_points,
+)
 from ....core.system.exclusive import quietly
 from ....core.types import Array
 from ...programs import as_program
@@ -65,7 +72,11 @@ def collapse(program: Any) -> Collapsed:
         collapsed, rng = _collapse(program, np.inf), np.random.default_rng(1)
         start = collapsed.remainder.start
         try:
-            if not certify(collapsed, start + np.linspace(0.1, 3, 12)[:, None] * rng.standard_normal((12, len(start))), rng):
+            if not certify(
+                collapsed,
+                start + np.linspace(0.1, 3, 12)[:, None] * rng.standard_normal((12, len(start))),
+                rng,
+            ):
                 raise Disagreement(None)
         except Disagreement as failure:
             raise refusals.uncertified(collapsed, failure) from None
@@ -95,12 +106,14 @@ def _collapse(given: Any, most: float) -> Collapsed:
 def _graph(given: Any) -> Graph:
     program = as_program(given)
     if not isinstance(program, PyMCProgram):
-        raise OutOfReach("solve reads a model's graph, so it needs a pm.Model. Write this program in PyMC.")
+        raise OutOfReach(
+            "solve reads a model's graph, so it needs a pm.Model. Write this program in PyMC."
+        )
     try:
         return Graph(program)
     except Untraceable as failure:
         node, why = failure.args
-        names = [x.name for x in ancestors(node.inputs) if x in program.inputs.values()]
+        names = [x.name for x in ancestors(node.inputs) if x in program._values.values()]
         raise refusals.untraceable(names, node.op, why) from None
     except (NotImplementedError, ValueError, IndexError, TypeError, AssertionError) as error:
         raise InputError(f"PyMC cannot compute this model's log density: {error}") from error
@@ -117,7 +130,9 @@ def _require_few(graph: Graph, structure: Structure, most: float) -> None:
         except UnboundedError as why:
             raise refusals.unbounded(name, why) from None
     if count_states(ranges) > MAX_STATES:
-        raise refusals.too_many(graph, structure, {n: low.size for n, (low, _) in ranges.items()}, True)
+        raise refusals.too_many(
+            graph, structure, {n: low.size for n, (low, _) in ranges.items()}, True
+        )
     if sum(sizes.values()) > most:
         raise refusals.too_many(graph, structure, sizes)
 
@@ -135,5 +150,11 @@ def _fresh_points(collapsed: Collapsed, integral: Integral, rng: np.random.Gener
     rule, count = integral.rule, 4 if collapsed.graph.program.rows > _LARGE else 8
     inner = rule.points[rule.inner & (rule.weights > 1e-30)]
     ends = np.concatenate([inner.argmin(axis=0), inner.argmax(axis=0)])
-    points = np.vstack([rng.choice(rule.points, count, p=rule.weights), inner[ends], *(peak.point[None] for peak in integral.peaks)])
+    points = np.vstack(
+        [
+            rng.choice(rule.points, count, p=rule.weights),
+            inner[ends],
+            *(peak.point[None] for peak in integral.peaks),
+        ]
+    )
     return np.asarray(points + 0.1 * rng.standard_normal(points.shape) @ integral.peaks[0].frame.T)

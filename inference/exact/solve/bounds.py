@@ -60,8 +60,13 @@ def bounds_of(circuit: Circuit, slot: Array, positive: Array) -> tuple[Array, Ar
     slopes = np.bincount(own.rows, own.weights, len(linear))
     slopes[own.rows[own.features != ONE]] = 0
     rest = rest.where(slopes[rest.rows] != 0)
-    limits = circuit.combine(rest.rows, -rest.weights / slopes[rest.rows], rest.features, len(linear))
-    lower, upper = _binding(circuit, limits[slopes > 0], 1), _binding(circuit, limits[slopes < 0], -1)
+    limits = circuit.combine(
+        rest.rows, -rest.weights / slopes[rest.rows], rest.features, len(linear)
+    )
+    lower, upper = (
+        _binding(circuit, limits[slopes > 0], 1),
+        _binding(circuit, limits[slopes < 0], -1),
+    )
     remaining = positive[degree[positive] == 0]
     if len(lower) * len(upper) <= _MOST_PAIRS:
         remaining = np.append(remaining, circuit.apply(np.subtract, upper[:, None], lower))

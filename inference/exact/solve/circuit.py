@@ -75,7 +75,9 @@ class Circuit:
 
     def constant(self, values: Any) -> Array:
         codes, distinct = pd.factorize(np.ravel(values).astype(float), use_na_sentinel=False)
-        slots = np.where(distinct == 0, ZERO, np.where(distinct == 1, ONE, self._add(distinct, True)))
+        slots = np.where(
+            distinct == 0, ZERO, np.where(distinct == 1, ONE, self._add(distinct, True))
+        )
         return np.asarray(slots[codes]).reshape(np.shape(values))
 
     def apply(self, function: Any, *operands: Array) -> Array:
@@ -94,7 +96,9 @@ class Circuit:
     def combine(self, rows: Array, weights: Array, slots: Array, count: int) -> Array:
         """`count` weighted sums."""
         codes, distinct = pd.factorize(slots)
-        matrix = sparse.csr_array((weights * (slots != ZERO), (rows, codes)), (count, len(distinct)))
+        matrix = sparse.csr_array(
+            (weights * (slots != ZERO), (rows, codes)), (count, len(distinct))
+        )
         matrix.eliminate_zeros()
         filled, result = np.diff(matrix.indptr) > 0, np.full(count, ZERO)
         if filled.any():
@@ -107,7 +111,9 @@ class Circuit:
         """Sums along the last axis."""
         count = int(np.prod(slots.shape[:-1]))
         rows = np.repeat(np.arange(count), slots.shape[-1])
-        return self.combine(rows, np.ones(slots.size), slots.ravel(), count).reshape(slots.shape[:-1])
+        return self.combine(rows, np.ones(slots.size), slots.ravel(), count).reshape(
+            slots.shape[:-1]
+        )
 
     def whole(self, operation: Whole, *operands: Array) -> Array:
         example = operation(*(self.values[each][..., None] for each in operands))[..., 0]
@@ -122,7 +128,9 @@ class Circuit:
             result[step.slots] = np.maximum(result[step.slots], step.spread(result))
         return result
 
-    def _settled(self, function: Any, a: Array, b: Array = ZERO, c: Array = ZERO, *_: Array) -> Array:
+    def _settled(
+        self, function: Any, a: Array, b: Array = ZERO, c: Array = ZERO, *_: Array
+    ) -> Array:
         """The slot of each result that a constant operand settles, and -1 elsewhere."""
         if function is np.add:
             return np.where(a == ZERO, b, np.where(b == ZERO, a, -1))
@@ -134,7 +142,9 @@ class Circuit:
         if function is np.divide or function is checked:
             return np.where(b == ONE, a, -1)
         if function is select:
-            return np.where(self.fixed[a], np.where(self.values[a] != 0, b, c), np.where(b == c, b, -1))
+            return np.where(
+                self.fixed[a], np.where(self.values[a] != 0, b, c), np.where(b == c, b, -1)
+            )
         if function is np.logical_and:
             return np.where((a == ZERO) | (b == ZERO), ZERO, -1)
         return np.full(len(a), -1)
@@ -151,7 +161,9 @@ class Circuit:
 
     def _compute(self, function: Any, operands: list[Array]) -> Array:
         values = np.asarray(function(*(self.values[each] for each in operands)), dtype=float)
-        return self._step(function, operands, values, np.all([self.fixed[x] for x in operands], axis=0))
+        return self._step(
+            function, operands, values, np.all([self.fixed[x] for x in operands], axis=0)
+        )
 
     def _step(self, function: Any, operands: Sequence[Array], values: Array, fixed: Any) -> Array:
         if np.all(fixed):
@@ -163,7 +175,9 @@ class Circuit:
     def _add(self, values: Array, fixed: Any) -> Array:
         start, self.size = self.size, self.size + len(values)
         if self.size > len(self.values):
-            self.values, self.fixed = (np.resize(x, self.size * 3 // 2) for x in (self.values, self.fixed))
+            self.values, self.fixed = (
+                np.resize(x, self.size * 3 // 2) for x in (self.values, self.fixed)
+            )
         self.values[start : self.size], self.fixed[start : self.size] = values, fixed
         return np.arange(start, self.size)
 

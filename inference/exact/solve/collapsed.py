@@ -33,10 +33,16 @@ class Collapsed:
         self.parts: list[Block] = [self.gaussian] if self.gaussian else []
         self.parts += [Entrywise(graph, *each, inputs) for each in structure.entries]
         self.blocks = [name for part in self.parts for name in part.names]
-        self._rest = Total.of(graph.circuit, inputs, graph.slots_of(everything.difference(*(p.terms for p in self.parts))))
+        self._rest = Total.of(
+            graph.circuit,
+            inputs,
+            graph.slots_of(everything.difference(*(p.terms for p in self.parts))),
+        )
         self.slots = np.concatenate([graph.values[name].ravel() for name in self.layout.places])
         """Those of all the unknowns, as the program's layout orders them."""
-        self._order = np.argsort(np.concatenate([inputs, *(part.slots for part in self.parts)]))[np.argsort(np.argsort(self.slots))]
+        self._order = np.argsort(np.concatenate([inputs, *(part.slots for part in self.parts)]))[
+            np.argsort(np.argsort(self.slots))
+        ]
         self._own = [len(part.slots) for part in self.parts]
         self.states = self.remainder.states.shape[1]
 
@@ -53,15 +59,21 @@ class Collapsed:
     @cached_property
     def joint(self) -> Total:
         """The log density of all the unknowns, from their values as they lie in `slots`."""
-        return Total.of(self.graph.circuit, self.slots, self.graph.slots_of(range(len(self.graph.terms))))
+        return Total.of(
+            self.graph.circuit, self.slots, self.graph.slots_of(range(len(self.graph.terms)))
+        )
 
     def integrand(self) -> Integrand:
-        return Integrand(self.measure, self.remainder.start, self.remainder.limits, self._hints, self.seconds)
+        return Integrand(
+            self.measure, self.remainder.start, self.remainder.limits, self._hints, self.seconds
+        )
 
     def log_density(self, points: Array) -> Array:
         """Unnormalised, with the Jacobian."""
         with np.errstate(all="ignore"):
-            return np.nan_to_num(self.measure(points, False).log_density, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
+            return np.nan_to_num(
+                self.measure(points, False).log_density, nan=-np.inf, posinf=-np.inf, neginf=-np.inf
+            )
 
     def measure(self, points: Array, watching: bool) -> Measured:
         if not len(points):
@@ -73,8 +85,12 @@ class Collapsed:
                 continue
             total = logsumexp(found.log_density, axis=-1)
             shares = np.exp(found.log_density - total[:, None])
-            noise, means = (np.where(shares > 0, shares * each, 0).sum(axis=-1) for each in found[1:3])
-            squares = np.where(shares > 0, shares * (found.spreads**2 + (found.means - means[..., None]) ** 2), 0)
+            noise, means = (
+                np.where(shares > 0, shares * each, 0).sum(axis=-1) for each in found[1:3]
+            )
+            squares = np.where(
+                shares > 0, shares * (found.spreads**2 + (found.means - means[..., None]) ** 2), 0
+            )
             parts.append([total, noise, means, np.sqrt(squares.sum(axis=-1))])
         return Measured(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
 
@@ -87,17 +103,23 @@ class Collapsed:
 
     def choose_states(self, points: Array, rng: np.random.Generator) -> Array:
         """The remainder's values at these points, with a draw of its discrete variables."""
-        below = self.state_chances(points).cumsum(axis=1)[:, :-1] < rng.random((len(points), 1))
+        chances = self.state_chances(points if self.remainder.dimension else points[:1])
+        below = chances.cumsum(axis=1)[:, :-1] < rng.random((len(points), 1))
         return self.remainder.natural(points, below.sum(axis=1))[0]
 
     def draw_given(self, points: Array, rng: np.random.Generator) -> Values:
         """All the unknowns, with one draw of the rest at each point, along a first axis."""
         values = self.choose_states(points, rng)
-        drawn = [self.complete(values[:, part], rng)[0] for part in batches(len(points), self.size + self.layout.size)]
+        drawn = [
+            self.complete(values[:, part], rng)[0]
+            for part in batches(len(points), self.size + self.layout.size)
+        ]
         return self.layout.unflatten(np.hstack(drawn).T)
 
     @np.errstate(all="ignore")
-    def complete(self, values: Array, rng: np.random.Generator, reach: float = 1.0) -> tuple[Array, Array, Array]:
+    def complete(
+        self, values: Array, rng: np.random.Generator, reach: float = 1.0
+    ) -> tuple[Array, Array, Array]:
         """All the unknowns, the joint log density that the blocks imply there, and its noise."""
         (total, noise), rows = self._rest(values), [values]
         for part, own in zip(self.parts, self._own, strict=True):
@@ -111,13 +133,21 @@ class Collapsed:
         """For a few points at a time, with two last axes: the point and the state."""
         for chunk in batches(len(points), self.size * self.states):
             count = len(points[chunk])
-            values, jacobian = self.remainder.natural(np.repeat(points[chunk], self.states, 0), np.tile(np.arange(self.states), count))
-            parts = [self._at(values[:, part], jacobian[part], watching) for part in batches(len(jacobian), self.size)]
+            values, jacobian = self.remainder.natural(
+                np.repeat(points[chunk], self.states, 0), np.tile(np.arange(self.states), count)
+            )
+            parts = [
+                self._at(values[:, part], jacobian[part], watching)
+                for part in batches(len(jacobian), self.size)
+            ]
             joined = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
             yield Measured(*(each.reshape(*each.shape[:-1], count, self.states) for each in joined))
 
     def _at(self, values: Array, jacobian: Array, watching: bool) -> Measured:
-        (total, noise), watched = self._rest(values), [(values, 0 * values) if watching else (values[:0], values[:0])]
+        (total, noise), watched = (
+            self._rest(values),
+            [(values, 0 * values) if watching else (values[:0], values[:0])],
+        )
         for part in self.parts:
             given = part.given(values)
             total, noise = total + given.log_integral, noise + given.noise
@@ -131,7 +161,9 @@ class Collapsed:
         remainder, rng = self.remainder, np.random.default_rng(0)
         if not remainder.dimension:
             return np.empty((0, 0))
-        hints = remainder.free(remainder.flatten(self.graph.prior_points(remainder.names, _PRIOR_DRAWS, rng)))
+        hints = remainder.free(
+            remainder.flatten(self.graph.prior_points(remainder.names, _PRIOR_DRAWS, rng))
+        )
         if len(data := self.graph.observations()):
             values = remainder.natural(np.tile(remainder.start, (_PRIOR_DRAWS, 1)))[0]
             for rows in remainder.rows.values():

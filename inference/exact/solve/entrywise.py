@@ -31,7 +31,9 @@ def read_entries(graph: Graph, priors: dict[str, Prior]) -> tuple[list[Entries],
     """The variables' posteriors, and the terms that they take care of. Or else `Misfit`."""
     circuit = graph.circuit
     own = {name: graph.term_names.index(name) for name in priors}
-    touched = {name: graph.terms_with(circuit.spread(graph.values[name])) | {own[name]} for name in priors}
+    touched = {
+        name: graph.terms_with(circuit.spread(graph.values[name])) | {own[name]} for name in priors
+    }
     if any(own[name] in touched[other] for name in priors for other in priors if other != name):
         raise Misfit
     terms = set().union(*touched.values())
@@ -70,17 +72,25 @@ def _colours(graph: Graph, name: str, prior: Prior, leaves: Array) -> Iterator[t
         raise Misfit
     else:
         for unit in units:
-            yield (units == unit).astype(int), np.where(graph.circuit.spread(slots[unit])[leaves], unit, -1)
+            yield (
+                (units == unit).astype(int),
+                np.where(graph.circuit.spread(slots[unit])[leaves], unit, -1),
+            )
 
 
 def _try_out(graph: Graph, found: list[Entries], terms: set[int]) -> None:
     """Bayes' rule at the example point, with the variables moved about."""
     values, rng = graph.circuit.values, np.random.default_rng(0)
-    joint = Function(graph.circuit, np.concatenate([each.slots for each in found]), graph.slots_of(terms))
+    joint = Function(
+        graph.circuit, np.concatenate([each.slots for each in found]), graph.slots_of(terms)
+    )
     expected, compared = sum(values[each.log_integral].sum() for each in found), 0
     for reach in _REACHES:
         drawn = [each.prior.draw(values[each.posterior][..., None], rng, reach) for each in found]
-        parts, log_density = joint(np.vstack([x for x, _ in drawn])), sum(float(q[0]) for _, q in drawn)
+        parts, log_density = (
+            joint(np.vstack([x for x, _ in drawn])),
+            sum(float(q[0]) for _, q in drawn),
+        )
         if np.isfinite(log_density):
             gap = abs(parts.sum() - log_density - expected)
             if not gap <= 1e-7 * (np.abs(parts).sum() + abs(expected) + 1) < np.inf:
@@ -92,11 +102,22 @@ def _try_out(graph: Graph, found: list[Entries], terms: set[int]) -> None:
 
 class Entrywise(Block):
     def __init__(self, graph: Graph, entries: Entries, terms: set[int], inputs: Array) -> None:
-        self.prior, self.slots, self.names, self.terms = entries.prior, entries.slots, [entries.name], terms
-        self.kind, self.family, self.shape = self.prior.kind, self.prior.family, entries.posterior.shape
+        self.prior, self.slots, self.names, self.terms = (
+            entries.prior,
+            entries.slots,
+            [entries.name],
+            terms,
+        )
+        self.kind, self.family, self.shape = (
+            self.prior.kind,
+            self.prior.family,
+            entries.posterior.shape,
+        )
         self.total = Total.of(graph.circuit, inputs, entries.log_integral)
         self.posterior = Function(graph.circuit, inputs, entries.posterior.ravel())
-        self.watched = Function(graph.circuit, inputs, entries.posterior[:, a_few(self.prior.units)].ravel())
+        self.watched = Function(
+            graph.circuit, inputs, entries.posterior[:, a_few(self.prior.units)].ravel()
+        )
         self.size, self.work = self.total.features.size, self.total.features.work
 
     def given(self, remainder: Array) -> "_Given":
@@ -115,7 +136,9 @@ class _Given(Conditional):
         return self._block.prior.arguments(self._run(self._block.posterior))
 
     def glance(self) -> tuple[Array, Array]:
-        means, variances = self._block.family.moments(*self._block.prior.arguments(self._run(self._block.watched)))
+        means, variances = self._block.family.moments(
+            *self._block.prior.arguments(self._run(self._block.watched))
+        )
         return means[a_few(len(means))], np.sqrt(variances[a_few(len(means))])
 
     def _run(self, function: Function) -> Array:

@@ -66,7 +66,7 @@ def expand(circuit: Circuit, slots: Array, depends: Array) -> Terms:
     ends = np.array([0, *(step.start + step.size for step in circuit.steps)])
     waiting: dict[int, list[Terms]] = defaultdict(list)
     queue: list[int] = []
-    done: list[Terms] = []
+    done = [Terms(slots[:0], np.empty(0), slots[:0], slots[:0])]
 
     def file(terms: Terms) -> None:
         numbers = np.searchsorted(starts, terms.leaves, side="right") - 1
@@ -85,9 +85,11 @@ def expand(circuit: Circuit, slots: Array, depends: Array) -> Terms:
         done.append(closed)
         for each in opened:
             file(each)
-    terms = joined(done)
+    terms = joined(done).merged()  # While the weights are whole numbers, which add up exactly.
     stays = np.append(depends, False)[np.minimum(terms.leaves, len(depends))]
-    terms = _times(circuit, terms, np.where(stays, ONE, terms.leaves), np.where(stays, terms.leaves, ONE))
+    terms = _times(
+        circuit, terms, np.where(stays, ONE, terms.leaves), np.where(stays, terms.leaves, ONE)
+    )
     return terms.merged()
 
 
@@ -99,20 +101,33 @@ def _open(circuit: Circuit, step: Step, terms: Terms, depends: Array) -> list[Te
             raise MemoryError
         parts = function[at].tocoo()
         terms = terms.where(parts.row)
-        return [none, terms._replace(weights=terms.weights * parts.data, leaves=step.operands[0][parts.col])]
+        return [
+            none,
+            terms._replace(weights=terms.weights * parts.data, leaves=step.operands[0][parts.col]),
+        ]
     if function not in (np.add, np.subtract, np.multiply, np.divide, select, checked):
         return [terms]
     a, b, *rest = (each[at] for each in step.operands)
     if function is np.add or function is np.subtract:
         sign = 1 if function is np.add else -1
-        return [none, terms._replace(leaves=a), terms._replace(weights=sign * terms.weights, leaves=b)]
+        return [
+            none,
+            terms._replace(leaves=a),
+            terms._replace(weights=sign * terms.weights, leaves=b),
+        ]
     if function is checked:
         guards = terms.where(~depends[b])
         leaves = circuit.apply(checked, ZERO, b[~depends[b]])
-        return [Terms(guards.rows, np.ones(len(leaves)), np.full(len(leaves), ONE), leaves), terms._replace(leaves=a)]
+        return [
+            Terms(guards.rows, np.ones(len(leaves)), np.full(len(leaves), ONE), leaves),
+            terms._replace(leaves=a),
+        ]
     if function is select:
         opens = depends[terms.leaves] & ~depends[a]
-        return [terms.where(~opens), *_branches(circuit, terms.where(opens), a[opens], b[opens], rest[0][opens])]
+        return [
+            terms.where(~opens),
+            *_branches(circuit, terms.where(opens), a[opens], b[opens], rest[0][opens]),
+        ]
     if function is np.multiply:
         a, b = np.where(depends[b] | circuit.fixed[a], [b, a], [a, b])
     opens = circuit.fixed[b] | (depends[a] & ~depends[b])
@@ -133,7 +148,9 @@ def _branches(circuit: Circuit, terms: Terms, condition: Array, *branches: Array
 def _times(circuit: Circuit, terms: Terms, factors: Array, leaves: Array) -> Terms:
     fixed = circuit.fixed[factors]
     weights = terms.weights * np.where(fixed, circuit.values[factors], 1)
-    return Terms(terms.rows, weights, circuit.multiply(terms.features, np.where(fixed, ONE, factors)), leaves)
+    return Terms(
+        terms.rows, weights, circuit.multiply(terms.features, np.where(fixed, ONE, factors)), leaves
+    )
 
 
 class Total:
@@ -142,7 +159,10 @@ class Total:
     def __init__(self, circuit: Circuit, inputs: Array, terms: Terms) -> None:
         varies = terms.features != ONE
         self.constant = float(terms.weights[~varies].sum())
-        self.features, self._weights = Function(circuit, inputs, terms.features[varies]), terms.weights[varies]
+        self.features, self._weights = (
+            Function(circuit, inputs, terms.features[varies]),
+            terms.weights[varies],
+        )
 
     @classmethod
     def of(cls, circuit: Circuit, inputs: Array, slots: Array) -> "Total":

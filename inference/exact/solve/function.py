@@ -53,7 +53,9 @@ class Function:
         store[self._preset[0]], store[self._inputs] = self._preset[1], inputs
         with np.errstate(all="ignore"):
             for function, operands, place in self._steps:
-                result = function(*(store[at] if known is None else known for at, known in operands))
+                result = function(
+                    *(store[at] if known is None else known for at, known in operands)
+                )
                 store[place] = result.reshape(-1, result.shape[-1])
         return np.asarray(store[self._outputs])
 

@@ -24,13 +24,19 @@ _DENSE_COVARIANCE = 600
 class Affine:
     """A sparse matrix whose entries depend on the remainder. Its last column multiplies one."""
 
-    def __init__(self, circuit: Circuit, inputs: Array, terms: Terms, shape: tuple[int, int]) -> None:
+    def __init__(
+        self, circuit: Circuit, inputs: Array, terms: Terms, shape: tuple[int, int]
+    ) -> None:
         """The leaves of `terms` are columns. Every row has the last one."""
         last = np.arange(shape[0]) * shape[1] + shape[1] - 1
-        places, entry = np.unique(np.append(terms.rows * shape[1] + terms.leaves, last), return_inverse=True)
+        places, entry = np.unique(
+            np.append(terms.rows * shape[1] + terms.leaves, last), return_inverse=True
+        )
         features, feature = np.unique(terms.features, return_inverse=True)
         self.pattern = sparse.csr_array((np.ones(len(places)), np.divmod(places, shape[1])), shape)
-        self.weights = sparse.csr_array((terms.weights, (entry[: len(feature)], feature)), (len(places), len(features)))
+        self.weights = sparse.csr_array(
+            (terms.weights, (entry[: len(feature)], feature)), (len(places), len(features))
+        )
         self.features = Function(circuit, inputs, features)
 
     def times(self, remainder: Array, x: Array) -> Array:
@@ -47,12 +53,19 @@ class Gaussian(Block):
     def __init__(self, graph: Graph, chosen: dict[str, Array], inputs: Array) -> None:
         """`chosen` has, for each variable, a mask of the entries of its `coordinates`."""
         self._circuit, self._inputs, self.names = graph.circuit, inputs, list(chosen)
-        self._columns = np.concatenate([graph.coordinates[name][mask] for name, mask in chosen.items()])
+        self._columns = np.concatenate(
+            [graph.coordinates[name][mask] for name, mask in chosen.items()]
+        )
         self.slots = np.concatenate(
-            [graph.values[n].ravel() if mask.all() else graph.values[n][mask] for n, mask in chosen.items()]
+            [
+                graph.values[n].ravel() if mask.all() else graph.values[n][mask]
+                for n, mask in chosen.items()
+            ]
         )
         ends = np.cumsum([mask.sum() for mask in chosen.values()])
-        self._watched = np.concatenate([end - 1 - a_few(n) for end, n in zip(ends, np.diff([0, *ends]), strict=True)])
+        self._watched = np.concatenate(
+            [end - 1 - a_few(n) for end, n in zip(ends, np.diff([0, *ends]), strict=True)]
+        )
         self._depends = graph.circuit.spread(self._columns)
         self.terms = graph.terms_with(self._depends)
         self._residuals = self._find_residuals(graph.slots_of(self.terms))
@@ -67,7 +80,9 @@ class Gaussian(Block):
         given = self.given(remainder)
         if not given.noise[0] > 1e-11 or given.size_of_data[0] < 100 * given.residual[0] + 1e4:
             return False
-        means, deviations = given.solve(np.random.default_rng(0).standard_normal((self.width, 8, 1)))
+        means, deviations = given.solve(
+            np.random.default_rng(0).standard_normal((self.width, 8, 1))
+        )
         is_far = np.abs(means[:-1, 0]) > 100 * np.abs(deviations[:-1, :, 0]).mean(axis=1)
         self._centre += np.where(is_far, means[:-1, 0], 0)
         self._assemble()
@@ -79,12 +94,16 @@ class Gaussian(Block):
         terms = terms.where(terms.leaves < self.width - 1)
         features, which = np.unique(terms.features, return_inverse=True)
         weights = terms.weights * rng.uniform(1, 2, len(features))[which]
-        matrix = sparse.csr_array((weights, (terms.rows, terms.leaves)), (terms.rows.max(initial=0) + 1, self.width - 1))
+        matrix = sparse.csr_array(
+            (weights, (terms.rows, terms.leaves)), (terms.rows.max(initial=0) + 1, self.width - 1)
+        )
         for axis in (0, 1, 0):
             scale = sparse.diags_array(1 / (sparse.linalg.norm(matrix, axis=axis) + 1e-300))
             matrix = scale @ matrix if axis else matrix @ scale
         plan = SparseQR(matrix := sparse.csr_array(matrix))
-        pivots = plan.diagonal(plan.factor(matrix.data[:, None])[0])[:, 0] if matrix.nnz else np.zeros(1)
+        pivots = (
+            plan.diagonal(plan.factor(matrix.data[:, None])[0])[:, 0] if matrix.nnz else np.zeros(1)
+        )
         return int(self._columns[pivots.argmin()]) if pivots.min() < 1e-13 else None
 
     def include(self, slots: Array, remainder: Array) -> None:
@@ -95,7 +114,10 @@ class Gaussian(Block):
         self.slots = np.append(self.slots, linear)
         vars(self).pop("outputs", None)
         # Colours fail a sum of unknowns from different branches. Turning each one's noise shows it.
-        angles, given = np.random.default_rng(0).uniform(0, 7, (self.width, 1, 1)), self.given(remainder)
+        angles, given = (
+            np.random.default_rng(0).uniform(0, 7, (self.width, 1, 1)),
+            self.given(remainder),
+        )
         turned = np.hstack([self.colours * np.cos(angles), self.colours * np.sin(angles)])
         is_exact = np.isclose(given.arguments()[1], given.arguments(turned)[1], 1e-11, 0)[:, 0]
         if not is_exact.all() and self.width <= _DENSE_COVARIANCE:
@@ -106,7 +128,9 @@ class Gaussian(Block):
 
     @property
     def size_of_arguments(self) -> float:
-        return self.size + (self.outputs.pattern.nnz + 2 * self.width) * (1.0 + self.colours.shape[1])
+        return self.size + (self.outputs.pattern.nnz + 2 * self.width) * (
+            1.0 + self.colours.shape[1]
+        )
 
     @cached_property
     def colours(self) -> Array:
@@ -131,10 +155,15 @@ class Gaussian(Block):
         signed = circuit.multiply(squares.features, circuit.constant(-np.sign(squares.weights)))
         factors, rows = circuit.apply(np.sqrt, signed), self._linear(roots[squares.leaves])
         weights = rows.weights * np.sqrt(2 * np.abs(squares.weights))[rows.rows]
-        return rows._replace(weights=weights, features=circuit.multiply(rows.features, factors[rows.rows]))
+        return rows._replace(
+            weights=weights, features=circuit.multiply(rows.features, factors[rows.rows])
+        )
 
     def _linear(self, slots: Array) -> Terms:
-        terms, columns = expand(self._circuit, slots, self._depends), np.full(len(self._depends), -1)
+        terms, columns = (
+            expand(self._circuit, slots, self._depends),
+            np.full(len(self._depends), -1),
+        )
         columns[self._columns], columns[ONE] = np.arange(self.width - 1), self.width - 1
         if (columns[terms.leaves] < 0).any():
             raise Misfit
@@ -148,7 +177,9 @@ class Gaussian(Block):
         centres = np.append(self._centre, 0)[terms.leaves]
         if not centres.any():
             return terms
-        moved = terms._replace(weights=terms.weights * centres, leaves=np.full(len(centres), self.width - 1))
+        moved = terms._replace(
+            weights=terms.weights * centres, leaves=np.full(len(centres), self.width - 1)
+        )
         return joined([terms, moved.where(centres != 0)]).merged()
 
     def _affine(self, terms: Terms, rows: int) -> Affine:
@@ -173,14 +204,20 @@ def _fewer_rows(terms: Terms) -> Terms:
     codes, first = distinct_rows(terms.features, terms.leaves)
     matrix = sparse.csr_array((terms.weights, (terms.rows, codes)))
     rows, columns = matrix.shape
-    links = sparse.coo_array((np.ones(len(codes)), (terms.rows, rows + codes)), (rows + columns,) * 2)
+    links = sparse.coo_array(
+        (np.ones(len(codes)), (terms.rows, rows + codes)), (rows + columns,) * 2
+    )
     count, parts = connected_components(links, directed=False)
-    is_tall = np.bincount(parts[:rows], minlength=count) > 1.5 * np.bincount(parts[rows:], minlength=count)
+    is_tall = np.bincount(parts[:rows], minlength=count) > 1.5 * np.bincount(
+        parts[rows:], minlength=count
+    )
     if (tall := is_tall[parts[:rows]] & (np.diff(matrix.indptr) > 0)).any():
         matrix = sparse.vstack([matrix[~tall], compressed(matrix[tall])], format="csr")
     entries = matrix[np.diff(matrix.indptr) > 0].tocoo()
     pairs = first[entries.col]
-    return Terms(entries.row.astype(np.intp), entries.data, terms.features[pairs], terms.leaves[pairs])
+    return Terms(
+        entries.row.astype(np.intp), entries.data, terms.features[pairs], terms.leaves[pairs]
+    )
 
 
 class _Given(Conditional):
@@ -194,7 +231,12 @@ class _Given(Conditional):
         self.residual, self.size_of_data = pivots[-1], block.data_sizes @ np.abs(features)
         self.log_integral = rest - self._log_peak - self.residual**2 / 2
         lost = _EPSILON * self.size_of_data
-        self.noise = noise + rounding + _EPSILON * self.residual**2 + lost * np.minimum(self.residual, 1 + lost)
+        self.noise = (
+            noise
+            + rounding
+            + _EPSILON * self.residual**2
+            + lost * np.minimum(self.residual, 1 + lost)
+        )
 
     def solve(self, noise: Array) -> tuple[Array, Array]:
         """The mean of (x - centre, 1), and the deviation that each case of noise makes."""
@@ -210,10 +252,14 @@ class _Given(Conditional):
 
     def arguments(self, colours: Array | None = None) -> tuple[Array, ...]:
         means, deviations = self.solve(self._block.colours if colours is None else colours)
-        x = self._block.outputs.times(self._remainder, np.concatenate([means[:, None], deviations], axis=1))
+        x = self._block.outputs.times(
+            self._remainder, np.concatenate([means[:, None], deviations], axis=1)
+        )
         return x[:, 0], np.sqrt(np.square(x[:, 1:]).sum(axis=1))
 
     def glance(self) -> tuple[Array, Array]:
         means, deviations = self.solve(self._block.glance_noise)
         watched = self._block._watched
-        return means[watched] + self._block._centre[watched, None], np.sqrt(np.square(deviations[watched]).mean(axis=1))
+        return means[watched] + self._block._centre[watched, None], np.sqrt(
+            np.square(deviations[watched]).mean(axis=1)
+        )

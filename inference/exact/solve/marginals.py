@@ -37,9 +37,14 @@ class Source:
         self.family = block.family if block else mixtures.CERTAIN
         self._arguments: Callable[[Array], tuple[Array, ...]]
         if block:
-            self._arguments, self._size = lambda x: block.given(x).arguments(), block.size_of_arguments
+            self._arguments, self._size = (
+                lambda x: block.given(x).arguments(),
+                block.size_of_arguments,
+            )
         else:
-            function = Function(owner.collapsed.graph.circuit, owner.collapsed.remainder.slots, slots)
+            function = Function(
+                owner.collapsed.graph.circuit, owner.collapsed.remainder.slots, slots
+            )
             self._arguments, self._size = lambda x: (function(x),), function.size + len(slots)
 
     @cached_property
@@ -50,11 +55,17 @@ class Source:
         means, variances = self._moments(self._owner.nodes(-1 if is_cheap else -2))
         if len(integral.far_points):
             far = self._owner.collapsed.choose_states(integral.far_points, np.random.default_rng(0))
-            centres, spreads = map(np.hstack, zip(*(self.family.moments(*x) for _, x in self._each(far)), strict=True))
+            centres, spreads = map(
+                np.hstack, zip(*(self.family.moments(*x) for _, x in self._each(far)), strict=True)
+            )
             sizes = np.sqrt((centres - means[:, None]) ** 2 + spreads)
             # The last digits of a mean are no sign of growth.
             sizes[sizes < 1e-12 * np.abs(means[:, None])] = 0
-            means = np.where(integral.diverges(sizes, np.minimum(np.sqrt(variances), self._absolute)), np.nan, means)
+            means = np.where(
+                integral.diverges(sizes, np.minimum(np.sqrt(variances), self._absolute)),
+                np.nan,
+                means,
+            )
             variances = np.where(integral.diverges(sizes**2, variances), np.inf, variances)
         return means, np.where(np.isfinite(means), np.sqrt(variances), np.nan)
 
@@ -69,7 +80,11 @@ class Source:
         if self._block is None:
             return Tables(self._table)
         rules = self._owner.integral.rules
-        affordable = [at for at, rule in enumerate(rules) if len(rule.keys) * len(self.slots) < _FEW_COMPONENTS]
+        affordable = [
+            at
+            for at, rule in enumerate(rules)
+            if len(rule.keys) * len(self.slots) < _FEW_COMPONENTS
+        ]
         nodes = self._owner.nodes(max(affordable, default=0) - len(rules))
         values, weights = _thinned(nodes.values, nodes.weights, int(_TABLE / len(self.slots)) + 50)
         tables = map(np.hstack, zip(*(x for _, x in self._each(values)), strict=True))
@@ -78,7 +93,9 @@ class Source:
     def chances(self) -> Array:
         """For a block of labels, the probability of each state of each."""
         nodes = self._owner.nodes(-1)
-        return np.transpose(sum(np.array(x) @ nodes.weights[part] for part, x in self._each(nodes.values)))
+        return np.transpose(
+            sum(np.array(x) @ nodes.weights[part] for part, x in self._each(nodes.values))
+        )
 
     def _table(self, entry: int) -> tuple[Array, Array]:
         remainder = self._owner.collapsed.remainder
@@ -86,13 +103,19 @@ class Source:
         if int(self.slots[entry]) in axes:
             row, axis = axes[int(self.slots[entry])]
             places, cdf = self._owner.integral.distribution(axis)
-            return remainder.natural(np.where(np.arange(remainder.dimension) == axis, places[:, None], remainder.start))[0][row], cdf
+            return remainder.natural(
+                np.where(np.arange(remainder.dimension) == axis, places[:, None], remainder.start)
+            )[0][row], cdf
         nodes = self._owner.scattered
-        function = Function(self._owner.collapsed.graph.circuit, remainder.slots, self.slots[[entry]])
+        function = Function(
+            self._owner.collapsed.graph.circuit, remainder.slots, self.slots[[entry]]
+        )
         x = function.in_batches(nodes.values)[0]
         order = np.argsort(x)
         cdf = np.cumsum(nodes.weights[order]) / nodes.weights.sum()
-        knots = np.searchsorted(cdf, mixtures.NORMAL.cdf(np.linspace(-5, 5, 201), 0, 1)).clip(max=len(x) - 1)
+        knots = np.searchsorted(cdf, mixtures.NORMAL.cdf(np.linspace(-5, 5, 201), 0, 1)).clip(
+            max=len(x) - 1
+        )
         return x[order[knots]], cdf[knots]
 
     def _each(self, values: Array) -> Iterator[tuple[slice, tuple[Array, ...]]]:
@@ -122,11 +145,27 @@ class Sources:
         if collapsed.gaussian:
             others = np.setdiff1d(in_blocks, collapsed.gaussian.slots)
             nodes = self.nodes(-len(integral.rules))
-            collapsed.gaussian.include(further[~collapsed.graph.circuit.spread(others)[further]], nodes.values[:, [nodes.weights.argmax()]])
-        inputs = np.concatenate([in_blocks, *(x.ravel() for n, x in collapsed.graph.coordinates.items() if n not in collapsed.remainder.names)])
-        plain = np.setdiff1d(further[~collapsed.graph.circuit.spread(inputs)[further]], collapsed.remainder.slots)
+            collapsed.gaussian.include(
+                further[~collapsed.graph.circuit.spread(others)[further]],
+                nodes.values[:, [nodes.weights.argmax()]],
+            )
+        inputs = np.concatenate(
+            [
+                in_blocks,
+                *(
+                    x.ravel()
+                    for n, x in collapsed.graph.coordinates.items()
+                    if n not in collapsed.remainder.names
+                ),
+            ]
+        )
+        plain = np.setdiff1d(
+            further[~collapsed.graph.circuit.spread(inputs)[further]], collapsed.remainder.slots
+        )
         self.all = [Source(self, part.slots, part) for part in collapsed.parts]
-        self.all += [Source(self, slots, None) for slots in (collapsed.remainder.slots, plain) if len(slots)]
+        self.all += [
+            Source(self, slots, None) for slots in (collapsed.remainder.slots, plain) if len(slots)
+        ]
 
     def nodes(self, level: int) -> Nodes:
         if level not in self._nodes:
@@ -152,4 +191,6 @@ def _thinned(values: Array, weights: Array, most: int) -> tuple[Array, Array]:
     heavy = order[-(most // 2) :]
     mass = 1 - weights[heavy].sum()
     light = order[np.searchsorted(cumulative, mass * (np.arange(most // 2) + 0.5) / (most // 2))]
-    return values[:, np.append(heavy, light)], np.append(weights[heavy], np.full(len(light), mass / len(light)))
+    return values[:, np.append(heavy, light)], np.append(
+        weights[heavy], np.full(len(light), mass / len(light))
+    )

@@ -61,14 +61,18 @@ def arithmetic(circuit: Circuit, node: Any, values: list[Any], traced: list[bool
     if isinstance(op, basic.Join):
         return [np.concatenate(slots, axis=op.axis)]
     if isinstance(op, extra_ops.CumOp):
-        return [np.moveaxis(_accumulate(circuit, op, np.moveaxis(slots[0], op.axis, 0)), 0, op.axis)]
+        return [
+            np.moveaxis(_accumulate(circuit, op, np.moveaxis(slots[0], op.axis, 0)), 0, op.axis)
+        ]
     if isinstance(op, Dot):
         return [product(circuit, *slots)]
     if isinstance(op, Cholesky):
         factor = circuit.whole(Whole(_cholesky, slots[0].size * len(slots[0].T) / 60), slots[0])
         return [np.tril(factor) if op.lower else np.tril(factor).mT]
     if isinstance(op, SolveTriangular) and not op.unit_diagonal:
-        result = _solve(circuit, slots[0], slots[1] if op.b_ndim == 2 else slots[1][..., None], op.lower)
+        result = _solve(
+            circuit, slots[0], slots[1] if op.b_ndim == 2 else slots[1][..., None], op.lower
+        )
         return [result if op.b_ndim == 2 else result[..., 0]]
     work = 10_000 + 10 * sum(each.size for each in slots)
     outputs = range(len(node.outputs))
@@ -81,7 +85,10 @@ def product(circuit: Circuit, a: Array, b: Array) -> Array:
 
 def _sparse_product(circuit: Circuit, matrix: sparse.coo_array, b: Array) -> Array:
     count = matrix.shape[0]
-    columns = [circuit.combine(matrix.row, matrix.data, x[matrix.col], count) for x in b.reshape(len(b), -1).T]
+    columns = [
+        circuit.combine(matrix.row, matrix.data, x[matrix.col], count)
+        for x in b.reshape(len(b), -1).T
+    ]
     return np.stack(columns, axis=1).reshape(count, *b.shape[1:])
 
 
@@ -134,7 +141,9 @@ def _accumulate(circuit: Circuit, op: Any, slots: Array) -> Array:
         return _sparse_product(circuit, sparse.coo_array(np.tri(len(slots))), slots)
     result = slots.copy()
     for at in range(1, len(slots)):
-        result[at] = circuit.apply(np.add if op.mode == "add" else np.multiply, result[at - 1], result[at])
+        result[at] = circuit.apply(
+            np.add if op.mode == "add" else np.multiply, result[at - 1], result[at]
+        )
     return result
 
 

@@ -43,7 +43,9 @@ _OBSTACLES = {
 }
 
 
-def too_many(graph: Graph, structure: Structure, sizes: dict[str, int], is_discrete: bool = False) -> OutOfReach:
+def too_many(
+    graph: Graph, structure: Structure, sizes: dict[str, int], is_discrete: bool = False
+) -> OutOfReach:
     name = max(sizes, key=lambda each: sizes[each])
     if is_discrete:
         problem = f"the discrete unknowns that remain ({', '.join(sizes)}) have too many joint states to sum over"
@@ -57,17 +59,25 @@ def too_many(graph: Graph, structure: Structure, sizes: dict[str, int], is_discr
     advice = _OBSTACLES[kind].format(term=term)
     if sizes[name] == 1 and not is_discrete:
         advice = f"Fix {sum(sizes.values()) - MOST_COORDINATES} of them at a constant, or let some share a value."
-    return OutOfReach(f"{name} is out of reach: {problem}. About {name}: {advice} Otherwise, sample the model.", name)
+    return OutOfReach(
+        f"{name} is out of reach: {problem}. About {name}: {advice} Otherwise, sample the model.",
+        name,
+    )
 
 
 def unbounded(name: str, why: Exception) -> OutOfReach:
-    return OutOfReach(f"{name} is out of reach: {why}. Give it a finite range, with pm.DiscreteUniform or pm.Truncated.", name)
+    return OutOfReach(
+        f"{name} is out of reach: {why}. Give it a finite range, with pm.DiscreteUniform or pm.Truncated.",
+        name,
+    )
 
 
 def untraceable(graph_names: list[str], operation: object, why: object) -> OutOfReach:
     name = graph_names[0] if graph_names else None
     return OutOfReach(
-        f"{name or 'The model'} is out of reach: solve could not follow the operation {operation}, as {why}.", name, "operation"
+        f"{name or 'The model'} is out of reach: solve could not follow the operation {operation}, as {why}.",
+        name,
+        "operation",
     )
 
 
@@ -95,7 +105,9 @@ def costly(collapsed: Collapsed, needed: float, seconds: float) -> OutOfReach:
 def uncertified(collapsed: Collapsed, found: Disagreement) -> OutOfReach:
     name = [*collapsed.blocks, *collapsed.remainder.names][0]
     if found.point is None:
-        problem = "rounding error is too large to confirm its structure. Centre and rescale the data"
+        problem = (
+            "rounding error is too large to confirm its structure. Centre and rescale the data"
+        )
     else:
         problem = (
             f"solve's reading of the model differs from PyMC's own log density, by {found.gap:.3g} at "
@@ -104,7 +116,9 @@ def uncertified(collapsed: Collapsed, found: Disagreement) -> OutOfReach:
     return OutOfReach(f"{name} is out of reach: {problem}.", name, "uncertified")
 
 
-def unresolved(collapsed: Collapsed, failure: Unresolved, tolerance: float, seconds: float) -> OutOfReach:
+def unresolved(
+    collapsed: Collapsed, failure: Unresolved, tolerance: float, seconds: float
+) -> OutOfReach:
     remainder = collapsed.remainder
     if failure.cause == "costly":
         return costly(collapsed, seconds / collapsed.seconds, seconds)
@@ -112,7 +126,10 @@ def unresolved(collapsed: Collapsed, failure: Unresolved, tolerance: float, seco
     value = np.nan
     if remainder.dimension:
         row = remainder.owners[failure.axis]
-        (name, label), value = remainder.labels[row], remainder.natural(failure.point[None])[0][row, 0]
+        (name, label), value = (
+            remainder.labels[row],
+            remainder.natural(failure.point[None])[0][row, 0],
+        )
     short = f"{label} is out of reach: the estimated error is {failure.error:.1g} sd, above the tolerance of {tolerance:g}"
     messages = {
         "nowhere": (

@@ -11,7 +11,6 @@ import pandas as pd
 import pytensor.tensor as pt
 
 from ....core.errors import listing
-from ....core.exhibits import Study, notebook
 from ....core.laws.law import Law
 from ....core.laws.quadrature import Integral
 from ....core.laws.quadrature.marginals import finite_parameter, numerical_family
@@ -20,7 +19,6 @@ from ....core.parameters import Parameter
 from ....core.system.exclusive import quietly
 from ....core.types import Array, Frozen, Seed
 from ....core.variables import Variable
-from ...programs.pymc.interpreter import without_c_compiler
 from .collapsed import Collapsed
 from .function import Function
 from .graph import is_flat
@@ -49,7 +47,9 @@ class Solved(Law):
         self._named: dict[str, Array] = {}
         for each in graph.model.deterministics:
             with suppress(Untraceable):
-                (self._named[each.name],) = graph.trace([pt.as_tensor(each, allow_xtensor_conversion=True)])
+                (self._named[each.name],) = graph.trace(
+                    [pt.as_tensor(each, allow_xtensor_conversion=True)]
+                )
 
     @property
     def log_evidence(self) -> float | None:
@@ -58,12 +58,18 @@ class Solved(Law):
     @cached_property
     def parameters(self) -> list[Parameter]:
         graph = self._collapsed.graph
-        return [self._parameter(each, graph.values[name].ravel()) for name, each in graph.program.variables.items()]
+        return [
+            self._parameter(each, graph.values[name].ravel())
+            for name, each in graph.program.variables.items()
+        ]
 
     @cached_property
     def deterministics(self) -> list[Parameter]:
         program = self._collapsed.graph.program
-        return [self._parameter(program.describe(program.model[name], x.shape), x.ravel(), True) for name, x in self._named.items()]
+        return [
+            self._parameter(program._describe(program.model[name], x.shape), x.ravel(), True)
+            for name, x in self._named.items()
+        ]
 
     def log_density(self, point: Mapping[str, Array]) -> float:
         collapsed = self._collapsed
@@ -79,7 +85,9 @@ class Solved(Law):
     def summary(self, level: float = 0.95) -> pd.DataFrame:
         """A row a scalar, the Deterministics last. `attrs["notes"]` names moments that do not exist."""
         with quietly():
-            table = summarise([*self.parameters, *self.deterministics], lambda *_: self._drawn, level)
+            table = summarise(
+                [*self.parameters, *self.deterministics], lambda *_: self._drawn, level
+            )
         table.attrs["notes"] = _notes(table)
         return table
 
@@ -94,11 +102,17 @@ class Solved(Law):
         return self._with_deterministics().sample(draws, random_seed)
 
     def __repr__(self) -> str:
-        lines = [f"{name}: {kind}, in closed form given the rest" for name, kind in self.blocks.items()]
+        lines = [
+            f"{name}: {kind}, in closed form given the rest" for name, kind in self.blocks.items()
+        ]
         if self.remainder:
             lines.append(f"{', '.join(self.remainder)}: numerical, on {self.nodes:,} nodes")
         lines.append(f"estimated error of the means: {self.error:.1g} sd")
-        evidence = f"log evidence {self.log_evidence:.10g}" if self.is_proper else "no evidence: the prior is improper"
+        evidence = (
+            f"log evidence {self.log_evidence:.10g}"
+            if self.is_proper
+            else "no evidence: the prior is improper"
+        )
         return "\n".join([*lines, evidence])
 
     def _with_deterministics(self) -> Law:
@@ -120,7 +134,9 @@ class Solved(Law):
 
     @cached_property
     def _sources(self) -> Sources:
-        further = np.unique(np.concatenate([np.empty(0, np.intp), *map(np.ravel, self._named.values())]))
+        further = np.unique(
+            np.concatenate([np.empty(0, np.intp), *map(np.ravel, self._named.values())])
+        )
         return Sources(self._collapsed, self._integral, further)
 
     @quietly()
@@ -140,9 +156,13 @@ class Solved(Law):
         if (lacking := source_of < 0).any():
             drawn = self._drawn[variable.name].reshape(-1, len(slots))[:, lacking]
             moments[:, lacking] = drawn.mean(axis=0), drawn.std(axis=0)
-        family = numerical_family(lambda number: sources[number].marginals, source_of, place, moments)
+        family = numerical_family(
+            lambda number: sources[number].marginals, source_of, place, moments
+        )
         entries = np.where(lacking, np.nan, np.arange(len(slots))).reshape(variable.shape)
-        parameter = Parameter(variable.name, family, {"entry": entries}, variable.coords, (moments[0], moments[1]))
+        parameter = Parameter(
+            variable.name, family, {"entry": entries}, variable.coords, (moments[0], moments[1])
+        )
         parameter.support = variable.support
         return parameter
 
@@ -151,8 +171,13 @@ class Solved(Law):
             return source.family.states, source.chances()[places]
         nodes = self._sources.nodes(-1)
         values = nodes.values[places].astype(int)
-        states = np.arange(self._collapsed.remainder.states[places].min(), self._collapsed.remainder.states[places].max() + 1).astype(int)
-        return states, np.array([np.bincount(row - states[0], nodes.weights, len(states)) for row in values])
+        states = np.arange(
+            self._collapsed.remainder.states[places].min(),
+            self._collapsed.remainder.states[places].max() + 1,
+        ).astype(int)
+        return states, np.array(
+            [np.bincount(row - states[0], nodes.weights, len(states)) for row in values]
+        )
 
 
 class _Extended(Law):
@@ -175,7 +200,10 @@ class _Extended(Law):
 
 
 def _notes(table: pd.DataFrame) -> list[str]:
-    lacking = {"mean": table.index[~np.isfinite(table["mean"])], "sd": table.index[np.isinf(table["sd"])]}
+    lacking = {
+        "mean": table.index[~np.isfinite(table["mean"])],
+        "sd": table.index[np.isinf(table["sd"])],
+    }
     return [
         f"The {moment} of {listing(labels, 6)} does not exist: the tail is too heavy. Use the quantiles."
         for moment, labels in lacking.items()

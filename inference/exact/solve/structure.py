@@ -29,7 +29,9 @@ class Structure(NamedTuple):
 
 def propose(graph: Graph, barred: Container[str]) -> Structure:
     proposal = _Proposal(graph)
-    order = sorted(graph.rvs, key=lambda name: (-graph.values[name].size, name not in graph.coordinates))
+    order = sorted(
+        graph.rvs, key=lambda name: (-graph.values[name].size, name not in graph.coordinates)
+    )
     for name in order:
         if name in barred or not graph.values[name].size:
             continue
@@ -38,7 +40,9 @@ def propose(graph: Graph, barred: Container[str]) -> Structure:
         elif prior := prior_of(graph, name):
             proposal.offer_entrywise(name, prior)
     entries = [(each, terms) for _, found, terms in proposal.groups for each in found]
-    covered = {each.name for each, _ in entries} | {n for n, mask in proposal.linear.items() if mask.all()}
+    covered = {each.name for each, _ in entries} | {
+        n for n, mask in proposal.linear.items() if mask.all()
+    }
     left = {
         name: ~proposal.linear.get(name, np.zeros(slots.shape, dtype=bool))
         for name, slots in graph.values.items()
@@ -63,7 +67,9 @@ class _Proposal:
 
     def _accept_linear(self, name: str, mask: Array) -> bool:
         graph, trial = self.graph, self.linear | {name: mask}
-        found = degrees(graph.circuit, np.concatenate([graph.coordinates[n][m] for n, m in trial.items()]))
+        found = degrees(
+            graph.circuit, np.concatenate([graph.coordinates[n][m] for n, m in trial.items()])
+        )
         terms = graph.terms_with(found)
         shared = terms & set().union(*(group[2] for group in self.groups))
         if nonlinear := graph.terms_with(found == NONLINEAR):
@@ -81,9 +87,14 @@ class _Proposal:
         meets = [group for group in self.groups if group[2] & terms]
         priors = {n: each for group in meets for n, each in group[0].items()} | {name: prior}
         shared = terms & self.linear_terms.union(*(group[2] for group in meets))
-        if not terms & self.linear_terms and not (meets and any(each.is_probed for each in priors.values())):
+        if not terms & self.linear_terms and not (
+            meets and any(each.is_probed for each in priors.values())
+        ):
             with suppress(Misfit):
                 group = priors, *read_entries(graph, priors)
                 self.groups = [each for each in self.groups if not each[2] & terms] + [group]
                 return
-        self.obstacles[name] = "shared" if shared else "unpaired", graph.term_names[max(shared or terms, default=0)]
+        self.obstacles[name] = (
+            "shared" if shared else "unpaired",
+            graph.term_names[max(shared or terms, default=0)],
+        )

@@ -89,7 +89,9 @@ def _apply(circuit: Circuit, node: Any, values: list[Any]) -> list[Any]:
         return [Traced(_write(circuit, op, values))]
     if isinstance(op, Blockwise) and not isinstance(op.core_op, MATRIX_OPS):
         return _each_of_batch(circuit, node, values)
-    results = arithmetic(circuit, node, [getattr(value, "slots", value) for value in values], traced)
+    results = arithmetic(
+        circuit, node, [getattr(value, "slots", value) for value in values], traced
+    )
     return [_simplest(circuit, *each) for each in zip(results, node.outputs, strict=True)]
 
 
@@ -104,7 +106,9 @@ def _read(circuit: Circuit, slots: Array, index: tuple[Any, ...]) -> Array:
     """An index that is itself unknown selects among all that it could name."""
     axis = next((at for at, each in enumerate(index) if isinstance(each, Traced)), None)
     if axis is None:
-        if any(isinstance(x, Traced) for s in index if isinstance(s, slice) for x in (s.start, s.stop)):
+        if any(
+            isinstance(x, Traced) for s in index if isinstance(s, slice) for x in (s.start, s.stop)
+        ):
             raise ValueError("the length of a slice is unknown; write it with pm.math.switch")
         return np.asarray(slots[index])
     chooser, length = index[axis].slots, slots.shape[axis]
@@ -114,11 +118,16 @@ def _read(circuit: Circuit, slots: Array, index: tuple[Any, ...]) -> Array:
     def read(array: Array, positions: Any) -> Array:
         return _read(circuit, array, (*index[:axis], positions, *index[axis + 1 :]))
 
-    chooser, result = read(choosers, np.arange(chooser.size).reshape(chooser.shape)), read(slots, 0 * chooser)
+    chooser, result = (
+        read(choosers, np.arange(chooser.size).reshape(chooser.shape)),
+        read(slots, 0 * chooser),
+    )
     chooser = circuit.apply(np.mod, chooser, circuit.constant(length))
     for position in range(1, length):
         is_named = circuit.apply(np.equal, chooser, circuit.constant(position))
-        result = circuit.apply(select, is_named, read(slots, np.full(index[axis].slots.shape, position)), result)
+        result = circuit.apply(
+            select, is_named, read(slots, np.full(index[axis].slots.shape, position)), result
+        )
     return result
 
 
@@ -146,8 +155,12 @@ def _unroll(circuit: Circuit, node: Any, values: list[Any]) -> list[Any]:
     rows = [list(_slots(circuit, x)[: -min(tap)]) for x, tap in zip(starts, taps, strict=True)]
     rows += [[] for _ in range(info.n_nit_sot)]
     for turn in range(int(values[0])):
-        given = [Traced(x.slots[turn, ...]) if isinstance(x, Traced) else x[turn, ...] for x in sequences]
-        given += [Traced(np.asarray(row[at])) for row, tap in zip(rows, taps, strict=False) for at in tap]
+        given = [
+            Traced(x.slots[turn, ...]) if isinstance(x, Traced) else x[turn, ...] for x in sequences
+        ]
+        given += [
+            Traced(np.asarray(row[at])) for row, tap in zip(rows, taps, strict=False) for at in tap
+        ]
         known = dict(zip(op.inner_inputs, [*given, *op.outer_non_seqs(values)], strict=True))
         for row, result in zip(rows, trace(circuit, op.inner_outputs, known), strict=True):
             row.append(result)
