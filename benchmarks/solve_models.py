@@ -70,10 +70,12 @@ def correlated_slopes(groups=18, each=10):
 def crossed(sizes=(40, 12, 6), rows=1000):
     rng = np.random.default_rng(0)
     levels = [rng.integers(size, size=rows) for size in sizes]
-    y = sum(rng.normal(size=n)[at] for n, at in zip(sizes, levels)) + rng.normal(size=rows)
+    y = sum(rng.normal(size=n)[at] for n, at in zip(sizes, levels, strict=False)) + rng.normal(
+        size=rows
+    )
     with pm.Model() as model:
         mean = pm.Normal("mu", 0, 5)
-        for k, (size, at) in enumerate(zip(sizes, levels)):
+        for k, (size, at) in enumerate(zip(sizes, levels, strict=False)):
             mean += pm.Normal(f"effect{k}", 0, pm.HalfNormal(f"tau{k}", 2), shape=size)[at]
         pm.Normal("y", mean, pm.HalfNormal("sigma", 2), observed=y)
     return model
@@ -140,8 +142,8 @@ def posteriordb():
             columns = table.eval(entry["design"].split(", ")[1:])
             with pm.Model() as model:
                 _regression(table["kid_score"], columns, pm.HalfCauchy("sigma", 2.5))
-            figures = zip(entry["published_mean"], entry["published_mcse_mean"])
-            yield name, model, dict(zip(map(_from_zero, entry["names"]), figures))
+            figures = zip(entry["published_mean"], entry["published_mcse_mean"], strict=False)
+            yield name, model, dict(zip(map(_from_zero, entry["names"]), figures, strict=False))
 
 
 def _from_zero(label):

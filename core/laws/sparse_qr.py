@@ -94,7 +94,7 @@ class SparseQR:
         return x
 
     def colours(self) -> Array:
-        """A number below `depth` for each column, which differs between any that depend on another."""
+        """A number below `depth` for each column, shared with none that it depends on."""
         result = np.zeros(self.width, dtype=np.intp)
         for each in self.fronts:
             result[each.columns[: each.pivots]] = each.depth + np.arange(each.pivots)[:, None]

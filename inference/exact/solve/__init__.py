@@ -95,11 +95,11 @@ def _collapse(given: Any, most: float) -> Collapsed:
             if not structure.linear:
                 raise
             barred.add(list(structure.linear)[-1])
-    if collapsed.gaussian and any(is_flat(graph.rvs[name]) for name in structure.linear):
-        if (slot := collapsed.gaussian.undetermined()) is not None:
-            name = next(name for name in structure.linear if slot in graph.coordinates[name])
-            entry = graph.coordinates[name].ravel().tolist().index(slot)
-            raise refusals.undetermined(name, graph.program.variables[name].labels[entry])
+    has_flat = any(is_flat(graph.rvs[name]) for name in structure.linear)
+    if has_flat and collapsed.gaussian and (slot := collapsed.gaussian.undetermined()) is not None:
+        name = next(name for name in structure.linear if slot in graph.coordinates[name])
+        entry = graph.coordinates[name].ravel().tolist().index(slot)
+        raise refusals.undetermined(name, graph.program.variables[name].labels[entry])
     return collapsed
 
 

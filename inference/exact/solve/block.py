@@ -17,7 +17,7 @@ class Conditional(ABC):
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, reach: float = 1.0) -> tuple[Array, Array]:
-        """Values of the block's slots, and their log density. `reach` throws them into the tails."""
+        """Values of the slots, and their log density. `reach` throws them into the tails."""
 
     @abstractmethod
     def arguments(self) -> tuple[Array, ...]:

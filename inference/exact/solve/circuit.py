@@ -27,7 +27,7 @@ def checked(value: Array, holds: Array) -> Array:
 
 
 class Step(NamedTuple):
-    """Fills `count` slots from `start`. Its function takes values with a last axis for the batch."""
+    """Fills `size` slots from `start`. Its function's values have a last axis for the batch."""
 
     function: Any
     """An elementwise function; a sparse matrix; or a `Whole`."""
@@ -40,7 +40,7 @@ class Step(NamedTuple):
         return slice(self.start, self.start + self.size)
 
     def spread(self, marks: Array) -> Array:
-        """For each result, the largest of the marks of its operands. A check's condition is not one."""
+        """For each result, the largest mark of its operands, a check's condition aside."""
         if sparse.issparse(self.function):
             rows = self.function
             return np.maximum.reduceat(marks[self.operands[0]][rows.indices], rows.indptr[:-1])

@@ -46,7 +46,7 @@ class Affine:
 
 
 class Gaussian(Block):
-    """The terms are a function of the remainder, less half the squared norm of A (x - centre, 1)."""
+    """Its terms are a function of the remainder, less half of |A (x - centre, 1)|²."""
 
     kind, family = "linear-Gaussian", NORMAL
 
@@ -200,7 +200,7 @@ class Gaussian(Block):
 
 
 def _fewer_rows(terms: Terms) -> Terms:
-    """Rows that use the same few products of a feature and an unknown are rotated together, once."""
+    """Rows in the same few products of a feature and an unknown are rotated together, once."""
     codes, first = distinct_rows(terms.features, terms.leaves)
     matrix = sparse.csr_array((terms.weights, (terms.rows, codes)))
     rows, columns = matrix.shape

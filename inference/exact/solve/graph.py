@@ -73,7 +73,7 @@ class Graph:
         return np.concatenate([np.empty(0, np.intp), *(self.terms[at] for at in sorted(terms))])
 
     def prior_points(self, names: list[str], count: int, rng: np.random.Generator) -> list[Values]:
-        """Draws of some variables. One that cannot be drawn, as under a flat prior, stays at its start."""
+        """Draws of some variables. One with a flat prior stays at its start."""
         flat = [rv for rv in self.rvs.values() if is_flat(rv)]
         draw = quiet_function(
             flat, [self.rvs[n] for n in names], random_seed=int(rng.integers(2**30))

@@ -183,7 +183,7 @@ class Sources:
 
 
 def _thinned(values: Array, weights: Array, most: int) -> tuple[Array, Array]:
-    """Without the nodes of no account; and if too many remain, the lightest stand for each other."""
+    """Without the nodes of no account. If too many remain, a few light ones stand for all."""
     order = np.argsort(weights)
     cumulative = np.cumsum(weights[order])
     if (kept := cumulative > 1e-12).sum() <= most:

@@ -94,7 +94,7 @@ def _sparse_product(circuit: Circuit, matrix: sparse.coo_array, b: Array) -> Arr
 
 def _elementwise(circuit: Circuit, op: Any, node: Any, slots: list[Array]) -> Array:
     kind, result = type(op), np.dtype(node.outputs[0].type.dtype)
-    if kind in (scalar.AND, scalar.OR, scalar.Invert, scalar.XOR) and result != bool:
+    if kind in (scalar.AND, scalar.OR, scalar.Invert, scalar.XOR) and result != np.bool:
         raise ValueError("it acts on the bits of integers")
     if kind is scalar.Second:
         return np.broadcast_arrays(*slots)[1]

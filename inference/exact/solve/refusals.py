@@ -22,7 +22,9 @@ class OutOfReach(InputError):  # noqa: N818
 
 
 _OBSTACLES = {
-    "prior": "Its prior is not normal or flat; with one that is, it may be integrated in closed form.",
+    "prior": (
+        "Its prior is not normal or flat; with one that is, it may be integrated in closed form."
+    ),
     "nonlinear": (
         "The density of {term} is not normal with a mean that is linear in it and in the other "
         "normal unknowns together. A normal likelihood (on a transformed scale, say) with a linear "
@@ -52,8 +54,8 @@ def too_many(
     else:
         listed = ", ".join(f"{each} ({size:,})" for each, size in sizes.items())
         problem = (
-            f"{sum(sizes.values()):,} continuous unknowns remain once the conjugate blocks are integrated "
-            f"out, and quadrature takes at most {MOST_COORDINATES}. They are {listed}"
+            f"{sum(sizes.values()):,} continuous unknowns remain once the conjugate blocks are "
+            f"integrated out, and quadrature takes at most {MOST_COORDINATES}. They are {listed}"
         )
     kind, term = structure.obstacles.get(name, ("", ""))
     advice = _OBSTACLES[kind].format(term=term)
@@ -67,7 +69,8 @@ def too_many(
 
 def unbounded(name: str, why: Exception) -> OutOfReach:
     return OutOfReach(
-        f"{name} is out of reach: {why}. Give it a finite range, with pm.DiscreteUniform or pm.Truncated.",
+        f"{name} is out of reach: {why}. Give it a finite range, with pm.DiscreteUniform or "
+        "pm.Truncated.",
         name,
     )
 
@@ -75,7 +78,8 @@ def unbounded(name: str, why: Exception) -> OutOfReach:
 def untraceable(graph_names: list[str], operation: object, why: object) -> OutOfReach:
     name = graph_names[0] if graph_names else None
     return OutOfReach(
-        f"{name or 'The model'} is out of reach: solve could not follow the operation {operation}, as {why}.",
+        f"{name or 'The model'} is out of reach: solve could not follow the operation "
+        f"{operation}, as {why}.",
         name,
         "operation",
     )
@@ -95,8 +99,9 @@ def costly(collapsed: Collapsed, needed: float, seconds: float) -> OutOfReach:
     name = max(collapsed.layout.variables, key=lambda each: each.size).name
     return OutOfReach(
         f"{name} is out of reach in {seconds:g} seconds: each point of the quadrature over "
-        f"{', '.join(collapsed.remainder.names)} costs about {collapsed.seconds:.1g} s, and over {needed:,.0f} are "
-        f"needed. Allow more with seconds={10 * math.ceil(needed * collapsed.seconds / 2)}, or fix a hyperparameter.",
+        f"{', '.join(collapsed.remainder.names)} costs about {collapsed.seconds:.1g} s, and over "
+        f"{needed:,.0f} are needed. Allow more with "
+        f"seconds={10 * math.ceil(needed * collapsed.seconds / 2)}, or fix a hyperparameter.",
         name,
         "costly",
     )
@@ -110,8 +115,9 @@ def uncertified(collapsed: Collapsed, found: Disagreement) -> OutOfReach:
         )
     else:
         problem = (
-            f"solve's reading of the model differs from PyMC's own log density, by {found.gap:.3g} at "
-            f"{describe_point(found.point)}. The model may be sound; sample it instead"
+            "solve's reading of the model differs from PyMC's own log density, by "
+            f"{found.gap:.3g} at {describe_point(found.point)}. The model may be sound; sample it "
+            "instead"
         )
     return OutOfReach(f"{name} is out of reach: {problem}.", name, "uncertified")
 
@@ -133,26 +139,35 @@ def unresolved(
     short = f"{label} is out of reach: the estimated error is {failure.error:.1g} sd, above the tolerance of {tolerance:g}"
     messages = {
         "nowhere": (
-            f"No value of {name} was found at which the model's log density is finite. Check that the "
-            "data are possible under the model and hold no NaN, or give an initval= that it allows."
+            f"No value of {name} was found at which the model's log density is finite. Check that "
+            "the data are possible under the model and hold no NaN, or give an initval= that it "
+            "allows."
         ),
         "improper": (
-            f"The posterior is improper: its mass does not fall off as {label} goes to {value:.0e} and "
-            f"beyond. Give {name} a proper prior, such as a half-normal for a scale."
+            f"The posterior is improper: its mass does not fall off as {label} goes to "
+            f"{value:.0e} and beyond. Give {name} a proper prior, such as a half-normal for a "
+            "scale."
         ),
         "tail": (
-            f"{label} is out of reach: the posterior still has mass at {label} = {value:.3g}, past which "
-            f"it cannot be computed. It is improper, or nearly so. Give {name} a prior with lighter tails."
+            f"{label} is out of reach: the posterior still has mass at {label} = {value:.3g}, "
+            f"past which it cannot be computed. It is improper, or nearly so. Give {name} a prior "
+            "with lighter tails."
         ),
         "edge": (
-            f"{short}. Near {label} = {value:.3g} the density drops to zero, or is not a number, along an "
-            "edge that is not a linear bound. State the constraint through the priors' supports."
+            f"{short}. Near {label} = {value:.3g} the density drops to zero, or is not a number, "
+            "along an edge that is not a linear bound. State the constraint through the priors' "
+            "supports."
         ),
-        "modes": f"{label} is out of reach: the posterior has too many peaks along it. Narrow its prior.",
-        "rounding": f"{short}, from rounding alone. Centre and rescale the data, or accept a larger tolerance=.",
+        "modes": (
+            f"{label} is out of reach: the posterior has too many peaks along it. Narrow its prior."
+        ),
+        "rounding": (
+            f"{short}, from rounding alone. Centre and rescale the data, or accept a larger "
+            "tolerance=."
+        ),
         "rough": (
-            f"{short}. The density has a kink, a jump or a thin curved ridge along {label}. Use a smooth "
-            f"or tighter prior, allow more seconds=, or accept a larger tolerance=."
+            f"{short}. The density has a kink, a jump or a thin curved ridge along {label}. Use a "
+            "smooth or tighter prior, allow more seconds=, or accept a larger tolerance=."
         ),
     }
     return OutOfReach(messages[failure.cause], name, failure.cause)

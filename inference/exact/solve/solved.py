@@ -83,7 +83,7 @@ class Solved(Law):
         return self._collapsed.draw_given(self._integral.draw(count, rng), rng)
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
-        """A row a scalar, the Deterministics last. `attrs["notes"]` names moments that do not exist."""
+        """A row a scalar, Deterministics last. `attrs["notes"]` names moments that are lacking."""
         with quietly():
             table = summarise(
                 [*self.parameters, *self.deterministics], lambda *_: self._drawn, level
@@ -205,7 +205,7 @@ def _notes(table: pd.DataFrame) -> list[str]:
         "sd": table.index[np.isinf(table["sd"])],
     }
     return [
-        f"The {moment} of {listing(labels, 6)} does not exist: the tail is too heavy. Use the quantiles."
+        f"The {moment} of {listing(labels, 6)} does not exist: the tail is too heavy."
         for moment, labels in lacking.items()
         if len(labels)
     ]

@@ -1,4 +1,4 @@
-"""Recording a PyTensor graph in a circuit. What does not depend on an unknown is computed at once."""
+"""Recording a PyTensor graph in a circuit. What depends on no unknown is computed at once."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
