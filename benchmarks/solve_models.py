@@ -70,9 +70,8 @@ def correlated_slopes(groups=18, each=10):
 def crossed(sizes=(40, 12, 6), rows=1000):
     rng = np.random.default_rng(0)
     levels = [rng.integers(size, size=rows) for size in sizes]
-    y = sum(rng.normal(size=n)[at] for n, at in zip(sizes, levels, strict=False)) + rng.normal(
-        size=rows
-    )
+    effects = [rng.normal(size=size)[at] for size, at in zip(sizes, levels, strict=True)]
+    y = sum(effects) + rng.normal(size=rows)
     with pm.Model() as model:
         mean = pm.Normal("mu", 0, 5)
         for k, (size, at) in enumerate(zip(sizes, levels, strict=False)):

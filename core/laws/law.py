@@ -23,6 +23,8 @@ class Law(ABC):
     claims_dependence = True
     """False for marginals alone, which have no joint density."""
     slow_to_draw = False
+    log_evidence_error = 0.0
+    """For a numerical law, the estimated error of its normalising constant."""
 
     @property
     @abstractmethod
@@ -130,6 +132,10 @@ class Law(ABC):
             for name, variable in self.variables.items()
             for label, marginal in zip(variable.labels, self.marginals_of(name), strict=True)
         }
+
+    def exact_marginals(self, name: str) -> list[tuple[Frozen, float]] | None:
+        """For a law that others are judged by: each entry's marginal, and its cdf's error."""
+        return None
 
     def dependent_sets(self) -> list[list[str]]:
         """The sets of variables whose joint distribution is claimed."""

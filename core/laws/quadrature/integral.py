@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy.integrate import cumulative_simpson
-from scipy.signal import resample
 
 from ...system.progress import progress_bar
 from ...types import Array
@@ -112,7 +111,9 @@ class Integral:
             found.rules[-1],
         )
         self.error, self.log_integral = found.error, self.rule.log_integral
-        self._aim, self._far, self._ends, self._seconds = found.aim, found.far, ends, seconds
+        self.changes = found.changes
+        """The estimated error of each rule but the last."""
+        self.aim, self._far, self._ends, self._seconds = found.aim, found.far, ends, seconds
 
     @property
     def far_points(self) -> Array:
@@ -132,16 +133,17 @@ class Integral:
         rule = self.rule
         if not rule.lattice.frame.is_alone(axis):
             again = Refinement(
-                self.integrand, self.peaks, Frame(self.peaks, axis), max(self._aim, self.error)
+                self.integrand, self.peaks, Frame(self.peaks, axis), max(self.aim * 20, self.error)
             )
             again.refine(np.inf)
             _finish(again, 1e-4, self._seconds)
             rule = again.rules[-1]
         slices = rule.lattice.nodes(rule.keys)[:, axis]
         low = slices.min() - 2
-        masses = np.pad(np.bincount(slices - low, rule.weights), (0, 2))
+        masses = np.bincount(slices - low, rule.weights, (np.ptp(slices) + 6) | 1)
         finer = _FINER if len(masses) < 4000 else 4
-        cdf = cumulative_simpson(resample(masses, finer * len(masses)), dx=1 / finer, initial=0)
+        density = np.fft.irfft(np.fft.rfft(masses), finer * len(masses))
+        cdf = cumulative_simpson(density, initial=0)
         nodes = np.zeros((len(cdf), rule.points.shape[1]))
         nodes[:, axis] = low + np.arange(len(cdf)) / finer
         return rule.lattice.frame.points(rule.lattice.coordinates(nodes))[0][:, axis], cdf

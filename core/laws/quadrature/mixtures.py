@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from scipy import special, stats
+from scipy.interpolate import CubicSpline
 from scipy.optimize import elementwise
 
 from ...types import Array
 from .marginals import Marginals
 
-_NUMBERS_AT_ONCE = 1_000_000
+_NUMBERS_AT_ONCE, _KNOTS = 200_000, 48
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,16 @@ class Mixtures(Marginals):
         return np.full(len(entries), low), np.full(len(entries), high)
 
     def cdf(self, x: Array, entries: Array) -> Array:
+        """Many values of one entry, such as draws, are read off a spline through a few."""
+        if len(x) > 8 * _KNOTS and (entries == entries[0]).all():
+            forth, back = self._component.link
+            knots = np.unique(np.quantile(forth(x), special.ndtr(np.linspace(-4.5, 4.5, _KNOTS))))
+            between = np.insert(knots, np.arange(1, len(knots)), knots[:-1] + np.diff(knots) / 2)
+            scores = special.ndtri(self.cdf(back(between), entries[: len(between)]))
+            if len(knots) > 3 and np.isfinite(scores).all() and (np.diff(between) > 0).all():
+                rough = special.ndtr(CubicSpline(knots, scores[::2])(between))
+                if np.abs(rough - special.ndtr(scores)).max() < 1e-6:
+                    return np.asarray(special.ndtr(CubicSpline(between, scores)(forth(x))))
         return self._average(self._component.cdf, x, entries).clip(0, 1)
 
     def pdf(self, x: Array, entries: Array) -> Array:

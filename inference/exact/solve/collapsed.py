@@ -164,7 +164,7 @@ class Collapsed:
         hints = remainder.free(
             remainder.flatten(self.graph.prior_points(remainder.names, _PRIOR_DRAWS, rng))
         )
-        if len(data := self.graph.observations()):
+        if len(data := self.graph.observations[:: 1 + len(self.graph.observations) // 5000]):
             values = remainder.natural(np.tile(remainder.start, (_PRIOR_DRAWS, 1)))[0]
             for rows in remainder.rows.values():
                 picked = np.quantile(data, rng.random((len(rows), _PRIOR_DRAWS)), method="nearest")

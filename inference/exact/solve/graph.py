@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from ...programs.pymc.graphs import in_double_precision
 from ...programs.pymc.interpreter import quiet_function
 from ...programs.pymc.natural import PyMCProgram
 from .circuit import Circuit
-from .tracing import Traced, trace
+from .tracing import Traced, evaluate, trace
 
 _LONG = 30
 
@@ -86,14 +87,10 @@ class Graph:
                 )
         return points
 
+    @cached_property
     def observations(self) -> Array:
-        """A thinned sample of all the observed numbers."""
         values = [self.model.rvs_to_values[rv] for rv in self.model.observed_RVs]
-        found = [
-            self.circuit.values[x.ravel()[:: 1 + x.size // 1000]]
-            for x in trace(self.circuit, values, {})
-        ]
-        return np.concatenate([[], *found])
+        return np.concatenate([[], *(np.ravel(x) for x in evaluate(self.circuit, values, {}))])
 
     def _known(self, held: Mapping[str, Array]) -> dict[Any, Any]:
         return {

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ....core.laws.quadrature import Integral, mixtures
 from ....core.laws.quadrature.lattice import Rule
@@ -15,8 +16,8 @@ from .collapsed import Collapsed
 from .function import Function, batches
 
 _CHEAP, _TABLE = 1e8, 2e7
-_FEW_COMPONENTS = 2e6
-_SCATTERED, _SCATTER_SECONDS = 200_000, 2.0
+_FEW_COMPONENTS, _FINE_ENOUGH = 5e5, 1e-9
+_SCATTERED, _SCATTER_SECONDS = 200_000, 0.5
 
 
 class Nodes:
@@ -79,16 +80,43 @@ class Source:
     def marginals(self) -> Marginals:
         if self._block is None:
             return Tables(self._table)
+        return self._mixed[0]
+
+    @cached_property
+    def _mixed(self) -> tuple[Marginals, float]:
+        """Over the finest rule that is needed and affordable; with the error of their cdfs."""
         rules = self._owner.integral.rules
         affordable = [
             at
             for at, rule in enumerate(rules)
             if len(rule.keys) * len(self.slots) < _FEW_COMPONENTS
         ]
-        nodes = self._owner.nodes(max(affordable, default=0) - len(rules))
+        fine = [
+            at for at, change in enumerate(self._owner.integral.changes) if change < _FINE_ENOUGH
+        ]
+        level = min([max(affordable, default=0), *fine[-1:]])
+        error = 10 * max([self._owner.integral.error, *self._owner.integral.changes[level:]])
+        nodes = self._owner.nodes(level - len(rules))
         values, weights = _thinned(nodes.values, nodes.weights, int(_TABLE / len(self.slots)) + 50)
         tables = map(np.hstack, zip(*(x for _, x in self._each(values)), strict=True))
-        return self.family.mixed(weights, *tables)
+        return self.family.mixed(weights, *tables), error + (
+            len(weights) > _TABLE / len(self.slots)
+        ) / len(weights)
+
+    def accuracy(self, entry: int) -> float:
+        """A generous estimate of the error of an entry's cdf."""
+        remainder, error = self._owner.collapsed.remainder, self._owner.integral.error
+        if (
+            isinstance(self.family, mixtures.Finite)
+            or self.slots[entry] in remainder.slots[: len(remainder.states)]
+        ):
+            return 10 * error
+        if self._block:
+            return self._mixed[1]
+        if self.slots[entry] in remainder.slots[list(remainder.alone)]:
+            return 200 * max(error, self._owner.integral.aim)
+        weights = self._owner.scattered.weights
+        return float(3 * np.linalg.norm(weights) / weights.sum()) if remainder.dimension else 1.0
 
     def chances(self) -> Array:
         """For a block of labels, the probability of each state of each."""
@@ -166,6 +194,14 @@ class Sources:
         self.all += [
             Source(self, slots, None) for slots in (collapsed.remainder.slots, plain) if len(slots)
         ]
+
+    def find(self, slots: Array) -> Array:
+        """For each slot, the number of its source and its place there; or -1 twice."""
+        found = np.full((2, len(slots)), -1)
+        for number, source in enumerate(self.all):
+            places = pd.Index(source.slots).get_indexer(slots)
+            found[0, places >= 0], found[1, places >= 0] = number, places[places >= 0]
+        return found
 
     def nodes(self, level: int) -> Nodes:
         if level not in self._nodes:

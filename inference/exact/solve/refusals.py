@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ....core.errors import InputError
+from ....core.errors import InputError, listing
 from ....core.laws.quadrature import MOST_COORDINATES, Unresolved
 from ....core.variables import describe_point
 from .certificate import Disagreement
@@ -50,7 +50,7 @@ def too_many(
 ) -> OutOfReach:
     name = max(sizes, key=lambda each: sizes[each])
     if is_discrete:
-        problem = f"the discrete unknowns that remain ({', '.join(sizes)}) have too many joint states to sum over"
+        problem = f"the discrete unknowns that remain, {listing(sizes)}, have too many joint states"
     else:
         listed = ", ".join(f"{each} ({size:,})" for each, size in sizes.items())
         problem = (
@@ -60,7 +60,7 @@ def too_many(
     kind, term = structure.obstacles.get(name, ("", ""))
     advice = _OBSTACLES[kind].format(term=term)
     if sizes[name] == 1 and not is_discrete:
-        advice = f"Fix {sum(sizes.values()) - MOST_COORDINATES} of them at a constant, or let some share a value."
+        advice = f"Fixing it would help: {sum(sizes.values()) - MOST_COORDINATES} must go."
     return OutOfReach(
         f"{name} is out of reach: {problem}. About {name}: {advice} Otherwise, sample the model.",
         name,
@@ -136,7 +136,7 @@ def unresolved(
             remainder.labels[row],
             remainder.natural(failure.point[None])[0][row, 0],
         )
-    short = f"{label} is out of reach: the estimated error is {failure.error:.1g} sd, above the tolerance of {tolerance:g}"
+    short = f"{label} is out of reach: the estimated error, {failure.error:.1g} sd, is above {tolerance:g}"
     messages = {
         "nowhere": (
             f"No value of {name} was found at which the model's log density is finite. Check that "

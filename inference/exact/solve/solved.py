@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import pytensor.tensor as pt
 
-from ....core.errors import listing
+from ....core.errors import InputError, listing, tail_probability
 from ....core.laws.law import Law
 from ....core.laws.quadrature import Integral
 from ....core.laws.quadrature.marginals import finite_parameter, numerical_family
@@ -23,12 +23,14 @@ from .collapsed import Collapsed
 from .function import Function
 from .graph import is_flat
 from .marginals import Sources
+from .study import exhibits
 from .tracing import Untraceable
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
 _DRAWS, _DRAWN_NUMBERS = 20_000, 20_000_000
+_CDF_ROUNDING = 1e-6
 
 
 class Solved(Law):
@@ -45,6 +47,7 @@ class Solved(Law):
         self.is_proper = not any(map(is_flat, graph.rvs.values()))
         # Recorded at once, since the model's data may be replaced later.
         self._named: dict[str, Array] = {}
+        self._observed, self._summaries = np.sort(graph.observations), dict[float, pd.DataFrame]()
         for each in graph.model.deterministics:
             with suppress(Untraceable):
                 (self._named[each.name],) = graph.trace(
@@ -84,12 +87,49 @@ class Solved(Law):
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
         """A row a scalar, Deterministics last. `attrs["notes"]` names moments that are lacking."""
-        with quietly():
-            table = summarise(
-                [*self.parameters, *self.deterministics], lambda *_: self._drawn, level
+        tail_probability(level)
+        if level not in self._summaries:
+            with quietly():
+                table = summarise(
+                    [*self.parameters, *self.deterministics], lambda *_: self._drawn, level
+                )
+            table.attrs["notes"] = _notes(table)
+            self._summaries[level] = table
+        return self._summaries[level].copy()
+
+    def log_bayes_factor(self, other: "Solved") -> float:
+        """The log evidence of this model less that of another, of the same observations."""
+        if not isinstance(other, Solved):
+            raise InputError(
+                f"A Bayes factor needs what solve returns, not {type(other).__name__}."
             )
-        table.attrs["notes"] = _notes(table)
-        return table
+        if self.log_evidence is None or other.log_evidence is None:
+            raise InputError("There is no Bayes factor under an improper prior, such as pm.Flat.")
+        if not np.array_equal(self._observed, other._observed):
+            raise InputError("There is no Bayes factor between models of different observations.")
+        return self.log_evidence - other.log_evidence
+
+    def study(self) -> Study:
+        """What `report` shows."""
+        return Study("solved", "A solved model", "What is its posterior?", partial(exhibits, self))
+
+    def describe_evidence(self) -> str:
+        if self.log_evidence is None:
+            return "no evidence: the prior is improper"
+        return f"log evidence {self.log_evidence:.10g}"
+
+    def exact_marginals(self, name: str) -> list[tuple[Frozen, float]] | None:
+        known = self._with_deterministics() if name in self._named else self
+        if name not in known.variables or not known.parameter(name).has_marginal.all():
+            return None
+        sources = self._sources
+        slots = (self._named | self._collapsed.graph.values)[name].ravel()
+        errors = [
+            sources.all[number].accuracy(at) + _CDF_ROUNDING for number, at in sources.find(slots).T
+        ]
+        return (
+            list(zip(known.marginals_of(name), errors, strict=True)) if max(errors) < 0.1 else None
+        )
 
     def marginal(self, label: str) -> Frozen:
         """The frozen SciPy distribution of one scalar, which may be a Deterministic's."""
@@ -108,12 +148,7 @@ class Solved(Law):
         if self.remainder:
             lines.append(f"{', '.join(self.remainder)}: numerical, on {self.nodes:,} nodes")
         lines.append(f"estimated error of the means: {self.error:.1g} sd")
-        evidence = (
-            f"log evidence {self.log_evidence:.10g}"
-            if self.is_proper
-            else "no evidence: the prior is improper"
-        )
-        return "\n".join([*lines, evidence])
+        return "\n".join([*lines, self.describe_evidence()])
 
     def _with_deterministics(self) -> Law:
         return _Extended(self)
@@ -142,15 +177,12 @@ class Solved(Law):
     @quietly()
     def _parameter(self, variable: Variable, slots: Array, is_derived: bool = False) -> Parameter:
         sources = self._sources.all
-        source_of, place = np.full((2, len(slots)), -1)
-        moments = np.full((2, len(slots)), np.nan)
-        for number, source in enumerate(sources):
-            at = pd.Index(source.slots).get_indexer(slots)
-            if (mine := at >= 0).any():
-                if is_derived and source is sources[-1] and source.family.is_certain:
-                    mine &= ~source.unsettled[at]
-                source_of[mine], place[mine] = number, at[mine]
-                moments[:, mine] = np.array(source.moments)[:, at[mine]]
+        (source_of, place), moments = self._sources.find(slots), np.full((2, len(slots)), np.nan)
+        for number in np.setdiff1d(source_of, -1):
+            source, mine = sources[number], source_of == number
+            moments[:, mine] = np.array(source.moments)[:, place[mine]]
+            if is_derived and source.family.is_certain and self._collapsed.remainder.dimension:
+                source_of[mine] = np.where(source.unsettled[place[mine]], -1, number)
         if variable.discrete and not is_derived:
             return finite_parameter(variable, *self._chances(sources[source_of[0]], place))
         if (lacking := source_of < 0).any():

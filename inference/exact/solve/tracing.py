@@ -41,10 +41,10 @@ class Untraceable(Exception):  # noqa: N818
 
 def trace(circuit: Circuit, outputs: Sequence[Any], known: Mapping[Any, Any]) -> list[Array]:
     """The slots of `outputs`, given a `Traced` or an array for each variable that they need."""
-    return [_slots(circuit, each) for each in _walk(circuit, outputs, dict(known))]
+    return [_slots(circuit, each) for each in evaluate(circuit, outputs, dict(known))]
 
 
-def _walk(circuit: Circuit, outputs: Sequence[Any], known: dict[Any, Any]) -> list[Any]:
+def evaluate(circuit: Circuit, outputs: Sequence[Any], known: dict[Any, Any]) -> list[Any]:
     def value(variable: Any) -> Any:
         if variable in known:
             return known[variable]
@@ -66,7 +66,9 @@ def _apply(circuit: Circuit, node: Any, values: list[Any]) -> list[Any]:
     if any(isinstance(value, np.random.Generator) for value in values):
         raise Untraceable(node, "it draws random numbers")
     if isinstance(op, OpFromGraph):
-        return _walk(circuit, op.fgraph.outputs, dict(zip(op.fgraph.inputs, values, strict=True)))
+        return evaluate(
+            circuit, op.fgraph.outputs, dict(zip(op.fgraph.inputs, values, strict=True))
+        )
     if isinstance(op, Scan):
         return _unroll(circuit, node, values)
     if isinstance(op, CheckAndRaise):

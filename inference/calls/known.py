@@ -1,0 +1,52 @@
+"""The posterior that a check may lean on, where it is within reach and cheap."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import pymc as pm
+
+from ...core.errors import InputError
+from ...core.laws.law import Law
+from ...core.variables import Values
+from ..checks.check import Check
+from ..checks.conditional.findings import Collapses
+from ..checks.conditional.step import Step
+from ..checks.marginals import check_marginals
+from ..exact.solve import Solved, solve
+from ..programs.held import Held
+from ..programs.program import Program
+from ..programs.pymc.natural import PyMCProgram
+
+_SECONDS, _MOST_SCALARS, _MOST_ROWS = 3.0, 2_500, 100_000
+_SETTINGS = 3
+
+
+def solved_if_cheap(program: Program) -> Solved | None:
+    is_small = program.layout.size <= _MOST_SCALARS and program.rows <= _MOST_ROWS
+    if isinstance(program, PyMCProgram) and is_small:
+        with suppress(InputError):
+            return solve(program, seconds=_SECONDS)
+    return None
+
+
+def check_marginals_exactly(program: Program, claim: Law) -> Check | None:
+    truth = solved_if_cheap(program)
+    return None if truth is None else check_marginals(claim, truth)
+
+
+def check_collapsed(step: Step, settings: Iterable[Values]) -> Check | None:
+    """Is the step the law of one scalar given only the variables that it reads?"""
+    program, name = step.program, step.names[0]
+    ignored = [each for each in program.variables if each not in {*step.read, name}]
+    is_scalar = len(step.names) == 1 and name in program.variables and program.variables[name].size == 1
+    if not (ignored and is_scalar and isinstance(program, PyMCProgram)):
+        return None
+    check, given = None, set(step.read)
+    for setting, _ in zip(settings, range(_SETTINGS if given else 1), strict=False):
+        claim = step.claim_at(Held(program, step.names, setting))
+        if step.read != given:
+            return None
+        model = pm.observe(program.model, {each: setting[each] for each in given}) if given else program.model
+        if (check := check_marginals_exactly(PyMCProgram(model), claim)) is None or check.fault:
+            break
+    return check and check.adding(Collapses(ignored, not check.fault))
