@@ -46,7 +46,7 @@ def command(
 
     with redirect_stdout(sys.stderr):
         truth, *others = (solve(each, **limits) for each in programs)
-    factor = {"log_bayes_factor": truth.log_bayes_factor(other) for other in others}
+    factor = {"log_bayes_factor": truth.log_bayes_factor(others[0])} if others else {}
     table = truth.summary(level)
     if as_json:
         figures = {"error": truth.error, "log_evidence": truth.log_evidence, **factor}

@@ -136,7 +136,7 @@ def unresolved(
             remainder.labels[row],
             remainder.natural(failure.point[None])[0][row, 0],
         )
-    short = f"{label} is out of reach: the estimated error, {failure.error:.1g} sd, is above {tolerance:g}"
+    short = f"{label} is out of reach: an error of {failure.error:.1g} sd is over {tolerance:g}"
     messages = {
         "nowhere": (
             f"No value of {name} was found at which the model's log density is finite. Check that "

@@ -11,6 +11,7 @@ import pandas as pd
 import pytensor.tensor as pt
 
 from ....core.errors import InputError, listing, tail_probability
+from ....core.exhibits import Study
 from ....core.laws.law import Law
 from ....core.laws.quadrature import Integral
 from ....core.laws.quadrature.marginals import finite_parameter, numerical_family
