@@ -9,6 +9,7 @@ from .climbing import Peak
 
 _STRAIGHT = 3.0
 """Within this many sds of a peak the coordinates are nearly linear. Beyond, they are logarithms."""
+_CROWDING = 0.7
 
 
 class Frame:
@@ -32,6 +33,12 @@ class Frame:
                 self._axes, self._sheared(peak.point), widths, strict=True
             ):
                 axis.resolve(place, width)
+
+    def crowd(self, axis: int, place: float, width: float) -> None:
+        """Draw nodes towards a place on an axis that `is_alone`, down to a width in sds."""
+        self._axes[axis].resolve(
+            (place - self.centre[axis]) / self.shear[axis, axis], width, _CROWDING
+        )
 
     def is_alone(self, axis: int) -> bool:
         return np.count_nonzero(self.shear[axis]) == 1
@@ -57,18 +64,21 @@ class Frame:
 
 class _Axis:
     def __init__(self) -> None:
-        self._places, self._widths = np.empty((0, 1)), np.empty((0, 1))
+        self._places, self._widths, self._strengths = np.empty((3, 0, 1))
 
-    def resolve(self, place: float, width: float) -> None:
+    def resolve(self, place: float, width: float, strength: float = _STRAIGHT) -> None:
         if self.slope(np.array([place]))[0] * width < 0.7:
             self._places = np.vstack([self._places, [place]])
-            self._widths = np.vstack([self._widths, [_STRAIGHT * width]])
+            self._widths = np.vstack([self._widths, [strength * width]])
+            self._strengths = np.vstack([self._strengths, [strength]])
 
     def forward(self, x: Array) -> Array:
-        return np.asarray(_STRAIGHT * np.arcsinh((x - self._places) / self._widths).sum(axis=0))
+        return np.asarray(
+            (self._strengths * np.arcsinh((x - self._places) / self._widths)).sum(axis=0)
+        )
 
     def slope(self, x: Array) -> Array:
-        return np.asarray((_STRAIGHT / np.hypot(x - self._places, self._widths)).sum(axis=0))
+        return np.asarray((self._strengths / np.hypot(x - self._places, self._widths)).sum(axis=0))
 
     def backward(self, t: Array) -> Array:
         if len(self._places) == 1:

@@ -1,7 +1,7 @@
 """Deciding how far to refine, and what a finished integral can tell."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.integrate import cumulative_simpson
@@ -20,9 +20,11 @@ MOST_COORDINATES = 4
 _AIMS = (1e-9, 1e-10, 1e-9, 1e-6, 5e-6)
 _TYPICAL_POINTS = (1, 400, 1_200, 6_000, 30_000)
 _MOST_NODES = (1, 30_000, 200_000, 500_000, 700_000)
+_MOST_BREAKS, _BREAK_WIDTHS = (0, 200, 40, 2, 1), (1, 1e-9, 1e-6, 1e-2, 3e-2)
+_MOST_PEAKS = 24
 _PATIENCE = 4.0
 """Seconds of work after which an answer within the tolerance will do, short of the aim."""
-_FINER = 64
+_FINER, _SECONDS_A_MARGINAL = 64, 0.1
 
 
 def typical_points(coordinates: int) -> int:
@@ -41,6 +43,7 @@ def integrate(
     ends = find_ends(integrand, peaks[0])
     for line in np.flatnonzero(ends.endless(np.zeros(2))):
         raise Unresolved("improper", int(ends.axes[line]), ends.points[line, 1])
+    _require_few(integrand, peaks)
     aim = min(_AIMS[len(integrand.start)], tolerance / 2)
     best = _best_frame(integrand, peaks, aim, seconds)
     # Growing a rule can come upon ground that the search missed.
@@ -51,17 +54,34 @@ def integrate(
     _finish(best, tolerance, seconds)
     if not best.error <= tolerance:
         raise _failure(best)
-    return Integral(best, peaks, ends, seconds)
+    return Integral(best, peaks, ends)
+
+
+def _require_few(integrand: Integrand, peaks: list[Peak]) -> None:
+    """Where many were found, more were missed. Points along one plateau count once."""
+    if len(peaks) > _MOST_PEAKS:
+        points, heights = np.array([p.point for p in peaks]), np.array([p.height for p in peaks])
+        nearest = np.array([np.argsort(peak.distance(points))[1] for peak in peaks])
+        between = integrand.log_density((points + points[nearest]) / 2)
+        if (between < np.minimum(heights, heights[nearest]) - 1).sum() > _MOST_PEAKS:
+            spread = np.ptp(points, axis=0) / np.linalg.norm(peaks[0].frame, axis=1)
+            raise Unresolved("modes", int(spread.argmax()), points[0])
 
 
 def _best_frame(integrand: Integrand, peaks: list[Peak], aim: float, seconds: float) -> Refinement:
     """A shear suits a correlated peak, but turns a long tail askew. Coarse rules decide."""
     size, root = len(integrand.start), peaks[0].frame
-    independence = np.prod(np.abs(np.diag(root)) / np.linalg.norm(root, axis=1))
+    independence = float(np.prod(np.abs(np.diag(root)) / np.linalg.norm(root, axis=1)))
     firsts: list[int | None] = [None] * int(independence > 0.2) + [0] * int(independence < 0.9)
-    trials = [Refinement(integrand, peaks, Frame(peaks, first), aim) for first in firsts]
+    breaks = _breaks(integrand, peaks)
+    if breaks:
+        firsts = [None] * (independence > 0.2 or len(breaks) > 1) + [*breaks][: len(breaks) == 1]
+    trials = [
+        Refinement(integrand, peaks, _frame(integrand, peaks, first), aim) for first in firsts
+    ]
+    is_cheap = typical_points(size) * integrand.seconds < 0.5
     for trial in trials:
-        for _ in range(2 + (len(trials) > 1)):
+        for _ in range(2 + (len(trials) > 1 and is_cheap)):
             trial.refine(min(_MOST_NODES[size], seconds / integrand.seconds))
 
     def nodes_needed(trial: Refinement) -> float:
@@ -69,6 +89,25 @@ def _best_frame(integrand: Integrand, peaks: list[Peak], aim: float, seconds: fl
         return float(len(trial.rules[-1].keys) / digits**size)
 
     return min(trials, key=nodes_needed)
+
+
+def _breaks(integrand: Integrand, peaks: list[Peak]) -> dict[int, Array]:
+    """Those near a peak, unless there are so many that each is slight."""
+    found = {}
+    for axis, places in integrand.breaks.items():
+        sds = [np.abs(places - p.point[axis]) / np.linalg.norm(p.frame[axis]) for p in peaks]
+        near = places[np.min(sds, axis=0) < 20]
+        if 0 < len(near) <= _MOST_BREAKS[len(integrand.start)]:
+            found[axis] = near
+    return found
+
+
+def _frame(integrand: Integrand, peaks: list[Peak], first: int | None) -> Frame:
+    frame = Frame(peaks, first)
+    for axis, places in _breaks(integrand, peaks).items():
+        for place in places if frame.is_alone(axis) else ():
+            frame.crowd(axis, place, _BREAK_WIDTHS[len(integrand.start)])
+    return frame
 
 
 def _finish(best: Refinement, tolerance: float, seconds: float) -> None:
@@ -103,7 +142,7 @@ def _failure(best: Refinement) -> Unresolved:
 class Integral:
     """`rules` are ever finer. `error` is estimated from how much the last two differ."""
 
-    def __init__(self, found: Refinement, peaks: list[Peak], ends: Ends, seconds: float) -> None:
+    def __init__(self, found: Refinement, peaks: list[Peak], ends: Ends) -> None:
         self.integrand, self.peaks, self.rules, self.rule = (
             found.integrand,
             peaks,
@@ -111,9 +150,10 @@ class Integral:
             found.rules[-1],
         )
         self.error, self.log_integral = found.error, self.rule.log_integral
+        self.distribution = cache(self._distribution)
         self.changes = found.changes
         """The estimated error of each rule but the last."""
-        self.aim, self._far, self._ends, self._seconds = found.aim, found.far, ends, seconds
+        self.aim, self._far, self._ends = found.aim, found.far, ends
 
     @property
     def far_points(self) -> Array:
@@ -128,16 +168,17 @@ class Integral:
         return np.asarray(rising.any(axis=1) | (walls @ self._far[1] > DIVERGES / 10 * integrals))
 
     @np.errstate(all="ignore")
-    def distribution(self, axis: int) -> tuple[Array, Array]:
-        """A fine table of one coordinate's cdf, by Fourier interpolation of the rule's slices."""
-        rule = self.rule
+    def _distribution(self, axis: int) -> tuple[Array, Array, float]:
+        """A fine table of one coordinate's cdf, by Fourier interpolation of slices; its error."""
+        rule, error = self.rule, self.error
         if not rule.lattice.frame.is_alone(axis):
-            again = Refinement(
-                self.integrand, self.peaks, Frame(self.peaks, axis), max(self.aim * 20, self.error)
-            )
-            again.refine(np.inf)
-            _finish(again, 1e-4, self._seconds)
-            rule = again.rules[-1]
+            frame, aim = _frame(self.integrand, self.peaks, axis), max(20 * self.aim, error)
+            again, nodes = Refinement(self.integrand, self.peaks, frame, aim), 0
+            most = max(len(rule.keys) / 8, _SECONDS_A_MARGINAL / self.integrand.seconds)
+            while len(again.rules) < 2 or (again.change > aim and nodes < most):
+                again.refine(np.inf)
+                nodes = len(again.rules[-1].keys)
+            rule, error = again.rules[-1], again.error
         slices = rule.lattice.nodes(rule.keys)[:, axis]
         low = slices.min() - 2
         masses = np.bincount(slices - low, rule.weights, (np.ptp(slices) + 6) | 1)
@@ -146,7 +187,7 @@ class Integral:
         cdf = cumulative_simpson(density, initial=0)
         nodes = np.zeros((len(cdf), rule.points.shape[1]))
         nodes[:, axis] = low + np.arange(len(cdf)) / finer
-        return rule.lattice.frame.points(rule.lattice.coordinates(nodes))[0][:, axis], cdf
+        return rule.lattice.frame.points(rule.lattice.coordinates(nodes))[0][:, axis], cdf, error
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """Independent draws, by rejection from under a ceiling over each node's cell."""

@@ -1,7 +1,7 @@
 """What is integrated: an unnormalised density on a few coordinates that have no edge."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -37,6 +37,8 @@ class Integrand:
     """Points, a row each, whose coordinates are worth a look: draws from the prior, say."""
     seconds: float = 1e-6
     """Roughly what a point costs. Effort is planned from this, never from the clock."""
+    breaks: Mapping[int, Array] = field(default_factory=dict)
+    """For some coordinates, values at which the density is known to have a kink or a jump."""
 
     def at(self, points: Array, watching: bool = True) -> Measured:
         """What is past the limits or is not a number has no mass. Nor may noise make a peak."""

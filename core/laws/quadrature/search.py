@@ -10,7 +10,7 @@ from .integrand import LOGARITHMIC, Integrand, Unresolved
 
 _SECONDS, _FEWEST_POINTS, _MOST_POINTS = 0.3, 300, 12_000
 _NEGLIGIBLE = 30
-_MOST_PEAKS, _ROUNDS = 24, 5
+_ROUNDS = 5
 
 
 class Ends(NamedTuple):
@@ -51,9 +51,6 @@ def find_peaks(integrand: Integrand) -> list[Peak]:
         scanned.append(fresh[0])
         bumps = _bumps(integrand, fresh[0], effort // (6 * size))
         peaks = _weighty(climb(integrand, bumps[:climbers], peaks))
-    if len(peaks) > _MOST_PEAKS:
-        spread = np.ptp([np.linalg.solve(peaks[0].frame, each.point) for each in peaks], axis=0)
-        raise Unresolved("modes", int(spread.argmax()), peaks[0].point)
     return peaks
 
 

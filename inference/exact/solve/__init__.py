@@ -29,6 +29,7 @@ from ...programs.start import MAX_STATES, count_states
 from . import refusals
 from .block import Misfit
 from .certificate import Disagreement, certify
+from .childless import childless
 from .collapsed import Collapsed
 from .graph import Graph, is_flat
 from .refusals import OutOfReach
@@ -87,10 +88,15 @@ def _collapse(given: Any, most: float) -> Collapsed:
     graph, barred = _graph(given), set[str]()
     while True:
         structure = propose(graph, barred)
-        _require_few(graph, structure, most)
         try:
+            _require_few(graph, structure, most)
             collapsed = Collapsed(graph, structure)
             break
+        except OutOfReach:
+            if graph.aside or not (names := childless(graph)):
+                raise
+            for name in names:
+                graph.set_aside(name)
         except (Misfit, MemoryError):
             if not structure.linear:
                 raise

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ....core.types import Array
-from .circuit import ONE, Circuit, checked, select
+from .circuit import ONE, Circuit, Whole, checked, select
 from .expansion import degrees, expand
 
 _MOST_PAIRS = 100
@@ -51,26 +51,45 @@ def slacks(circuit: Circuit, terms: Array) -> Array:
     return np.unique(np.concatenate(found))
 
 
+def breaks_of(circuit: Circuit, slot: Array, terms: Array) -> Array:
+    """The values of one input at which the terms may have a kink or a jump, whatever the others."""
+    used, found = np.zeros(circuit.size, dtype=bool), [np.empty(0, np.intp)]
+    used[terms] = True
+    for step in circuit.steps[::-1]:
+        at = used[step.slots]
+        is_elementwise = callable(step.function) and not isinstance(step.function, Whole)
+        for each in step.operands if at.any() else ():
+            used[each[at] if is_elementwise else each] = True
+        if step.function is np.absolute or step.function is np.sign:
+            found.append(step.operands[0][at])
+        elif is_elementwise and step.function in (*_SIGNS, np.maximum, np.minimum):
+            found.append(circuit.apply(np.subtract, *(each[at] for each in step.operands)))
+    roots = _roots(circuit, slot, np.unique(np.concatenate(found)))[0]
+    return np.unique(circuit.values[roots[circuit.fixed[roots]]])
+
+
 def bounds_of(circuit: Circuit, slot: Array, positive: Array) -> tuple[Array, Array, Array]:
     """Lower and upper bounds of one input, and what must be positive whatever that input is."""
+    roots, slopes, remaining = _roots(circuit, slot, positive)
+    lower, upper = _binding(circuit, roots[slopes > 0], 1), _binding(circuit, roots[slopes < 0], -1)
+    if len(lower) * len(upper) <= _MOST_PAIRS:
+        remaining = np.append(remaining, circuit.apply(np.subtract, upper[:, None], lower))
+    return lower, upper, remaining
+
+
+def _roots(circuit: Circuit, slot: Array, slots: Array) -> tuple[Array, Array, Array]:
+    """The roots and slopes of those slots that are linear in an input; and those free of it."""
     degree = degrees(circuit, slot)
-    linear = positive[degree[positive] == 1]
+    linear = slots[degree[slots] == 1]
     terms = expand(circuit, linear, degree > 0)
     own, rest = terms.where(terms.leaves != ONE), terms.where(terms.leaves == ONE)
     slopes = np.bincount(own.rows, own.weights, len(linear))
     slopes[own.rows[own.features != ONE]] = 0
     rest = rest.where(slopes[rest.rows] != 0)
-    limits = circuit.combine(
+    roots = circuit.combine(
         rest.rows, -rest.weights / slopes[rest.rows], rest.features, len(linear)
     )
-    lower, upper = (
-        _binding(circuit, limits[slopes > 0], 1),
-        _binding(circuit, limits[slopes < 0], -1),
-    )
-    remaining = positive[degree[positive] == 0]
-    if len(lower) * len(upper) <= _MOST_PAIRS:
-        remaining = np.append(remaining, circuit.apply(np.subtract, upper[:, None], lower))
-    return lower, upper, remaining
+    return roots[slopes != 0], slopes[slopes != 0], slots[degree[slots] == 0]
 
 
 def _binding(circuit: Circuit, limits: Array, sign: int) -> Array:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.special import logsumexp
 
 from ....core.laws.quadrature import Integrand, Measured
 from ....core.types import Array
 from ....core.variables import Values
 from .block import Block
+from .childless import Childless
 from .entrywise import Entrywise
 from .expansion import Total
 from .function import SECONDS_A_NUMBER, batches
@@ -40,10 +42,9 @@ class Collapsed:
         )
         self.slots = np.concatenate([graph.values[name].ravel() for name in self.layout.places])
         """Those of all the unknowns, as the program's layout orders them."""
-        self._order = np.argsort(np.concatenate([inputs, *(part.slots for part in self.parts)]))[
-            np.argsort(np.argsort(self.slots))
-        ]
-        self._own = [len(part.slots) for part in self.parts]
+        places = pd.Index(self.slots)
+        self._places = [places.get_indexer(x) for x in (inputs, *(p.slots for p in self.parts))]
+        self._childless = [Childless(graph, name, self.slots) for name in graph.aside]
         self.states = self.remainder.states.shape[1]
 
     @property
@@ -54,18 +55,18 @@ class Collapsed:
     def seconds(self) -> float:
         """Roughly what a point costs."""
         work = self._rest.features.work + sum(part.work for part in self.parts)
-        return self.states * (1e-6 + SECONDS_A_NUMBER * work)
+        return self.states * (3e-6 + SECONDS_A_NUMBER * work)
 
     @cached_property
     def joint(self) -> Total:
         """The log density of all the unknowns, from their values as they lie in `slots`."""
-        return Total.of(
-            self.graph.circuit, self.slots, self.graph.slots_of(range(len(self.graph.terms)))
-        )
+        terms = np.concatenate([*self.graph.terms, *self.graph.aside.values()])
+        return Total.of(self.graph.circuit, self.slots, terms)
 
     def integrand(self) -> Integrand:
+        left = self.remainder
         return Integrand(
-            self.measure, self.remainder.start, self.remainder.limits, self._hints, self.seconds
+            self.measure, left.start, left.limits, self._hints, self.seconds, left.breaks
         )
 
     def log_density(self, points: Array) -> Array:
@@ -121,13 +122,14 @@ class Collapsed:
         self, values: Array, rng: np.random.Generator, reach: float = 1.0
     ) -> tuple[Array, Array, Array]:
         """All the unknowns, the joint log density that the blocks imply there, and its noise."""
-        (total, noise), rows = self._rest(values), [values]
-        for part, own in zip(self.parts, self._own, strict=True):
+        (total, noise), x = self._rest(values), np.zeros((len(self.slots), values.shape[1]))
+        x[self._places[0]] = values
+        for part, places in zip(self.parts, self._places[1:], strict=True):
             given = part.given(values)
             drawn, log_density = given.draw(rng, reach)
+            x[places] = drawn[: len(places)]
             total, noise = total + given.log_integral + log_density, noise + given.noise
-            rows.append(drawn[:own])
-        return np.vstack(rows)[self._order], total, noise
+        return x, total + sum(each.fill(x, rng) for each in self._childless), noise
 
     def _by_state(self, points: Array, watching: bool) -> Iterator[Measured]:
         """For a few points at a time, with two last axes: the point and the state."""

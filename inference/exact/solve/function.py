@@ -8,7 +8,7 @@ from scipy import sparse, special
 from ....core.types import Array
 from .circuit import Circuit, Whole
 
-SECONDS_A_NUMBER = 2e-9
+SECONDS_A_NUMBER = 3e-9
 NUMBERS_AT_ONCE = 2_000_000
 _SLOW = {np.power: 8, special.gammaln: 10, special.erfc: 8, special.erfcx: 8, np.logaddexp: 12}
 

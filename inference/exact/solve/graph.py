@@ -42,6 +42,12 @@ class Graph:
         for name in self.rvs:
             self._add_variable(name, rng)
         self.terms = self.retrace(range(len(self._outputs)), {})
+        self.aside: dict[str, Array] = {}
+        """The terms of childless variables, once they are taken out of `terms`."""
+
+    def set_aside(self, name: str) -> None:
+        at = self.term_names.index(name)
+        self.aside[name], self.terms[at] = self.terms[at], self.terms[at][:0]
 
     def transform(self, name: str) -> Any:
         return self.model.rvs_to_transforms[self.rvs[name]]

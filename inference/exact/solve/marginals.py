@@ -113,8 +113,9 @@ class Source:
             return 10 * error
         if self._block:
             return self._mixed[1]
-        if self.slots[entry] in remainder.slots[list(remainder.alone)]:
-            return 200 * max(error, self._owner.integral.aim)
+        for row, axis in remainder.alone.items():
+            if self.slots[entry] == remainder.slots[row]:
+                return 10 * self._owner.integral.distribution(axis)[2]
         weights = self._owner.scattered.weights
         return float(3 * np.linalg.norm(weights) / weights.sum()) if remainder.dimension else 1.0
 
@@ -130,7 +131,7 @@ class Source:
         axes = {int(remainder.slots[row]): (row, axis) for row, axis in remainder.alone.items()}
         if int(self.slots[entry]) in axes:
             row, axis = axes[int(self.slots[entry])]
-            places, cdf = self._owner.integral.distribution(axis)
+            places, cdf, _ = self._owner.integral.distribution(axis)
             return remainder.natural(
                 np.where(np.arange(remainder.dimension) == axis, places[:, None], remainder.start)
             )[0][row], cdf
@@ -169,7 +170,7 @@ class Sources:
     def __init__(self, collapsed: Collapsed, integral: Integral, further: Array) -> None:
         """The unknowns' slots are all covered, and of the `further` ones those that can be."""
         self.collapsed, self.integral, self._nodes = collapsed, integral, dict[int, Nodes]()
-        in_blocks = np.concatenate([further[:0], *(part.slots for part in collapsed.parts)])
+        in_blocks = np.setdiff1d(collapsed.slots, collapsed.remainder.slots)
         if collapsed.gaussian:
             others = np.setdiff1d(in_blocks, collapsed.gaussian.slots)
             nodes = self.nodes(-len(integral.rules))
@@ -177,19 +178,8 @@ class Sources:
                 further[~collapsed.graph.circuit.spread(others)[further]],
                 nodes.values[:, [nodes.weights.argmax()]],
             )
-        inputs = np.concatenate(
-            [
-                in_blocks,
-                *(
-                    x.ravel()
-                    for n, x in collapsed.graph.coordinates.items()
-                    if n not in collapsed.remainder.names
-                ),
-            ]
-        )
-        plain = np.setdiff1d(
-            further[~collapsed.graph.circuit.spread(inputs)[further]], collapsed.remainder.slots
-        )
+        is_plain = ~collapsed.graph.circuit.spread(in_blocks)[further]
+        plain = np.setdiff1d(further[is_plain], collapsed.remainder.slots)
         self.all = [Source(self, part.slots, part) for part in collapsed.parts]
         self.all += [
             Source(self, slots, None) for slots in (collapsed.remainder.slots, plain) if len(slots)

@@ -1,5 +1,7 @@
 """The unknowns that no block covers, in coordinates that have no edge."""
 
+from functools import cached_property
+
 import numpy as np
 import pytensor.tensor as pt
 from scipy.special import expit, log_expit
@@ -8,7 +10,7 @@ from ....core.laws.quadrature import LINEAR, LOGARITHMIC, MOST_COORDINATES
 from ....core.types import Array
 from ....core.variables import Values
 from ...programs.start import all_states
-from .bounds import bounds_of, slacks
+from .bounds import bounds_of, breaks_of, slacks
 from .circuit import ONE, ZERO
 from .function import Function
 from .graph import Graph
@@ -118,8 +120,19 @@ class Remainder:
         }
         """The coordinate of each row that is an increasing function of that coordinate only."""
         self.start = np.nan_to_num(self.free(self.flatten([graph.start]))[0], posinf=0, neginf=0)
+        self._graph = graph
 
-    @property
+    @cached_property
+    def breaks(self) -> dict[int, Array]:
+        found, everything = {}, np.concatenate(self._graph.terms)
+        for row, axis in self.alone.items():
+            places = breaks_of(self._graph.circuit, self.slots[row], everything)
+            values = self.natural(np.tile(self.start, (len(places), 1)))[0]
+            values[row] = places
+            found[axis] = (u := self.free(values)[:, axis])[np.isfinite(u)]
+        return found
+
+    @cached_property
     def limits(self) -> Array:
         """A coordinate is plain if its row keeps pace with it."""
         moves = [

@@ -184,7 +184,7 @@ class Solved(Law):
             moments[:, mine] = np.array(source.moments)[:, place[mine]]
             if is_derived and source.family.is_certain and self._collapsed.remainder.dimension:
                 source_of[mine] = np.where(source.unsettled[place[mine]], -1, number)
-        if variable.discrete and not is_derived:
+        if variable.discrete and not is_derived and source_of[0] >= 0:
             return finite_parameter(variable, *self._chances(sources[source_of[0]], place))
         if (lacking := source_of < 0).any():
             drawn = self._drawn[variable.name].reshape(-1, len(slots))[:, lacking]

@@ -33,7 +33,7 @@ def propose(graph: Graph, barred: Container[str]) -> Structure:
         graph.rvs, key=lambda name: (-graph.values[name].size, name not in graph.coordinates)
     )
     for name in order:
-        if name in barred or not graph.values[name].size:
+        if name in barred or name in graph.aside or not graph.values[name].size:
             continue
         if name in graph.coordinates:
             proposal.offer_linear(name)
@@ -46,7 +46,7 @@ def propose(graph: Graph, barred: Container[str]) -> Structure:
     left = {
         name: ~proposal.linear.get(name, np.zeros(slots.shape, dtype=bool))
         for name, slots in graph.values.items()
-        if name not in covered and slots.size
+        if name not in covered and name not in graph.aside and slots.size
     }
     return Structure(proposal.linear, entries, left, proposal.obstacles)
 
