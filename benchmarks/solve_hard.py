@@ -255,7 +255,7 @@ KINDS = {
 
 
 def trial(seed):
-    """The kind of problem; and the worst mean's error in sds with its estimate, or why there is none."""
+    """The kind of problem; and the worst mean's error in sds with its estimate, or why not."""
     kind = list(KINDS)[seed % len(KINDS)]
     program, names, posterior, box, offsets = KINDS[kind](np.random.default_rng(seed))
     try:

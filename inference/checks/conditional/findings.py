@@ -49,3 +49,10 @@ class WrongChance(Finding):
     state: int
     claimed: float
     implied: float
+
+
+class Collapses(Finding):
+    """The step reads none of these variables, and is or is not the law with them integrated out."""
+
+    ignored: list[str]
+    is_right: bool

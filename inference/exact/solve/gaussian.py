@@ -165,7 +165,7 @@ class Gaussian(Block):
             np.full(len(self._depends), -1),
         )
         columns[self._columns], columns[ONE] = np.arange(self.width - 1), self.width - 1
-        if (columns[terms.leaves] < 0).any():
+        if (columns[terms.leaves] < 0).any() or not np.isfinite(terms.weights).all():
             raise Misfit
         return terms._replace(leaves=columns[terms.leaves])
 

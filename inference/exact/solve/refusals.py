@@ -69,8 +69,7 @@ def too_many(
 
 def unbounded(name: str, why: Exception) -> OutOfReach:
     return OutOfReach(
-        f"{name} is out of reach: {why}. Give it a finite range, with pm.DiscreteUniform or "
-        "pm.Truncated.",
+        f"Out of reach: {why}. Give it a finite range, with pm.DiscreteUniform or pm.Truncated.",
         name,
     )
 
