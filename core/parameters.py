@@ -86,7 +86,9 @@ class Listed:
         return self._distributions[int(entry)]
 
     def stats(self, entry: Array, moments: str) -> Array:
-        return np.transpose([self(at).stats(moments=moments) if at >= 0 else [np.nan] * 2 for at in entry])
+        return np.transpose(
+            [self(at).stats(moments=moments) if at >= 0 else [np.nan] * 2 for at in entry]
+        )
 
     def ppf(self, probability: float, entry: Array) -> Array:
         return np.array([self(at).ppf(probability) if at >= 0 else np.nan for at in entry])

@@ -38,7 +38,9 @@ def check_collapsed(step: Step, settings: Iterable[Values]) -> Check | None:
     """Is the step the law of one scalar given only the variables that it reads?"""
     program, name = step.program, step.names[0]
     ignored = [each for each in program.variables if each not in {*step.read, name}]
-    is_scalar = len(step.names) == 1 and name in program.variables and program.variables[name].size == 1
+    is_scalar = (
+        len(step.names) == 1 and name in program.variables and program.variables[name].size == 1
+    )
     if not (ignored and is_scalar and isinstance(program, PyMCProgram)):
         return None
     check, given = None, set(step.read)
@@ -46,7 +48,11 @@ def check_collapsed(step: Step, settings: Iterable[Values]) -> Check | None:
         claim = step.claim_at(Held(program, step.names, setting))
         if step.read != given:
             return None
-        model = pm.observe(program.model, {each: setting[each] for each in given}) if given else program.model
+        model = (
+            pm.observe(program.model, {each: setting[each] for each in given})
+            if given
+            else program.model
+        )
         if (check := check_marginals_exactly(PyMCProgram(model), claim)) is None or check.fault:
             break
     return check and check.adding(Collapses(ignored, not check.fault))

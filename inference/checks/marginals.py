@@ -33,17 +33,24 @@ def check_marginals(claim: Law, truth: Law) -> Check | None:
     for name, variable in claim.variables.items():
         if (known := truth.exact_marginals(name)) is None:
             return None
-        for label, claimed, (true, allowed) in zip(variable.labels, claim.marginals_of(name), known, strict=True):
+        for label, claimed, (true, allowed) in zip(
+            variable.labels, claim.marginals_of(name), known, strict=True
+        ):
             if claimed is not None:
                 rows[label] = *_widest_gap(claimed, true), allowed
     if not rows:
         return None
-    table = pd.DataFrame.from_dict(rows, "index", columns=["at", "claimed cdf", "true cdf", "tolerance"])
+    table = pd.DataFrame.from_dict(
+        rows, "index", columns=["at", "claimed cdf", "true cdf", "tolerance"]
+    )
     gaps = (table["claimed cdf"] - table["true cdf"]).abs()
     excess = (gaps / table["tolerance"]).sort_values(ascending=False)
     if excess.isna().any():
         return None
-    table, details = table.loc[excess.index], {"marginals": len(table), "largest_gap": float(gaps.max())}
+    table, details = (
+        table.loc[excess.index],
+        {"marginals": len(table), "largest_gap": float(gaps.max())},
+    )
     found: Finding = MarginalsAgree(len(table), gaps.max(), table["tolerance"].max())
     if wrong := int((excess > 1).sum()):
         found = MarginalDiffers(table.index[0], *table.iloc[0], wrong - 1)  # type: ignore[call-arg]

@@ -16,14 +16,16 @@ def words(found: Finding) -> str | None:
     match found:
         case MarginalsAgree(count, gap, allowed):
             return (
-                f"Against the posterior that solve finds, the cdf of {counted(count, 'marginal')} is "
-                f"off by at most {gap:.1g}, where the numerical error allows {allowed:.1g}."
+                f"Against the posterior that solve finds, the cdf of {counted(count, 'marginal')} "
+                f"is off by at most {gap:.1g}, where the numerical error allows {allowed:.1g}."
             )
         case MarginalDiffers(label, at, claimed, true, allowed, others):
             return (
                 f"The claim gives P({label} ≤ {at:.6g}) = {claimed:.7g}, and the posterior that "
                 f"solve finds gives {true:.7g}, to within {allowed:.1g}."
-            ) + f" {counted(others, 'other marginal')} differ{'s' * (others == 1)} too." * (others > 0)
+            ) + f" {counted(others, 'other marginal')} differ{'s' * (others == 1)} too." * (
+                others > 0
+            )
         case Collapses(ignored, True):
             return (
                 f"The step is not the full conditional: it integrates out {listing(ignored)}. That "
