@@ -42,6 +42,8 @@ _HOMES = {
     "verify": "inference.calls.verify",
     "verify_conditional": "inference.calls.verify_conditional",
     "verify_draws": "inference.calls.verify_draws",
+    "verify_kernel": "inference.calls.verify_kernel",
+    "verify_mean_field": "inference.calls.verify_mean_field",
     "compare": "baselines.comparison",
     "report": "reports",
     "run": "reports.running",

@@ -3,19 +3,25 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
-from itertools import batched
+from itertools import batched, zip_longest
 from typing import Any
 
 import numpy as np
 
 from ...core.errors import InputError, require_count, require_rate
 from ...core.model import Model
-from ...core.system.seeds import recorded_seed
+from ...core.system.exclusive import quietly
+from ...core.system.seeds import generator, recorded_seed
 from ...core.types import Seed
-from ..checks.calibration.experiment import Experiment
+from ...core.variables import unstack
+from ..checks.calibration.experiment import Experiment, Simulation
+from ..checks.calibration.flows import with_densities
 from ..checks.calibration.uniformity import check_ranks
 from ..checks.verdict import Verdict
-from ..explain import calibration, explained, verdicts
+from ..explain import calibration, explained, kernel, verdicts
+from ..programs import as_program
+from ..programs.program import Program
+from ..programs.simulator import Simulator
 from .zoo_experiment import zoo_experiment
 
 __all__ = ["calibrate"]
@@ -24,7 +30,7 @@ _SIMULATIONS_A_TASK = 25
 
 
 def calibrate(
-    simulate: Callable[[np.random.Generator], tuple[Any, Any]] | Model,
+    simulate: Any,
     table: Any = None,
     simulations: int = 500,
     *,
@@ -35,6 +41,9 @@ def calibrate(
     executor: Executor | None = None,
 ) -> Verdict:
     """Check a sampler on simulated data, with no need for the exact posterior.
+
+    As `calibrate(program, sampler)`: the program simulates. `sampler(data, rng)` gets a dict of
+    the observed variables. The program's density judges every draw, so this form sees the most.
 
     As `calibrate(simulate, sampler)`: `simulate(rng)` returns `(truth, data)`, a dict of
     parameters from the prior and data given them. `sampler(data, rng)` returns a DataTree, or a
@@ -53,35 +62,60 @@ def calibrate(
             "executor must be a concurrent.futures.Executor. A Dask client gives one with "
             "client.get_executor()."
         )
-    experiment = _experiment(simulate, table, sampler, log_likelihood)
+    experiment, simulator = _experiment(simulate, table, sampler, log_likelihood)
     seed = recorded_seed(random_seed)
     seeds = np.random.SeedSequence(seed).spawn(simulations)
-    tasks = list(batched(seeds, _SIMULATIONS_A_TASK))
+    rng = generator(seed, "calibration")
+    ready = _simulated(simulator, simulations, rng) if simulator else []
+    tasks = list(batched(zip_longest(seeds, ready), _SIMULATIONS_A_TASK))
     results = (executor.map if executor else map)(experiment.run, tasks)
     outcomes = [outcome for result in results for outcome in result]
-    check, ranks = check_ranks(outcomes, float(false_alarm_rate))
+    flows = None
+    if simulator:
+        with quietly():
+            outcomes, flows = with_densities(simulator, ready, outcomes, rng)
+    check, ranks = check_ranks(outcomes, float(false_alarm_rate), flows)
 
     table = None if check.table is None else calibration.worded(check.table)
     return Verdict(
         (replace(explained(check), table=table),),
         verdicts.CALIBRATION[check.status],
-        () if experiment.log_likelihood else (calibration.BLIND,),
+        () if experiment.log_likelihood or simulator else (calibration.BLIND,),
+        program=simulate if simulator else None,
         random_seed=seed,
         ranks=ranks,
     )
 
 
-def _experiment(simulate: Any, table: Any, sampler: Any, log_likelihood: Any) -> Experiment:
+def _experiment(
+    simulate: Any, table: Any, sampler: Any, log_likelihood: Any
+) -> tuple[Experiment, Simulator | None]:
     if not isinstance(simulate, Model) and sampler is None:
         sampler, table = table, None
     for name, function in (("sampler", sampler), ("log_likelihood", log_likelihood)):
         if function is not None and not callable(function):
             raise InputError(f"{name} must be a function, not a {type(function).__name__}.")
     if isinstance(simulate, Model) and table is not None and not callable(table):
-        return zoo_experiment(simulate, table, sampler, log_likelihood)
-    if callable(simulate) and sampler is not None and table is None:
-        return Experiment(simulate, sampler, log_likelihood)
+        return zoo_experiment(simulate, table, sampler, log_likelihood), None
+    if sampler is not None and table is None and not isinstance(simulate, Model):
+        if callable(simulate) and not isinstance(simulate, Program):
+            return Experiment(simulate, sampler, log_likelihood), None
+        with quietly():
+            simulator = as_program(simulate).simulator()
+            unknowns = list(simulator.unknowns.values())
+        return Experiment(None, sampler, log_likelihood, unknowns), simulator
     raise InputError(
-        "Call calibrate(simulate, sampler) with two functions, or calibrate(model, table) with a "
-        "zoo model, a table of its columns and perhaps sampler=."
+        "Call calibrate(program, sampler), calibrate(simulate, sampler) with two functions, or "
+        "calibrate(model, table) with a zoo model, a table of its columns and perhaps sampler=."
     )
+
+
+@quietly()
+def _simulated(simulator: Simulator, count: int, rng: np.random.Generator) -> list[Simulation]:
+    points = unstack(simulator.simulate(count, rng))
+    if len(points) < count:
+        raise InputError(kernel.TOO_VAGUE)
+    return [
+        ({name: x[name] for name in simulator.unknowns}, {name: x[name] for name in simulator.data})
+        for x in points
+    ]

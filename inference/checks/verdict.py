@@ -37,8 +37,22 @@ class Verdict:
     @property
     def detectable_shift(self) -> float | None:
         """The smallest shift of a mean, in posterior sds, that the draws would have shown."""
-        shifts = (check.details.get("detectable_shift") for check in self.checks)
-        return next((shift for shift in shifts if shift is not None), None)
+        return self._detail("detectable_shift")
+
+    @property
+    def detectable_width(self) -> float | None:
+        """Of a calibration: the smallest relative change of an sd that would have shown."""
+        return self._detail("detectable_width")
+
+    @property
+    def elbo(self) -> float | None:
+        """Of a mean field: the evidence lower bound, by Monte Carlo. None if it is not finite."""
+        return self._detail("elbo")
+
+    @property
+    def elbo_error(self) -> float | None:
+        """The standard error of `elbo`."""
+        return self._detail("elbo_error")
 
     def raise_for_status(self) -> None:
         """Raise AssertionError, with the explanation, unless the claim passed."""
@@ -58,6 +72,10 @@ class Verdict:
             "notes": list(self.notes),
             "random_seed": self.random_seed,
         }
+
+    def _detail(self, key: str) -> float | None:
+        values = (check.details.get(key) for check in self.checks)
+        return next((value for value in values if value is not None), None)
 
     def __repr__(self) -> str:
         lines = [f"{self.status.upper()}: {self.headline}"]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..checks.check import Check, Finding
-from . import balance, calibration, conditional, corrections, draws, identity
+from . import balance, calibration, conditional, corrections, draws, identity, kernel, mean_field
 
 _VOCABULARIES = (
     identity.words,
@@ -11,6 +11,8 @@ _VOCABULARIES = (
     draws.words,
     conditional.words,
     calibration.words,
+    kernel.words,
+    mean_field.words,
     corrections.words,
 )
 _MOST_CORRECTIONS = 3

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ..checks.calibration import findings
 from ..checks.calibration.experiment import LOG_LIKELIHOOD
+from ..checks.calibration.flows import LOG_DENSITY
 from ..checks.check import Finding
 
 BLIND = "No log_likelihood was given, so a sampler that ignores the data would pass too."
@@ -12,6 +13,10 @@ _DRAWS = {
     "high": "the draws lie too high",
     "narrow": "the draws are too narrow, or off centre",
     "wide": "the draws are too wide",
+    "in": "the draws lie too near the prior's centre, as if the prior were narrower",
+    "out": "the draws lie too far from the prior's centre, as if the prior were wider",
+    "tight": "the draws are too narrow, given the other variables",
+    "loose": "the draws are too wide or off centre, given the other variables",
     "uneven": "the ranks are not uniform",
 }
 _FIT = _DRAWS | {
@@ -22,11 +27,11 @@ _FIT = _DRAWS | {
 
 def words(found: Finding) -> str | None:
     match found:
-        case findings.Uniform(quantities, simulations, shift):
+        case findings.Uniform(quantities, simulations, shift, width):
             return (
                 f"The ranks of {quantities:,} quantit{'y' if quantities == 1 else 'ies'} are "
                 f"uniform in {simulations:,} simulations. A steady shift of about {shift:.2g} "
-                "posterior sds would have been caught."
+                f"posterior sds, or a change of width by {width:.0%}, would have been caught."
             )
         case findings.NotUniform(tests):
             rows = worded(tests[:3]).itertuples()
@@ -49,5 +54,8 @@ def words(found: Finding) -> str | None:
 
 def worded(tests: pd.DataFrame) -> pd.DataFrame:
     pairs = zip(tests["quantity"], tests["finding"], strict=True)
-    said = [(_FIT if quantity == LOG_LIKELIHOOD else _DRAWS)[way] for quantity, way in pairs]
+    said = [
+        (_FIT if quantity in (LOG_LIKELIHOOD, LOG_DENSITY) else _DRAWS)[way]
+        for quantity, way in pairs
+    ]
     return tests.assign(finding=said)

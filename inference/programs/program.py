@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.types import Array, Point
 from ...core.variables import Layout, Values, Variable
+from .simulator import Simulator, cannot_simulate
 from .space import Space
 
 type Ranges = dict[str, tuple[Array, Array]]
@@ -97,6 +98,9 @@ class Program(ABC):
     def prior_points(self, count: int, rng: np.random.Generator) -> list[Values]:
         """Draws of the unknowns, ignoring potentials; none if they cannot be drawn."""
         return []
+
+    def simulator(self) -> Simulator:
+        raise cannot_simulate("this program is only a density: write it in PyMC or NumPyro")
 
     def finite_ranges(self) -> Ranges:
         """The bounds of the discrete variables over all states of their parents."""

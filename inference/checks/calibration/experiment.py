@@ -1,6 +1,7 @@
 """One simulation: draw a truth and data, sample, and rank the truth."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +10,15 @@ import pandas as pd
 from xarray import DataArray, DataTree
 
 from ....core.errors import listing
-from ....core.parameters import Parameter
 from ....core.types import Array
+from ....core.variables import Values, Variable
 from .ranks import fractional_rank, strides, thinned
 
 LOG_LIKELIHOOD = "log likelihood"
 _UNNAMED = "parameter"
+
+type Simulation = tuple[Any, Any]
+"""A truth, and data given it."""
 
 
 class _UnusableError(Exception):
@@ -26,6 +30,10 @@ class Ranked:
     ranks: dict[str, float]
     fewest_draws: int
     """The fewest nearly independent draws behind any of the ranks."""
+    centres: dict[str, float]
+    """The mean of the truth and the draws together, which says nothing of the truth's rank."""
+    draws: Values
+    """The nearly independent ones, if the simulation came ready made."""
 
 
 @dataclass(frozen=True)
@@ -35,21 +43,21 @@ class Failed:
 
 @dataclass(frozen=True)
 class Experiment:
-    """`parameters`, where known, label the entries."""
+    """`parameters`, where known, label the entries. `simulate` makes what a task does not bring."""
 
-    simulate: Callable[[np.random.Generator], tuple[Any, Any]]
+    simulate: Callable[[np.random.Generator], Simulation] | None
     sampler: Callable[[Any, np.random.Generator], Any]
     log_likelihood: Callable[[Any, Any], float] | None
-    parameters: Sequence[Parameter] = ()
+    parameters: Sequence[Variable] = ()
 
-    def run(self, seeds: Iterable[np.random.SeedSequence]) -> list[Ranked | Failed]:
-        return [self._once(np.random.default_rng(seed)) for seed in seeds]
+    def run(self, tasks: Iterable[tuple[np.random.SeedSequence, Any]]) -> list[Ranked | Failed]:
+        return [self._once(np.random.default_rng(seed), ready) for seed, ready in tasks]
 
-    def _once(self, rng: np.random.Generator) -> Ranked | Failed:
+    def _once(self, rng: np.random.Generator, ready: Any) -> Ranked | Failed:
         # Copies protect the truth from a sampler that writes to what simulate returned.
         stage = "simulate"
         try:
-            given, data = self.simulate(rng)
+            given, data = self.simulate(rng) if self.simulate else deepcopy(ready)
             named = given if isinstance(given, Mapping) else {_UNNAMED: given}
             truth = {name: np.array(value) for name, value in named.items()}
             if not truth or not all(np.isfinite(value).all() for value in truth.values()):
@@ -59,10 +67,11 @@ class Experiment:
             columns = np.concatenate([x.reshape(*x.shape[:2], -1) for x in draws.values()], axis=2)
             steps = strides(columns)
             values = np.concatenate([value.ravel() for value in truth.values()])
-            ranks = {
-                label: fractional_rank(values[at], thinned(columns[..., at], steps[at]), rng)
-                for at, label in enumerate(self._labels(truth))
-            }
+            ranks, centres = {}, {}
+            for at, label in enumerate(self._labels(truth)):
+                among = thinned(columns[..., at], steps[at])
+                ranks[label] = fractional_rank(values[at], among, rng)
+                centres[label] = float(np.append(among, values[at]).mean())
             stage = "log_likelihood"
             kept = {name: thinned(x, steps.max()) for name, x in draws.items()}
             if self.log_likelihood is not None:
@@ -77,7 +86,7 @@ class Experiment:
             return Failed(f"{stage} {error}")
         except Exception as error:
             return Failed(f"{stage} raised {type(error).__name__}: {error}")
-        return Ranked(ranks, len(thinned(columns, steps.max())))
+        return Ranked(ranks, len(thinned(columns, steps.max())), centres, kept if ready else {})
 
     def _arrays(self, result: Any, truth: dict[str, Array]) -> dict[str, Array]:
         """The draws of each variable of `truth`, as [chain, draw, ...]."""
@@ -93,7 +102,10 @@ class Experiment:
             x = result[name]
             if isinstance(x, DataArray):
                 x = x.transpose("chain", "draw", ..., missing_dims="ignore")
-                x = x.sel({d: at for d, at in coords.get(name, {}).items() if d in x.coords})
+                labelled = {d: at for d, at in coords.get(name, {}).items() if d in x.coords}
+                x = x.assign_coords({d: list(map(str, x[d].values)) for d in labelled}).sel(
+                    labelled
+                )
             draws[name] = _with_chain_axis(name, np.asarray(x), value.shape)
         if len({x.shape[:2] for x in draws.values()}) > 1:
             raise _UnusableError("gave its variables different numbers of draws")

@@ -9,6 +9,7 @@ class Uniform(Finding):
     quantities: int
     simulations: int
     shift: float
+    width: float
 
 
 class NotUniform(Finding, fault="ranks"):

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from arviz_stats.base import array_stats
+from scipy import stats
 
 from ....core.types import Array
 
@@ -36,6 +37,11 @@ def strides(draws: Array) -> Array:
 def thinned(draws: Array, stride: int) -> Array:
     """Every `stride`th draw of each chain, counted from the end, with the chains joined."""
     return draws[:, ::-stride].reshape(-1, *draws.shape[2:])
+
+
+def normal_scores(values: Array) -> Array:
+    """Each value's rank along the first axis, as a quantile of the standard normal."""
+    return np.asarray(stats.norm.ppf(stats.rankdata(values, axis=0) / (len(values) + 1)))
 
 
 def fractional_rank(truth: float, draws: Array, rng: np.random.Generator) -> float:

@@ -17,6 +17,7 @@ from ....core.model import Origin
 from ....core.types import Array, Point
 from ....core.variables import Support, Values, Variable, positions, unnamed_axis
 from ..program import OUTSIDE, Evaluation, Program, RowwiseForm
+from ..simulator import Simulator
 from ..space import Space
 from .graphs import (
     count_violations,
@@ -27,6 +28,7 @@ from .graphs import (
 )
 from .interpreter import PLAIN_PYTHON, quiet_function
 from .ranges import range_of
+from .simulation import simulator_of
 
 # Interpreting a graph costs milliseconds a point; compiling it costs many seconds.
 _ROWS_WORTH_COMPILING = 10_000
@@ -95,6 +97,9 @@ class PyMCProgram(Program):
             except (np.linalg.LinAlgError, ValueError, ArithmeticError):
                 continue  # A vague hyperprior drew a value that overflows its child.
         return points
+
+    def simulator(self) -> Simulator:
+        return simulator_of(self.model, PyMCProgram)
 
     def initial_point(self) -> Values:
         return dict(zip(self._names, self._start(), strict=True))

@@ -1,0 +1,72 @@
+"""The density a step either side of a point, one unknown at a time, on any data.
+
+It shows where a value lies in its full conditional, however vague the prior is.
+"""
+
+import numpy as np
+
+from ...core.types import Array
+from ..programs.simulator import Simulator
+
+_FARTHEST = 700.0
+"""The logarithm of the largest float, nearly."""
+_NUDGE, _MOST_ROUNDING = 1e-11, 0.1
+
+
+class Neighbours:
+    """Points are rows of the joint program's space. `most` entries of a variable are looked at."""
+
+    def __init__(self, simulator: Simulator, most: int) -> None:
+        self.space, variables = simulator.joint.space, simulator.joint.variables
+        places = {name: np.ravel(at) for name, at in self.space.layout.places.items()}
+        self.names: list[str] = []
+        self.labels: list[str] = []
+        columns = []
+        for name, variable in simulator.unknowns.items():
+            size = len(places[name])
+            for at in np.linspace(0, size - 1, min(size, most)).round().astype(int):
+                columns.append(places[name][at])
+                self.names.append(name)
+                self.labels.append(variable.labels[at] if size == variable.size else name)
+        self.columns = np.array(columns)
+        supports = np.array([variables[name].support for name in self.names])
+        self.discrete = supports == "discrete"
+        self.transformed = (supports != "real") & ~self.discrete
+        self._nudges = np.random.default_rng(0).uniform(-_NUDGE, _NUDGE, self.space.layout.size)
+        for name, variable in variables.items():
+            self._nudges[places[name]] *= not variable.discrete
+
+    def heights(self, x: Array) -> Array:
+        """The log density, with -inf wherever it is not a finite number."""
+        heights = np.full(len(x), -np.inf)
+        if (finite := np.isfinite(x).all(axis=1)).any():
+            heights[finite] = self.space.log_densities(x[finite])
+        return np.where(np.isfinite(heights), heights, -np.inf)
+
+    @np.errstate(invalid="ignore")
+    def is_ordinary(self, x: Array) -> Array:
+        """Whether the model allows a point, and floats still tell it from its neighbours."""
+        within = (np.abs(x[:, self.columns[self.transformed]]) < _FARTHEST).all(axis=1)
+        rounding = np.abs(self.heights(x * (1 + self._nudges)) - self.heights(x))
+        return np.asarray(within & (rounding < _MOST_ROUNDING))
+
+    @np.errstate(invalid="ignore")
+    def gains(self, x: Array, steps: Array) -> tuple[Array, Array]:
+        """The change in log density on a step up, and down: [point, column]."""
+        gains, here = np.empty((2, *steps.shape)), self.heights(x)
+        moved = x.copy()
+        for at, column in enumerate(self.columns):
+            for side, sign in enumerate((1, -1)):
+                moved[:, column] = x[:, column] + sign * steps[:, at]
+                gains[side, :, at] = self.heights(moved) - here
+            moved[:, column] = x[:, column]
+        return gains[0], gains[1]
+
+    @np.errstate(all="ignore")
+    def widths(self, x: Array) -> Array:
+        """About each full conditional's sd, from its curvature: a whole number if discrete."""
+        first = np.where(self.discrete, 1, 0.02 * (1 + np.abs(x[:, self.columns])))
+        bend = np.abs(np.add(*self.gains(x, first)))
+        widths = first * np.where(np.isfinite(bend), np.clip(bend**-0.5, 1e-9, 200), 1)
+        widths = np.where(self.transformed, np.minimum(widths, 3), widths)
+        return np.where(self.discrete, np.maximum(np.floor(widths / 2), 1), widths)
