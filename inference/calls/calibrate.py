@@ -26,7 +26,7 @@ from .zoo_experiment import zoo_experiment
 
 __all__ = ["calibrate"]
 
-_SIMULATIONS_A_TASK = 25
+_SIMULATIONS_A_TASK, _MOST_TRIES = 25, 200
 
 
 def calibrate(
@@ -112,7 +112,7 @@ def _experiment(
 
 @quietly()
 def _simulated(simulator: Simulator, count: int, rng: np.random.Generator) -> list[Simulation]:
-    points = unstack(simulator.simulate(count, rng))
+    points = unstack(simulator.simulate(count, _MOST_TRIES * count, rng))
     if len(points) < count:
         raise InputError(kernel.TOO_VAGUE)
     return [

@@ -12,6 +12,7 @@ from ...core.system.seeds import generator, recorded_seed
 from ...core.types import Seed
 from ..checks.mean_field import check_mean_field
 from ..checks.mean_field.factors import factors_of
+from ..checks.mean_field.field import MeanField
 from ..checks.verdict import Verdict
 from ..exact.optimal_factors import with_divergence, with_optima
 from ..explain import explained, mean_field
@@ -36,11 +37,11 @@ def verify_mean_field(
     seed = recorded_seed(random_seed)
     density = as_program(program)
     law = _bound(q, density)
-    factors = factors_of(law, density.layout, _ranges(density))
+    field = MeanField(density, factors_of(law, density.layout, _ranges(density)))
 
     rng = generator(seed, "mean field")
-    check = check_mean_field(density, factors, float(false_alarm_rate), rng)
-    check = with_divergence(with_optima(check, density, factors, rng), density, law)
+    check = check_mean_field(field, float(false_alarm_rate), rng)
+    check = with_divergence(with_optima(check, field, rng), density, law)
 
     headline = mean_field.HEADLINES[check.status]
     return Verdict((explained(check),), headline, (), program, q, random_seed=seed)

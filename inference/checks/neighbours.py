@@ -21,12 +21,14 @@ class Neighbours:
         places = {name: np.ravel(at) for name, at in self.space.layout.places.items()}
         self.names: list[str] = []
         self.labels: list[str] = []
+        self.positions: list[int] = []
         columns = []
         for name, variable in simulator.unknowns.items():
             size = len(places[name])
             for at in np.linspace(0, size - 1, min(size, most)).round().astype(int):
                 columns.append(places[name][at])
                 self.names.append(name)
+                self.positions.append(at)
                 self.labels.append(variable.labels[at] if size == variable.size else name)
         self.columns = np.array(columns)
         supports = np.array([variables[name].support for name in self.names])
@@ -47,20 +49,21 @@ class Neighbours:
     def is_ordinary(self, x: Array) -> Array:
         """Whether the model allows a point, and floats still tell it from its neighbours."""
         within = (np.abs(x[:, self.columns[self.transformed]]) < _FARTHEST).all(axis=1)
-        rounding = np.abs(self.heights(x * (1 + self._nudges)) - self.heights(x))
-        return np.asarray(within & (rounding < _MOST_ROUNDING))
+        here, nudged = np.split(self.heights(np.vstack([x, x * (1 + self._nudges)])), 2)
+        return np.asarray(within & (np.abs(nudged - here) < _MOST_ROUNDING + 1e-6 * np.abs(here)))
 
     @np.errstate(invalid="ignore")
     def gains(self, x: Array, steps: Array) -> tuple[Array, Array]:
         """The change in log density on a step up, and down: [point, column]."""
-        gains, here = np.empty((2, *steps.shape)), self.heights(x)
-        moved = x.copy()
-        for at, column in enumerate(self.columns):
-            for side, sign in enumerate((1, -1)):
-                moved[:, column] = x[:, column] + sign * steps[:, at]
-                gains[side, :, at] = self.heights(moved) - here
-            moved[:, column] = x[:, column]
-        return gains[0], gains[1]
+        gains = np.full((len(x), 2 * len(self.columns)), np.nan)
+        if (finite := np.isfinite(x).all(axis=1)).any():
+            x, steps, columns = x[finite], steps[finite], self.columns
+            new = np.hstack([x[:, columns] + steps, x[:, columns] - steps, x[:, columns[:1]]])
+            heights = self.space.changed(x, np.r_[columns, columns, columns[0]], new)
+            heights = np.where(np.isfinite(heights), heights, -np.inf)
+            gains[finite] = heights[:, :-1] - heights[:, -1:]
+        up, down = np.hsplit(gains, 2)
+        return up, down
 
     @np.errstate(all="ignore")
     def widths(self, x: Array) -> Array:

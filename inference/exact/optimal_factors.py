@@ -1,19 +1,17 @@
 """What a mean field's factors should have been, and how far it is from the posterior."""
 
 import math
-from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 from scipy.special import softmax
 
 from ...core.laws.law import Law
-from ...core.types import Array, Point
+from ...core.types import Point
 from ...core.variables import Values, Variable
 from ..checks.check import Check, Finding
-from ..checks.mean_field import affordable
 from ..checks.mean_field.factors import Factor
-from ..checks.mean_field.field import Field
+from ..checks.mean_field.field import MeanField, Sample
 from ..checks.mean_field.findings import NotOptimal
 from ..programs.program import Evaluation, Program
 from .derive import NotConjugate, derive, derive_quickly
@@ -39,43 +37,41 @@ class Divergence(Finding):
 class _Optimum(Program):
     """One factor's unnormalised optimum. Any average of conjugate conditionals is conjugate."""
 
-    def __init__(self, field: Field, factor: Factor) -> None:
-        self._field, self._factor = field, factor
+    def __init__(self, sample: Sample, factor: Factor) -> None:
+        self._sample, self._factor = sample, factor
         self.variables = {}
         for name, at in factor.parts.items():
-            whole = field.program.variables[name]
+            whole = sample.field.program.variables[name]
             axes = list(whole.coords.items())[len(whole.coords) - at.ndim :]
             self.variables[name] = Variable(name, dict(axes), whole.support)
 
     def evaluate(self, point: Point) -> Evaluation:
-        heights = self._field.heights(self._factor.places, self.layout.flatten(point))
-        return Evaluation.of_sum(float(heights.mean()))
+        (height,) = self._sample.averages([(self._factor, self.layout.flatten(point)[np.newaxis])])
+        return Evaluation.of_sum(height.item())
 
     def initial_point(self) -> Values:
-        return self.layout.unflatten(self._field.rows[:, self._factor.places].mean(axis=0))
+        return self.layout.unflatten(self._sample.rows[:, self._factor.places].mean(axis=0))
 
 
-def with_optima(
-    check: Check, program: Program, factors: Sequence[Factor], rng: np.random.Generator
-) -> Check:
+def with_optima(check: Check, field: MeanField, rng: np.random.Generator) -> Check:
     first, *rest = check.findings
     if not isinstance(first, NotOptimal):
         return check
-    field = Field(program, factors, affordable(program, _ROWS, _EVALUATIONS), rng, replicates=1)
+    sample = Sample(field, field.rows_for(_EVALUATIONS * field.space.seconds, _ROWS), rng, 1)
     found = [
-        OptimalFactor(name, *_both(field, factor, rng))
+        OptimalFactor(name, *_both(sample, factor, rng))
         for name, _, factor in first.off[:_MOST_CORRECTED]
     ]
     return Check(check.name, (first, *found, *rest), check.details, check.table)
 
 
 def _both(
-    field: Field, factor: Factor, rng: np.random.Generator
+    sample: Sample, factor: Factor, rng: np.random.Generator
 ) -> tuple[Description | None, Description | None]:
     """The factor as claimed, and at its optimum."""
     if hasattr(factor.frozen, "pmf"):
         states, chances, _ = factor.probes(rng)
-        logs: Array = np.array([field.heights(factor.places, each).mean() for each in states])
+        logs = sample.averages([(factor, states)])[0].ravel()
         optimum = softmax(np.where(np.isnan(logs), -np.inf, logs))
         if states.shape[1] > 1:
             if not np.array_equal(states[::-1], np.eye(states.shape[1])):
@@ -89,7 +85,7 @@ def _both(
     claimed = describe_claimed(factor.frozen)
     with suppress(NotConjugate):
         if len(factor.places) <= _MOST_SCALARS:
-            derived = derive_quickly(_Optimum(field, factor))
+            derived = derive_quickly(_Optimum(sample, factor))
             return claimed, derived.describe(np.arange(len(factor.places)))
     return claimed, None
 

@@ -24,6 +24,8 @@ _WAYS = {
     ("location", False): "too low",
     ("spread", True): "too widely spread",
     ("spread", False): "too narrowly spread",
+    ("shrinkage", True): "too far from the prior's centre",
+    ("shrinkage", False): "too near the prior's centre",
 }
 _WITHIN = {"prior": " over all data sets", "conditional": " given the other variables"}
 _MOST_SHOWN, _MOST_ROWS = 3, 40
@@ -34,8 +36,8 @@ def words(found: Finding) -> str | None:
         case findings.Invariant(quantities, simulations, steps, shift):
             return (
                 f"In {simulations:,} simulations of {counted(steps, 'step')}, none of "
-                f"{quantities:,} quantities drifts. A steady shift of about {shift:.2g} conditional "
-                "sds would have been caught."
+                f"{quantities:,} quantities drifts. A steady shift of about {shift:.2g} "
+                "conditional sds would have been caught."
             )
         case findings.Drifts(tests, simulations):
             said = [

@@ -17,7 +17,8 @@ _MOST_NAMED, _DIGITS = 3, 4
 def words(found: Finding) -> str | None:
     match found:
         case findings.Optimal(factors, resolution):
-            return f"Of {counted(factors, 'factor')}, none is over {resolution:.1g} sds from its optimum."
+            count = counted(factors, "factor")
+            return f"Of {count}, none is over {resolution:.1g} sds from its optimum."
         case findings.NotOptimal(off):
             named = [f"q({name}) is {distance:.2g} sds" for name, distance, _ in off[:_MOST_NAMED]]
             more = " Other factors are off too." * (len(off) > _MOST_NAMED)

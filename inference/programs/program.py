@@ -99,6 +99,10 @@ class Program(ABC):
         """Draws of the unknowns, ignoring potentials; none if they cannot be drawn."""
         return []
 
+    def natural_space(self) -> Space:
+        """With the parameters themselves as coordinates, and so with edges and no Jacobian."""
+        raise NotImplementedError
+
     def simulator(self) -> Simulator:
         raise cannot_simulate("this program is only a density: write it in PyMC or NumPyro")
 

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 LARGEST_DATA = 1e6
 """Times the real data's size. Beyond it, a sum of squares has no digits left for the noise."""
-_MOST_TRIES_A_DRAW = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,21 +30,20 @@ class Simulator:
     def unknowns(self) -> dict[str, Variable]:
         return {name: each for name, each in self.joint.variables.items() if name not in self.data}
 
-    def simulate(self, count: int, rng: np.random.Generator) -> Values:
-        """`count` draws whose data floats can work with; fewer if a vague prior makes them rare.
+    def simulate(self, count: int, tries: int, rng: np.random.Generator) -> Values:
+        """`count` draws whose data floats can work with, or as many as the `tries` give.
 
         Choosing by the data alone leaves the unknowns exact draws of their posterior.
         """
         parts: list[Values] = []
-        found = 0
-        for _ in range(_MOST_TRIES_A_DRAW):
-            drawn = self.draw(count, rng)
+        found = tried = 0
+        while found < count and tried < tries:
+            size = min((count - found) * (tried + 1) // (found + 1), tries - tried, 2 * count)
+            drawn, tried = self.draw(size, rng), tried + size
             if rows := len(next(iter(drawn.values()))):
                 kept = np.flatnonzero(self._is_usable(drawn, rows))[: count - found]
                 parts.append({name: values[kept] for name, values in drawn.items()})
                 found += len(kept)
-            if found == count:
-                break
         return {
             name: np.concatenate([part[name] for part in parts] or [np.empty((0, *each.shape))])
             for name, each in self.joint.variables.items()

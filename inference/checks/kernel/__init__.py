@@ -18,7 +18,8 @@ from ..neighbours import Neighbours
 from . import findings
 from .quantities import REACH
 from .step import Step
-from .trial import Trial, rows_of
+from .simulations import Simulations, rows_of
+from .trial import Trial
 
 _BATCH, _LEAST_PILOT, _MOST_ENTRIES = 300, 40, 24
 _LONGEST = 10
@@ -31,7 +32,8 @@ def check_kernel(
     simulator: Simulator, step: Step, simulations: int, rate: float, rng: np.random.Generator
 ) -> Check:
     neighbours = Neighbours(simulator, _MOST_ENTRIES)
-    pilot = simulator.simulate(_BATCH, rng)
+    source = Simulations(simulator, _BATCH, rng)
+    pilot = source.take(_BATCH)
     pilot = rows_of(pilot, neighbours.is_ordinary(neighbours.space.encode(pilot)))
     if len(unstack(pilot)) < _LEAST_PILOT:
         return Check("kernel", (findings.TooVague(),), {"simulations": 0})
@@ -46,7 +48,7 @@ def check_kernel(
     for asked in range(0, _LONGEST * simulations, size := min(_BATCH, simulations)):
         if found or (asked >= simulations and trial.drifts.z.max() < suspicious):
             break
-        trial.add(simulator.simulate(size, rng), rng)
+        trial.add(source.take(size), rng)
         found = _faults(trial, threshold, _LEAKS_SHARE * rate)
 
     table, movement = _table(trial), pd.Series(trial.movement, neighbours.names)
@@ -120,7 +122,7 @@ def _is_underflow(escape: tuple[dict[str, np.ndarray], dict[str, np.ndarray]]) -
 
 
 def _detectable_shift(trial: Trial, movement: pd.Series, suspicious: float) -> float:
-    """In conditional sds, for the slowest variable that moves: what goes on to fail 19 times in 20."""
+    """What fails 19 times in 20, in conditional sds of the slowest variable that moves."""
     means = movement.groupby(level=0).mean()
     least = means[means > 0].min()
     if not least > 0:

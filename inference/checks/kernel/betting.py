@@ -21,7 +21,7 @@ class Bets:
         self.count = self.unseen = 0
 
     def add(self, numbers: Array, unseen: int = 0) -> None:
-        """A row of `numbers` a round. An `unseen` round counts as lost, whichever way the bet was."""
+        """A row of `numbers` a round. An `unseen` round is lost, whichever way the bet was."""
         for wealth, stake in zip(self._log_wealth, _STAKES, strict=True):
             wealth += np.log1p(stake * numbers).sum(axis=0) + unseen * np.log1p(-abs(stake))
         self.total += numbers.sum(axis=0)

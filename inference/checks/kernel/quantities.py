@@ -34,7 +34,12 @@ class Quantities:
         pairs = zip(neighbours.names, neighbours.labels, strict=True)
         rows += [(name, label, "conditional") for name, label in pairs]
         single = pd.DataFrame([*rows, ("", "", "density")], columns=["variable", "entry", "within"])
-        single = pd.concat([single.assign(test=test) for test in ("location", "spread")])
+        tests = [single.assign(test=test) for test in ("location", "spread")]
+        # A slip in a prior pulls high values one way and low values the other.
+        tests.append(single[single["within"] == "conditional"].assign(test="shrinkage"))
+        owners = zip(neighbours.names, neighbours.positions, strict=True)
+        self._values = [self._layout.places[name].flat[at] for name, at in owners]
+        single = pd.concat(tests)
         # The entries of a variable usually share a slip, so their mean shows it soonest.
         groups = single.groupby(["variable", "within", "test"], sort=False).indices
         self._pools = [at for at in groups.values() if len(at) > 1]
@@ -51,7 +56,7 @@ class Quantities:
         neighbours = self._neighbours
         widths = neighbours.widths(x)
         up, down = neighbours.gains(x, widths)
-        # For a normal this is the distance from the mean in sds; for two states, Pearson's residual.
+        # For a normal, the distance from the mean in sds; for two states, Pearson's residual.
         smooth = (down - up) / (2 * np.sqrt(np.abs(up + down)))
         coarse = np.exp(down / 2) - np.exp(up / 2)
         residuals = np.where(
@@ -76,5 +81,6 @@ class Quantities:
             for known, new in zip(self._sorted.T, raw.T, strict=True)
         ]
         normal = special.ndtri((np.transpose(twice_ranks) + 1) / (2 * len(self._sorted) + 2))
-        single = np.hstack([normal, np.abs(normal) ** 1.5])
+        pulls = normal[:, self._values] * normal[:, self._layout.size : -1]
+        single = np.hstack([normal, np.abs(normal) ** 1.5, pulls])
         return np.column_stack([*(single[:, at].mean(axis=1) for at in self._pools), single])

@@ -1,6 +1,7 @@
 """A user's transition function, run on simulated data."""
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -39,9 +40,7 @@ class Step:
 
     def reads_data(self, simulations: list[Values]) -> bool:
         """Whether other data ever change where it goes, with the same random numbers."""
-        for seed, (one, other) in enumerate(
-            zip(simulations[:_TRIALS], simulations[1:], strict=False)
-        ):
+        for seed, (one, other) in enumerate(pairwise(simulations[:_TRIALS])):
             swapped = one | {name: other[name] for name in self._observed}
             try:
                 first, second = (self.run(x, np.random.default_rng(seed)) for x in (one, swapped))

@@ -1,4 +1,4 @@
-"""Simulations so far: each starts the step at the truth behind some data, an exact posterior draw."""
+"""The simulations so far. Each starts the step at the truth behind some data."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from ...programs.simulator import Simulator
 from ..neighbours import Neighbours
 from .betting import Bets
 from .quantities import Quantities
+from .simulations import rows_of
 from .step import RaisedError, Step
 
 
@@ -42,18 +43,24 @@ class Trial:
                 ends.append(simulation | self._step.run(simulation, rng))
                 starts.append(simulation)
             except RaisedError as raised:
-                self.raised.append((simulation, raised.__cause__))
+                self.raised.append((self._unknowns(simulation), raised.__cause__))
         if self.raised and not starts and not self.drifts.count:
             point, error = self.raised[0]
             raise InputError(
-                f"The step raised {type(error).__name__} at {describe_point(point)}: {error}. It is "
-                "called as step(point, data, rng), with dicts of the free and the observed variables."
+                f"The step raised {type(error).__name__} at {describe_point(point)}: {error}. "
+                "It is called as step(point, data, rng), with a dict of the free variables and "
+                "one of the observed."
             ) from error
         stays = self._compare(starts, ends) if starts else np.zeros(0, bool)
         self.drifts.add(np.zeros((0, len(self.drifts.total))), int(usable.sum() - stays.sum()))
         self.skipped += int(np.sum(~usable))
-        self.escaped += [(starts[at], ends[at]) for at in np.flatnonzero(~stays)]
+        self.escaped += [
+            (self._unknowns(starts[at]), self._unknowns(ends[at])) for at in np.flatnonzero(~stays)
+        ]
         self.leaks.add(np.repeat([[1.0], [-1.0]], [np.sum(~stays), np.sum(~usable)], axis=0))
+
+    def _unknowns(self, simulation: Values) -> Values:
+        return {name: simulation[name] for name in self._step.unknowns}
 
     def _compare(self, starts: list[Values], ends: list[Values]) -> np.ndarray:
         near = self._neighbours
@@ -71,7 +78,3 @@ class Trial:
             distances = np.abs(y - x)[stays][:, near.columns] / before.widths
             self.movement += np.square(np.minimum(distances, 2)).sum(axis=0) / 1.5
         return stays
-
-
-def rows_of(values: Values, chosen: np.ndarray) -> Values:
-    return {name: each[chosen] for name, each in values.items()}

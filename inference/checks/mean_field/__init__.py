@@ -1,7 +1,5 @@
 """Is each factor of a mean field the optimum, given the others?"""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -9,28 +7,26 @@ from scipy import stats
 from ...programs.program import Program
 from ..check import Check, Finding
 from . import findings
-from .factors import Factor
-from .field import REPLICATES, Field
+from .factors import Continuous, Factor, Probes
+from .field import REPLICATES, MeanField, Sample, gap_of
 
 FORGIVEN = 0.003
 """A distance that iterations leave when they stop at a change of 1e-6 in the ELBO."""
-_SIZES = (16, 256, 4096)
-"""Rows a replicate. The first round only chooses suspects: it misses rare states too often."""
-_SUSPECTS, _COARSEST = 6, 0.25
-_WORK = 4e8
-"""For a round: evaluations of the density, times its scalars and rows."""
-_SMALLEST, _MOST_NUMBERS = 64, 2e7
+_ROWS = (512, 4096, 65_536)
+"""Of each round. The first only chooses suspects: it misses rare states too often to accuse."""
+_ELBO_ROWS, _SUSPECTS, _COARSEST = 8192, 6, 0.25
 
 
-def check_mean_field(
-    program: Program, factors: Sequence[Factor], rate: float, rng: np.random.Generator
-) -> Check:
-    field = Field(program, factors, affordable(program, 512, REPLICATES * 8), rng)
-    if not np.isfinite(heights := field.heights()).all():
-        return Check("mean field", (_outside(field, heights),))
-    elbo = findings.Elbo(*field.elbo())
+def check_mean_field(field: MeanField, rate: float, rng: np.random.Generator) -> Check:
+    sample, factors = (
+        Sample(field, field.rows_for(field.space.seconds, _ELBO_ROWS), rng),
+        field.factors,
+    )
+    if not np.isfinite(sample.heights).all():
+        return Check("mean field", (_outside(sample),))
+    elbo = findings.Elbo(*sample.elbo())
 
-    table = _compared(program, factors, rate, rng)
+    table = _compared(field, rate, rng)
     off = table[table["confirmed"]].sort_values("distance", ascending=False)
     off = off.iloc[np.argsort(off.duplicated("variable").to_numpy(), kind="stable")]
     loosest = table.loc[table["at most"].fillna(np.inf).idxmax()]
@@ -48,30 +44,20 @@ def check_mean_field(
     return Check("mean field", (*found, elbo), details | {"off": list(off["factor"])}, shown)
 
 
-def affordable(program: Program, size: int, evaluations: float) -> int:
-    """`size`, halved until that many evaluations of each row fit in the time and memory allowed."""
-    scalars = program.layout.size
-    while size > _SMALLEST and (
-        size * evaluations * (scalars + program.rows) > _WORK
-        or size * REPLICATES * scalars > _MOST_NUMBERS
-    ):
-        size //= 2
-    return size
-
-
-def _compared(
-    program: Program, factors: Sequence[Factor], rate: float, rng: np.random.Generator
-) -> pd.DataFrame:
+def _compared(field: MeanField, rate: float, rng: np.random.Generator) -> pd.DataFrame:
     """A row a factor, from the last round that it was in. Each round has fresh draws."""
-    probes = [factor.probes(rng) for factor in factors]
+    program, factors = field.program, field.factors
+    probes = [_reachable(program, factor, factor.probes(rng)) for factor in factors]
     rows: dict[int, dict[str, object]] = {}
     suspects = list(range(len(factors)))
-    for round_, size in enumerate(_SIZES):
-        count = sum(len(probes[at].values) for at in suspects)
-        field = Field(program, factors, affordable(program, size, REPLICATES * count), rng)
-        errors = stats.t.isf(rate / (len(_SIZES) - 1) / count / 2, REPLICATES - 1)
-        for at in suspects:
-            gap = field.gap(factors[at], probes[at])
+    for round_, most in enumerate(_ROWS):
+        asked = [(factors[at], probes[at].values) for at in suspects]
+        seconds = field.space.seconds + sum(field.seconds_to_probe(f) * len(x) for f, x in asked)
+        sample = Sample(field, field.rows_for(seconds, most), rng)
+        tests = (len(_ROWS) - 1) * sum(len(values) for _, values in asked)
+        errors = stats.t.isf(rate / tests / 2, REPLICATES - 1)
+        for at, averages in zip(suspects, sample.averages(asked), strict=True):
+            gap = gap_of(probes[at], averages)
             low, high = gap.bounds(errors)
             rows[at] = {
                 "factor": program.layout.name(factors[at].places),
@@ -90,10 +76,21 @@ def _compared(
     return table
 
 
-def _outside(field: Field, heights: np.ndarray) -> Finding:
-    program = field.program
+def _reachable(program: Program, factor: Factor, probes: Probes) -> Probes:
+    """Beyond a factor's edge, a support can rule out what the density allows."""
+    if not isinstance(factor, Continuous) or probes.chances.all():
+        return probes
+    x, kept = program.layout.flatten(program.initial_point()), probes.chances > 0
+    for at in np.flatnonzero(~kept):
+        x[factor.places] = probes.values[at]
+        kept[at] = program.contains(program.layout.unflatten(x))
+    return Probes(*(each[kept] for each in probes))
+
+
+def _outside(sample: Sample) -> Finding:
+    program, heights = sample.field.program, sample.heights
     row = int(np.argmin(np.isfinite(heights)))
-    point, start = program.layout.unflatten(field.rows[row]), program.initial_point()
+    point, start = program.layout.unflatten(sample.rows[row]), program.initial_point()
     mended = {name: program.log_density(point | {name: start[name]}) for name in point}
     blamed = {name: point[name] for name, height in mended.items() if np.isfinite(height)}
     ruled_out = heights[row] == -np.inf or not program.contains(point)

@@ -98,7 +98,8 @@ class Joint(Factor):
         frozen, count = self.frozen, len(uniforms)
         match self._family:
             case "multivariate_normal":
-                return np.asarray(frozen.cov_object.colorize(special.ndtri(uniforms)) + frozen.mean)
+                root = np.linalg.cholesky(frozen.cov)
+                return np.asarray(frozen.mean + special.ndtri(uniforms) @ root.T)
             case "dirichlet":
                 gammas = np.maximum(special.gammaincinv(frozen.alpha, uniforms), TINY)
                 return np.asarray(gammas / gammas.sum(axis=1, keepdims=True))

@@ -43,6 +43,10 @@ class FunctionProgram(Program):
     def space(self) -> Space:
         return _FunctionSpace(self)
 
+    def natural_space(self) -> Space:
+        plain = {name: _undone(each) for name, each in self.transforms.items()}
+        return FunctionProgram(self._logp, plain, self.example, self.vectorized).space
+
     def evaluate(self, point: Point) -> Evaluation:
         height = float(
             self.heights({name: np.array(point[name])[np.newaxis] for name in self.variables})[0]
@@ -117,6 +121,16 @@ class FunctionProgram(Program):
         return as_heights(list(map(self._logp, points)), count)
 
 
+def _undone(transform: Transform) -> Transform:
+    """No change of coordinates, but still no density outside the support."""
+
+    def decode(x: Array) -> tuple[Array, Array]:
+        inside = ~np.isnan(transform.encode(x).reshape(len(x), -1)).any(axis=1)
+        return x, np.where(inside, 0, -np.inf)
+
+    return Transform(transform.support, np.asarray, decode, transform.axes)
+
+
 def as_heights(returned: Any, count: int) -> Array:
     heights = np.asarray(returned)
     if heights.dtype.kind not in "iuf" or heights.size != count:
@@ -152,7 +166,12 @@ class _FunctionSpace(Space):
     def log_densities(self, x: Array) -> Array:
         parts = (self._decoded(x[first : first + _AT_ONCE]) for first in range(0, len(x), _AT_ONCE))
         with np.errstate(invalid="ignore"):
-            return np.concatenate([self._program.heights(values) + more for values, more in parts])
+            return np.concatenate(
+                [
+                    np.where(more == -np.inf, more, self._program.heights(values) + more)
+                    for values, more in parts
+                ]
+            )
 
     @np.errstate(all="ignore")
     def _decoded(self, x: Array) -> tuple[Values, Array]:

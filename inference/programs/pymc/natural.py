@@ -19,6 +19,7 @@ from ....core.variables import Support, Values, Variable, positions, unnamed_axi
 from ..program import OUTSIDE, Evaluation, Program, RowwiseForm
 from ..simulator import Simulator
 from ..space import Space
+from .copies import untransformed
 from .graphs import (
     count_violations,
     has_matrix_batches,
@@ -97,6 +98,9 @@ class PyMCProgram(Program):
             except (np.linalg.LinAlgError, ValueError, ArithmeticError):
                 continue  # A vague hyperprior drew a value that overflows its child.
         return points
+
+    def natural_space(self) -> Space:
+        return PyMCProgram(untransformed(self.model)).space
 
     def simulator(self) -> Simulator:
         return simulator_of(self.model, PyMCProgram)

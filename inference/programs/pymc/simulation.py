@@ -16,6 +16,7 @@ from ....core.system.exclusive import quietly
 from ....core.variables import Values
 from ..program import Program
 from ..simulator import Simulator, cannot_simulate
+from .copies import unobserved
 from .interpreter import quiet_function
 
 _OVERFLOW = (np.linalg.LinAlgError, ValueError, ArithmeticError, RuntimeError, IndexError)
@@ -25,7 +26,7 @@ def simulator_of(model: pm.Model, program_of: Callable[[pm.Model], Program]) -> 
     if model.potentials:
         names = listing(each.name for each in model.potentials)
         raise cannot_simulate(
-            f"a Potential ({names}) cannot be drawn from. Write it as a prior or an observed variable"
+            f"a Potential ({names}) cannot be drawn from: write it as a prior or as observed"
         )
     observed = [model.rvs_to_values[rv] for rv in model.observed_RVs]
     inputs = set(ancestors(model.basic_RVs))
@@ -46,7 +47,7 @@ def simulator_of(model: pm.Model, program_of: Callable[[pm.Model], Program]) -> 
             f"{_first_undrawable(model.basic_RVs)} cannot be drawn: it is improper, or has no "
             "random method. Give it a proper distribution"
         ) from None
-    return Simulator(program_of(_unobserved(model, data)), data, draw)
+    return Simulator(program_of(unobserved(model, data)), data, draw)
 
 
 def _is_read(container: Any, outputs: Sequence[Any]) -> bool:
@@ -84,17 +85,3 @@ def _first_undrawable(variables: Sequence[Any]) -> str:
         except NotImplementedError:
             return str(rv.name)
     return "a variable"
-
-
-def _unobserved(model: pm.Model, data: Values) -> pm.Model:
-    """The same graph with its observed variables free. PyMC's own copies refuse an initval."""
-    opened = object.__new__(type(model))
-    vars(opened).update(vars(model))
-    values = {rv: rv.type(name=rv.name) for rv in model.observed_RVs}
-    opened.free_RVs, opened.observed_RVs = model.basic_RVs, []
-    opened.rvs_to_values = {**model.rvs_to_values, **values}
-    opened.values_to_rvs = {value: rv for rv, value in opened.rvs_to_values.items()}
-    opened.rvs_to_transforms = {**model.rvs_to_transforms, **dict.fromkeys(values)}
-    starts = {rv: data[rv.name] for rv in values}
-    opened.rvs_to_initial_values = {**model.rvs_to_initial_values, **starts}
-    return opened
