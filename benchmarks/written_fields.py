@@ -82,7 +82,11 @@ def wishart(slip=None, rows=20):
 
 
 SLIPS = {
-    normal_gamma: ("shape lacks the prior's half", "precision lacks the prior's", "mean plugged in"),
+    normal_gamma: (
+        "shape lacks the prior's half",
+        "precision lacks the prior's",
+        "mean plugged in",
+    ),
     regression: ("trace dropped", "1 / E for E of 1 /", "marginal variances"),
     mixture: ("square of the mean", "log E for E log", "prior counts dropped"),
     wishart: ("mean plugged in",),

@@ -11,6 +11,7 @@ HEADLINES = {
     "fail": "This is not a mean-field fixed point: an update is wrong, or has not converged.",
     "inconclusive": "The factors could not be shown to be optimal.",
 }
+_NARROWEST = " The sd of {} is {:.0%} of the posterior's."
 _MOST_NAMED, _DIGITS = 3, 4
 
 
@@ -20,9 +21,8 @@ def words(found: Finding) -> str | None:
             count = counted(factors, "factor")
             return f"Of {count}, none is over {resolution:.1g} sds from its optimum."
         case findings.NotOptimal(off):
-            named = [f"q({name}) is {distance:.2g} sds" for name, distance, _ in off[:_MOST_NAMED]]
-            more = " Other factors are off too." * (len(off) > _MOST_NAMED)
-            return f"{', and '.join(named)} from its optimum.{more}"
+            named = ", ".join(f"q({name}) by {sds:.2g} sds" for name, sds, _ in off[:_MOST_NAMED])
+            return f"Off the optimum: {named}{', and others' * (len(off) > _MOST_NAMED)}."
         case OptimalFactor(subject, claimed, implied):
             if implied is None:
                 return f"The optimum of q({subject}) is in no family that derive knows."
@@ -43,10 +43,8 @@ def words(found: Finding) -> str | None:
         case findings.Elbo(value, error):
             return f"The ELBO is {value:.7g}, with a Monte Carlo error of {error:.1g}."
         case Divergence(nats, log_evidence, narrowest):
-            sd = (
-                ", and the sd of {} is {:.0%} of the posterior's".format(*narrowest)
-                if narrowest
-                else ""
+            said = (
+                f"The log evidence is {log_evidence:.7g}, so KL(q, posterior) is {nats:.3g} nats."
             )
-            return f"The log evidence is {log_evidence:.7g}, so KL(q, posterior) is {nats:.3g} nats{sd}."
+            return said + (_NARROWEST.format(*narrowest) if narrowest else "")
     return None

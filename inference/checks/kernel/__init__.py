@@ -52,7 +52,8 @@ def check_kernel(
         found = _faults(trial, threshold, _LEAKS_SHARE * rate)
 
     table, movement = _table(trial), pd.Series(trial.movement, neighbours.names)
-    shift = _detectable_shift(trial, movement, suspicious)
+    smooth = movement[~neighbours.discrete]
+    shift = _detectable_shift(trial, smooth if smooth.any() else movement, suspicious)
     found = found or _doubts(trial, movement, table, suspicious)
     unchanged = [name for name, changed in trial.changed.items() if not changed]
     # A step of a hyperparameter has no use for the data.
