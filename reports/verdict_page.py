@@ -79,6 +79,10 @@ class _Page:
         names = {check.name for check in self._verdict.checks}
         if "calibration" in names:
             return "Calibration", "Does the sampler recover the values that generated its data?"
+        if "kernel" in names:
+            return "One step of a sampler", "Does it leave the posterior invariant?"
+        if "mean field" in names:
+            return "A mean field", "Is each factor the optimum given the others?"
         if "conditional" in names:
             return "A full conditional", "Does it follow from the model's joint density?"
         if "balance" in names:

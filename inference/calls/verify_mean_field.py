@@ -6,6 +6,7 @@ from typing import Any
 
 from ...core.errors import InputError, listing, require_rate
 from ...core.laws.claims import bind_claim
+from ...core.laws.claims.examples import example_of
 from ...core.laws.claims.factorised import Factorised
 from ...core.system.exclusive import quietly
 from ...core.system.seeds import generator, recorded_seed
@@ -35,7 +36,7 @@ def verify_mean_field(
     """
     require_rate(false_alarm_rate)
     seed = recorded_seed(random_seed)
-    density = as_program(program)
+    density = as_program(program, lambda: example_of(q))
     law = _bound(q, density)
     field = MeanField(density, factors_of(law, density.layout, _ranges(density)))
 

@@ -6,6 +6,7 @@ It shows where a value lies in its full conditional, however vague the prior is.
 import numpy as np
 
 from ...core.types import Array
+from ...core.variables import Values
 from ..programs.simulator import Simulator
 
 _FARTHEST = 700.0
@@ -14,9 +15,12 @@ _NUDGE, _MOST_ROUNDING = 1e-11, 0.1
 
 
 class Neighbours:
-    """Points are rows of the joint program's space. `most` entries of a variable are looked at."""
+    """Points are rows of the joint program's space.
 
-    def __init__(self, simulator: Simulator, most: int) -> None:
+    `most` entries of a variable are looked at: of a longer one, those marked in `among`, if any.
+    """
+
+    def __init__(self, simulator: Simulator, most: int, among: Values | None = None) -> None:
         self.space, variables = simulator.joint.space, simulator.joint.variables
         places = {name: np.ravel(at) for name, at in self.space.layout.places.items()}
         self.names: list[str] = []
@@ -25,7 +29,10 @@ class Neighbours:
         columns = []
         for name, variable in simulator.unknowns.items():
             size = len(places[name])
-            for at in np.linspace(0, size - 1, min(size, most)).round().astype(int):
+            marked = np.flatnonzero(np.ravel(among[name])[:size]) if among and size > most else []
+            entries = marked if len(marked) else range(size)
+            for part in np.linspace(0, len(entries) - 1, min(len(entries), most)):
+                at = entries[round(part)]
                 columns.append(places[name][at])
                 self.names.append(name)
                 self.positions.append(at)

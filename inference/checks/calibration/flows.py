@@ -7,12 +7,14 @@ its draws are correlated.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import batched
 
 import numpy as np
 import pandas as pd
 from scipy import special, stats
 
 from ....core.types import Array
+from ....core.variables import Values
 from ...programs.simulator import Simulator
 from ..neighbours import Neighbours
 from .experiment import Failed, Ranked, Simulation
@@ -22,7 +24,7 @@ LOG_DENSITY = "log density"
 
 type Row = tuple[str, str, str, float]
 
-_MOST_ENTRIES, _MOST_DRAWS = 12, 40
+_MOST_ENTRIES, _MOST_DRAWS, _AT_ONCE = 12, 40, 25
 _STEP, _LARGEST_GAIN = 1.5, 3.0
 _SATURATED = 30.0
 """Beyond this a transformed value may have rounded onto its edge."""
@@ -65,19 +67,18 @@ def with_densities(
 ) -> tuple[list[Ranked | Failed], Flows | None]:
     """The outcomes with the rank of the truth's log density, and the flows."""
     near = Neighbours(simulator, _MOST_ENTRIES)
+    ranked = {at: each for at, each in enumerate(outcomes) if isinstance(each, Ranked)}
     completed, flows, truths = list(outcomes), [], []
-    for at, ((truth, data), outcome) in enumerate(zip(simulations, outcomes, strict=True)):
-        if isinstance(outcome, Failed):
-            continue
-        values = {name: np.concatenate([[truth[name]], x]) for name, x in outcome.draws.items()}
-        count = outcome.fewest_draws + 1
-        values |= {name: np.broadcast_to(x, (count, *x.shape)) for name, x in data.items()}
-        x = near.space.encode(values)
-        heights = near.heights(x)
-        rank = fractional_rank(heights[0], heights[1:], rng)
-        completed[at] = replace(outcome, ranks=outcome.ranks | {LOG_DENSITY: rank}, draws={})
-        flows.append(_mean_flows(near, x[:1], x[1:][-_MOST_DRAWS:]))
-        truths.append(np.nan_to_num(x[0, near.columns]))
+    for some in batched(ranked, _AT_ONCE):
+        parts = [_with_truth_first(simulations[at], ranked[at]) for at in some]
+        ends = np.cumsum([ranked[at].fewest_draws + 1 for at in some])[:-1]
+        x = near.space.encode({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
+        each_apart = zip(some, np.split(x, ends), np.split(near.heights(x), ends), strict=True)
+        for at, rows, heights in each_apart:
+            rank = {LOG_DENSITY: fractional_rank(heights[0], heights[1:], rng)}
+            completed[at] = replace(ranked[at], ranks=ranked[at].ranks | rank, draws={})
+            flows.append(_mean_flows(near, rows[:1], rows[1:][-_MOST_DRAWS:]))
+            truths.append(np.nan_to_num(rows[0, near.columns]))
     if not flows:
         return completed, None
 
@@ -89,6 +90,12 @@ def with_densities(
         by_variable = pd.DataFrame(each.T).groupby(np.array(near.names), sort=False).mean().T
         frames[test] = by_variable.drop(columns=near.labels, errors="ignore").join(by_entry)
     return completed, Flows(frames, list(np.array(near.labels)[~near.discrete]))
+
+
+def _with_truth_first(simulation: Simulation, outcome: Ranked) -> Values:
+    (truth, data), count = simulation, outcome.fewest_draws + 1
+    values = {name: np.concatenate([[truth[name]], x]) for name, x in outcome.draws.items()}
+    return values | {name: np.broadcast_to(x, (count, *x.shape)) for name, x in data.items()}
 
 
 def _mean_flows(near: Neighbours, truth: Array, draws: Array) -> Array:

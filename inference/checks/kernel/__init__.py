@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ....core.variables import unstack
+from ....core.variables import Values, unstack
 from ...programs.simulator import Simulator
 from ..check import Check, Finding
 from ..neighbours import Neighbours
@@ -37,6 +37,8 @@ def check_kernel(
     pilot = rows_of(pilot, neighbours.is_ordinary(neighbours.space.encode(pilot)))
     if len(unstack(pilot)) < _LEAST_PILOT:
         return Check("kernel", (findings.TooVague(),), {"simulations": 0})
+    reads_data, moved = step.survey(unstack(pilot))
+    neighbours = Neighbours(simulator, _MOST_ENTRIES, moved)
     trial = Trial(simulator, neighbours, step, pilot)
     tests = len(trial.quantities.table)
     threshold, suspicious = (
@@ -57,7 +59,7 @@ def check_kernel(
     found = found or _doubts(trial, movement, table, suspicious)
     unchanged = [name for name, changed in trial.changed.items() if not changed]
     # A step of a hyperparameter has no use for the data.
-    if not unchanged and not step.reads_data(unstack(pilot)):
+    if not (unchanged or reads_data):
         found.append(findings.IgnoresData())
     if not found:
         found.append(findings.Invariant(len(table), trial.count, step.repeats, shift))
@@ -117,15 +119,14 @@ def _doubts(
     return doubts
 
 
-def _is_underflow(escape: tuple[dict[str, np.ndarray], dict[str, np.ndarray]]) -> bool:
+def _is_underflow(escape: tuple[Values, Values]) -> bool:
     ends = [x for x in escape[1].values() if x.dtype.kind == "f"]
     return any(((np.abs(x) < 1e-300) | (np.abs(x - 1) < 1e-15)).any() for x in ends)
 
 
 def _detectable_shift(trial: Trial, movement: pd.Series, suspicious: float) -> float:
     """What fails 19 times in 20, in conditional sds of the slowest variable that moves."""
-    means = movement.groupby(level=0).mean()
-    least = means[means > 0].min()
+    least = movement[movement > 0].groupby(level=0).mean().min()
     if not least > 0:
         return math.inf
     noise = (suspicious + stats.norm.ppf(0.95)) * math.sqrt(2 / least)

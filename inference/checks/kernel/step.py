@@ -38,17 +38,21 @@ class Step:
                 break
         return point
 
-    def reads_data(self, simulations: list[Values]) -> bool:
-        """Whether other data ever change where it goes, with the same random numbers."""
+    def survey(self, simulations: list[Values]) -> tuple[bool, Values]:
+        """Whether other data change where it goes, and which entries it is seen to move."""
+        reads_data = not self._observed
+        moved = {name: np.zeros(shape, bool) for name, shape in self._shapes.items()}
         for seed, (one, other) in enumerate(pairwise(simulations[:_TRIALS])):
             swapped = one | {name: other[name] for name in self._observed}
             try:
                 first, second = (self.run(x, np.random.default_rng(seed)) for x in (one, swapped))
             except RaisedError:
-                return True
-            if any(not np.array_equal(first[name], second[name]) for name in first):
-                return True
-        return not self._observed
+                reads_data = True
+                continue
+            for name, value in first.items():
+                reads_data |= not np.array_equal(value, second[name], equal_nan=True)
+                moved[name] |= value != one[name]
+        return reads_data, moved
 
     def _read(self, result: Any) -> Values:
         """A step may return only what it changed, and other things beside all the unknowns."""
