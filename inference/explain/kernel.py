@@ -16,8 +16,8 @@ HEADLINES = {
     "inconclusive": "These simulations cannot show that the step is right.",
 }
 TOO_VAGUE = (
-    "The prior is so vague that its draws, or their data, overflow or underflow too often. Test "
-    "with tighter hyperparameters, in the model and the sampler alike."
+    "The prior is so vague that too many of its draws underflow, or give data over a million times "
+    "the size of the model's own. Test with tighter hyperparameters, in model and sampler alike."
 )
 _WAYS = {
     ("location", True): "too high",
@@ -66,7 +66,7 @@ def words(found: Finding) -> str | None:
         case findings.NeverMoves():
             return "The step never moves. That keeps every distribution, and samples none."
         case findings.IgnoresData():
-            return "The step gives the same result on other data: it must read its data argument."
+            return "The step does the same with no data at all: it must read its data argument."
         case findings.TooVague():
             return TOO_VAGUE
         case findings.Unsettled(entry, simulations):

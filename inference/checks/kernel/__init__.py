@@ -17,8 +17,8 @@ from ..check import Check, Finding
 from ..neighbours import Neighbours
 from . import findings
 from .quantities import REACH
-from .step import Step
 from .simulations import Simulations, rows_of
+from .step import Step
 from .trial import Trial
 
 _BATCH, _LEAST_PILOT, _MOST_ENTRIES = 300, 40, 24

@@ -1,7 +1,6 @@
 """A user's transition function, run on simulated data."""
 
 from collections.abc import Callable, Mapping
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,9 @@ class Step:
         point = {name: np.array(simulation[name]) for name in self.unknowns}
         for _ in range(self.repeats):
             given = {name: value.copy()[()] for name, value in point.items()}
-            data = {name: np.array(simulation[name]) for name in self._observed}
+            data = {
+                name: np.array(simulation[name]) for name in self._observed if name in simulation
+            }
             try:
                 result = self._function(given, data, rng)
             except Exception as error:
@@ -39,19 +40,20 @@ class Step:
         return point
 
     def survey(self, simulations: list[Values]) -> tuple[bool, Values]:
-        """Whether other data change where it goes, and which entries it is seen to move."""
+        """Whether it needs the data, and which entries it is seen to move."""
         reads_data = not self._observed
         moved = {name: np.zeros(shape, bool) for name, shape in self._shapes.items()}
-        for seed, (one, other) in enumerate(pairwise(simulations[:_TRIALS])):
-            swapped = one | {name: other[name] for name in self._observed}
+        for seed, start in enumerate(simulations[:_TRIALS]):
             try:
-                first, second = (self.run(x, np.random.default_rng(seed)) for x in (one, swapped))
+                end = self.run(start, np.random.default_rng(seed))
+                moved = {name: seen | (end[name] != start[name]) for name, seen in moved.items()}
+                if not reads_data:
+                    blind = self.run(
+                        {name: start[name] for name in end}, np.random.default_rng(seed)
+                    )
+                    reads_data = any(not np.array_equal(end[name], blind[name]) for name in end)
             except RaisedError:
                 reads_data = True
-                continue
-            for name, value in first.items():
-                reads_data |= not np.array_equal(value, second[name], equal_nan=True)
-                moved[name] |= value != one[name]
         return reads_data, moved
 
     def _read(self, result: Any) -> Values:
