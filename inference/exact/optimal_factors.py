@@ -15,10 +15,10 @@ from ..checks.mean_field.field import MeanField, Sample
 from ..checks.mean_field.findings import NotOptimal
 from ..programs.program import Evaluation, Program
 from .derive import NotConjugate, derive, derive_quickly
-from .derive.descriptions import Description, describe_claimed, finite_description
+from .derive.descriptions import Description, describe_claimed
 
 _MOST_CORRECTED, _MOST_SCALARS, _MOST_NUMBERS = 3, 60, 500_000
-_ROWS, _EVALUATIONS = 16_384, 1000
+_ROWS, _EVALUATIONS, _MOST_STATES = 16_384, 300, 6
 
 
 class OptimalFactor(Finding):
@@ -77,11 +77,11 @@ def _both(
             if not np.array_equal(states[::-1], np.eye(states.shape[1])):
                 return None, None
             states, chances, optimum = np.arange(len(states)), chances[::-1], optimum[::-1]
-        shown = np.sort(np.argsort(-np.maximum(chances, optimum))[:6])
-        states = states.ravel()[shown]
-        return finite_description(states, chances[shown]), finite_description(
-            states, optimum[shown]
+        shown = np.sort(np.argsort(-np.maximum(chances, optimum))[:_MOST_STATES])
+        ours, theirs = (
+            {"states": states.ravel()[shown], "p": p[shown]} for p in (chances, optimum)
         )
+        return Description("Finite", ours), Description("Finite", theirs)
     claimed = describe_claimed(factor.frozen)
     with suppress(NotConjugate):
         if len(factor.places) <= _MOST_SCALARS:

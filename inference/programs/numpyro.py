@@ -12,6 +12,7 @@ from ...core.variables import Values, unstack
 from .function.program import FunctionProgram
 from .function.transforms import DISCRETE, REAL, Transform
 from .program import Program, UnboundedError
+from .simulator import Simulator
 
 __all__ = ["from_numpyro"]
 
@@ -53,6 +54,11 @@ class NumPyroProgram(FunctionProgram):
             return unstack(self._prior(count, rng, self.model, list(self.variables)))
         except NotImplementedError:
             return []
+
+    def simulator(self) -> Simulator:
+        from .numpyro_simulation import simulator_of
+
+        return simulator_of(self.model, NumPyroProgram)
 
     def range_of(self, name: str) -> tuple[Array, Array]:
         distribution, shape = self._sites[name]["fn"], self.variables[name].shape

@@ -125,6 +125,22 @@ def test_a_program_that_cannot_simulate_is_refused_with_the_cause(call):
             call(program, gibbs())
 
 
+def test_a_numpyro_model_simulates_too():
+    numpyro = pytest.importorskip("numpyro")
+    laws = numpyro.distributions
+
+    def model(y, penalty=False):
+        mu, tau = numpyro.sample("mu", laws.Normal(0, 2)), numpyro.sample("tau", laws.Gamma(3, 3))
+        numpyro.sample("y", laws.Normal(mu, tau**-0.5), obs=y)
+        if penalty:
+            numpyro.factor("penalty", -(mu**2))
+
+    program = bz.from_numpyro(model, Y)
+    assert run(gibbs(), program).status == "pass"
+    with pytest.raises(bz.InputError, match="penalty cannot be drawn"):
+        run(gibbs(), bz.from_numpyro(model, Y, True))
+
+
 def test_bets_on_skewed_numbers_keep_their_rate_however_often_one_looks():
     rng, bets, alarms = np.random.default_rng(0), Bets(4000), np.zeros(4000, bool)
     for _ in range(30):
