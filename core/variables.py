@@ -14,6 +14,9 @@ type Support = Literal["real", "positive", "interval", "simplex", "covariance", 
 type Values = dict[str, Array]
 """An array for each variable, by name."""
 
+ENTRYWISE = ("real", "positive", "interval", "discrete")
+"""The supports in which one entry can move alone."""
+
 
 class Variable:
     """`coords` has an entry an axis: its labels, or its positions as text."""
@@ -95,6 +98,23 @@ class Layout:
                 labels = [name]
             names += labels if len(labels) <= 3 else [f"{labels[0]} ... {labels[-1]}"]
         return ", ".join(names)
+
+
+def entry_of(label: object, variables: Mapping[str, Variable]) -> tuple[str, int] | None:
+    """The variable and the flat position that a label such as "w[x1]" stands for."""
+    squeezed = str(label).replace(" ", "")
+    for name, variable in variables.items():
+        if variable.coords and squeezed.startswith(f"{name}[".replace(" ", "")):
+            labels = [each.replace(" ", "") for each in variable.labels]
+            if squeezed in labels:
+                return name, labels.index(squeezed)
+    return None
+
+
+def names_like(label: object, variables: Mapping[str, Variable]) -> list[str]:
+    """What a name that is not known could have meant: entries if it has brackets."""
+    entries = [each for variable in variables.values() for each in variable.labels]
+    return entries if "[" in str(label) else list(variables)
 
 
 def unlabelled(name: str, shape: tuple[int, ...], support: Support = "other") -> Variable:

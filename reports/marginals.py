@@ -69,4 +69,5 @@ def marginals_of(claim: Law) -> list[Marginal]:
         )
         for name, variable in claim.variables.items()
         for entry, label in enumerate(variable.labels)
+        if label not in claim.unclaimed
     ]

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 class Law(ABC):
     claims_dependence = True
     """False for marginals alone, which have no joint density."""
+    unclaimed: frozenset[str] = frozenset()
+    """The labels of entries that it says nothing of. Their draws are NaN."""
     slow_to_draw = False
     log_evidence_error = 0.0
     """For a numerical law, the estimated error of its normalising constant."""
@@ -138,8 +140,8 @@ class Law(ABC):
         return None
 
     def dependent_sets(self) -> list[list[str]]:
-        """The sets of variables whose joint distribution is claimed."""
-        return [list(self.variables)]
+        """The sets of scalars, by label, whose joint distribution is claimed."""
+        return [[label for variable in self.variables.values() for label in variable.labels]]
 
     def conditional_cdfs(self, drawn: Values, rng: np.random.Generator) -> Values:
         """Uniform for right draws: each variable's cdf given its parents, where that is cheap."""

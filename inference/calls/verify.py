@@ -9,9 +9,7 @@ import numpy as np
 from xarray import DataTree
 
 from ...core.errors import InputError, listing, require_choice, require_count, require_rate
-from ...core.laws.claims import Marginals, bind_claim, claimed_names
 from ...core.laws.claims.examples import example_of
-from ...core.laws.law import Law
 from ...core.system.exclusive import exclusive
 from ...core.system.seeds import generator, recorded_seed
 from ...core.types import Seed
@@ -22,9 +20,10 @@ from ..checks.verdict import Verdict
 from ..draws import bind_draws, read_for
 from ..exact.corrections import corrected
 from ..explain import explained, verdicts
-from ..programs import as_program, is_pymc
-from ..programs.program import Program
+from ..programs import as_program, is_program, is_pymc
+from .binding import bind_to_program
 from .runs import sample_and_judge
+from .verify_port import verify_port
 from .verify_sampler import examples_in, verify_sampler
 
 CHECKS = ("identity", "mcmc")
@@ -47,6 +46,7 @@ def verify(
 
     A claim is a fitted posterior; a dict from variable name to a frozen SciPy distribution (a list
     of them for a batch) or to a function of earlier variables that returns one; or `Marginals`.
+    A second program in its place is compared with the first: is it the same density?
 
     The "identity" check compares the two log densities, and `log_evidence` with their difference;
     a fitted posterior brings its own. The "mcmc" check samples the model and compares the draws
@@ -63,8 +63,14 @@ def verify(
         if log_evidence is not None or "mcmc" not in checks:
             raise InputError("The identity check, and log_evidence with it, needs a claim.")
         return verify_sampler(program, draws, count, false_alarm_rate, seed)
+    if is_program(claim):
+        if count or draws is not None or log_evidence is not None or "identity" not in checks:
+            raise InputError(
+                "Of two programs only the densities are compared: no draws or evidence."
+            )
+        return verify_port(program, claim, seed)
     density = as_program(program, lambda: example_of(claim) | examples_in(draws))
-    exact = _bound(claim, density)
+    density, exact = bind_to_program(claim, density)
     if log_evidence is not None and not (exact.claims_dependence and "identity" in checks):
         raise InputError("log_evidence needs the identity check, and so a claim of the joint.")
     tree = None if draws is None else read_for(draws, {**density.variables, **exact.variables})
@@ -98,27 +104,6 @@ def verify(
     made = tuple(explained(check) for check in (identity, mcmc) if check)
     headline = verdicts.headline(identity, mcmc)
     return Verdict(made, headline, tuple(notes), program, claim, tree, seed, exact=exact)
-
-
-def _bound(claim: Any, density: Program) -> Law:
-    variables = density.variables
-    named = claimed_names(claim, variables)
-    others = [name for name in named if name not in variables]
-    derived = [name for name in others if name in density.deterministics]
-    if derived and isinstance(claim, Marginals):
-        variables = {**variables, **density.deterministics}
-    elif derived:
-        raise InputError(
-            f"{derived[0]} is a Deterministic, and a joint claim is about the free variables: "
-            f"{listing(variables)}. bz.Marginals can claim it."
-        )
-    exact = bind_claim(claim, variables, "the model")
-    if exact.claims_dependence and (absent := [name for name in variables if name not in named]):
-        raise InputError(
-            f"The claim has no distribution for {listing(absent)}. A dict is the joint "
-            "distribution of all the free variables; to claim only some, use bz.Marginals({...})."
-        )
-    return exact
 
 
 def _validated(checks: Sequence[str], draws: Any, log_evidence: object) -> tuple[str, ...]:

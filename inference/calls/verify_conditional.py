@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.errors import InputError
 from ...core.system.exclusive import exclusive
 from ...core.system.seeds import generator, recorded_seed
 from ...core.types import Seed
@@ -36,9 +37,11 @@ def verify_conditional(
     step = Step(as_program(program), name, conditional)
 
     def sampled() -> list[Values]:
-        posterior = nuts_draws(
-            program if is_pymc(program) else step.program, _DRAWS, rng, tune=200
-        ).posterior
+        given = program if is_pymc(program) else step.program
+        try:
+            posterior = nuts_draws(given, _DRAWS, rng, tune=200).posterior
+        except InputError:
+            return []  # The user asked for no sampling, so its failure is ours.
         by_draw = {
             each: posterior[each].to_numpy().swapaxes(0, 1) for each in step.program.variables
         }

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Verdict:
-    """Whether a claim holds. `str(verdict)` explains."""
+    """Whether a claim holds. Only a pass is true, and `str(verdict)` explains."""
 
     checks: tuple[Check, ...]
     headline: str
@@ -76,6 +76,9 @@ class Verdict:
     def _detail(self, key: str) -> float | None:
         values = (check.details.get(key) for check in self.checks)
         return next((value for value in values if value is not None), None)
+
+    def __bool__(self) -> bool:
+        return self.status == "pass"
 
     def __repr__(self) -> str:
         lines = [f"{self.status.upper()}: {self.headline}"]

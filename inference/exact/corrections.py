@@ -32,6 +32,8 @@ class WrongDistribution(Finding):
     given: Values
     claimed: Description | None
     implied: Description
+    labels: tuple[str, ...] = ()
+    """Of the subject's entries."""
 
 
 def corrected(check: Check, program: Program, claim: Law) -> Check:
@@ -103,7 +105,9 @@ def _contrasts(derived: Derived, places: Array, claimed: Any, given: Values) -> 
             yield WrongChance(label, state, claimed.pmf(state).item(), chances[gaps.argmax()])
     else:
         subject = derived.layout.name(places)
-        yield from _if_wrong(subject, given, describe_claimed(claimed), derived.describe(places))
+        labels = tuple(derived.layout.labels[at] for at in places.flat)
+        stated = describe_claimed(claimed)
+        yield from _if_wrong(subject, given, stated, derived.describe(places), labels)
 
 
 def _refitted(program: Program, claimed: Frozen) -> Frozen | None:
@@ -135,7 +139,11 @@ def _refitted(program: Program, claimed: Frozen) -> Frozen | None:
 
 
 def _if_wrong(
-    subject: str, given: Values, claimed: Description | None, implied: Description | None
+    subject: str,
+    given: Values,
+    claimed: Description | None,
+    implied: Description | None,
+    labels: tuple[str, ...] = (),
 ) -> Iterator[Finding]:
     if claimed and implied and claimed.contrast(implied):
-        yield WrongDistribution(subject, given, claimed, implied)
+        yield WrongDistribution(subject, given, claimed, implied, labels)

@@ -3,7 +3,18 @@
 from dataclasses import replace
 
 from ..checks.check import Check, Finding
-from . import balance, calibration, conditional, corrections, draws, identity, kernel, mean_field
+from ..checks.identity.findings import Located
+from . import (
+    balance,
+    calibration,
+    conditional,
+    corrections,
+    draws,
+    identity,
+    kernel,
+    mean_field,
+    ports,
+)
 
 _VOCABULARIES = (
     identity.words,
@@ -14,6 +25,7 @@ _VOCABULARIES = (
     kernel.words,
     mean_field.words,
     corrections.words,
+    ports.words,
 )
 _MOST_CORRECTIONS = 3
 
@@ -21,7 +33,10 @@ _MOST_CORRECTIONS = 3
 def explained(check: Check) -> Check:
     """With its message, and with its fault and corrections among its details."""
     sentences, mended = [], []
+    is_corrected = any(map(corrections.words, check.findings))
     for found in check.findings:
+        if is_corrected and isinstance(found, Located) and not found.entries:
+            continue  # The corrections name the variables.
         if correction := corrections.words(found):
             mended.append(correction)
         if not correction or len(mended) <= _MOST_CORRECTIONS:

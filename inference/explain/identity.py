@@ -1,10 +1,11 @@
 """The identity's findings in words."""
 
+from ...core.errors import listing
 from ...core.variables import describe_point
 from ..checks.check import Finding
 from ..checks.identity import findings
 
-_TINY = 1e-4
+_TINY, _MOST_VARIABLES = 1e-4, 5
 _NOT_CONSTANT = "The model's log density minus the claim's should be constant, but"
 _ROWS = "the row-wise likelihood of all {:,} rows, summed over chunks"
 
@@ -41,10 +42,30 @@ def words(found: Finding) -> str | None:
                 f"{_NOT_CONSTANT} at {describe_point(point)} it is off by {departure:.3g}, where "
                 f"rounding allows {tolerance:.1g}."
             )
+        case findings.Located():
+            return f"The difference lies in {place_in_words(found)}."
         case findings.WrongEvidence(claimed, implied):
             return (
                 f"The density is right, but the log evidence is not: you claimed {claimed:.10g}; "
                 f"the model implies {implied:.10g}, a difference of {implied - claimed:.6g}."
+            )
+        case findings.Undefined(where, error) if where and error:
+            return (
+                f"The model's log density could not be computed at {describe_point(where)}, which "
+                f"says nothing against the claim. It raised {error.rstrip('.')}."
+            )
+        case findings.Uneven(steps):
+            return (
+                f"Over the posterior, the model's own log density moves in steps that explain the "
+                f"difference of {steps:.1g}, as log(1 - p) does for p near 1, or a sum in float32. "
+                "Write it in a form that keeps its digits."
+            )
+        case findings.IllConditioned(variables, condition):
+            return (
+                f"The claimed covariance of {listing(variables)} is nearly singular (condition "
+                f"number {condition:.0e}), and rounding in that matrix could explain all that "
+                "differs, which is in its thinnest directions. Add more jitter to the model and "
+                "the claim alike, such as 1e-6."
             )
         case findings.Undefined(where):
             return (
@@ -66,3 +87,13 @@ def words(found: Finding) -> str | None:
         case findings.RowsDisagree(rows) | findings.RowsSettleNothing(rows):
             return f"The claim matches the collapsed program. Against {_ROWS.format(rows)}:"
     return None
+
+
+def place_in_words(place: findings.Located) -> str:
+    parts = [
+        f"{name} (most in {', '.join(place.entries[name])})" if name in place.entries else name
+        for name in place.variables[:_MOST_VARIABLES]
+    ]
+    if more := len(place.variables) - len(parts):
+        parts.append(f"{more:,} more")
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

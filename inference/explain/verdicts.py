@@ -55,12 +55,13 @@ def headline(identity: Check | None, mcmc: Check | None) -> str:
 
 def notes_on_draws(draws: DataTree, claim: Law, present: Iterable[str]) -> list[str]:
     notes = []
-    if unclaimed := [name for name in present if name not in claim.variables]:
+    labels = [label for each in claim.variables.values() for label in each.labels]
+    entries = [label for label in labels if label in claim.unclaimed]
+    if unclaimed := [name for name in present if name not in claim.variables] + entries:
         notes.append(f"Left unchecked, as the claim says nothing of them: {listing(unclaimed)}.")
     if len(claim.dependent_sets()) > 1:
         notes.append("Only marginals were claimed, so the variables' dependence is unchecked.")
-    sizes = [sum(claim.variables[name].size for name in names) for names in claim.dependent_sets()]
-    if max(sizes, default=0) > GROUP_SIZE:
+    if max(map(len, claim.dependent_sets())) > GROUP_SIZE:
         notes.append(f"Dependence was compared within runs of up to {GROUP_SIZE} adjacent scalars.")
     return notes + _own_note(draws)
 

@@ -7,13 +7,11 @@ import numpy as np
 
 from ...core.errors import InputError, suggestion
 from ...core.types import Array, Point
-from ...core.variables import Values, Variable
+from ...core.variables import ENTRYWISE, Values, Variable, entry_of, names_like
 from .program import Evaluation, Program
 
 type Place = tuple[str, Any]
 """A variable, and the index of one of its entries or `...` for all of them."""
-
-_ENTRYWISE = ("real", "positive", "interval", "discrete")
 
 
 class Held(Program):
@@ -34,6 +32,12 @@ class Held(Program):
 
     def evaluate(self, point: Point) -> Evaluation:
         return self.whole.evaluate(self._within(self.point, point))
+
+    def error_at(self, point: Point) -> str | None:
+        return self.whole.error_at(self._within(self.point, point))
+
+    def is_near_overflow(self, point: Point) -> bool:
+        return self.whole.is_near_overflow(self._within(self.point, point))
 
     def prior_points(self, count: int, rng: np.random.Generator) -> list[Values]:
         return list(map(self.select, self.whole.prior_points(count, rng)))
@@ -67,14 +71,10 @@ def place_of(label: object, variables: Mapping[str, Variable]) -> Place:
     """Where a variable's name, or an entry's label such as "w[x1]", points."""
     if isinstance(label, str) and label in variables:
         return label, ...
-    squeezed = str(label).replace(" ", "")
-    for name, variable in variables.items():
-        labels = [each.replace(" ", "") for each in variable.labels]
-        if squeezed not in labels:
-            continue
-        if variable.support not in _ENTRYWISE:
-            raise InputError(f"The entries of {name} constrain each other: name all of {name}.")
-        return name, np.unravel_index(labels.index(squeezed), variable.shape)
-    entries = [each for variable in variables.values() for each in variable.labels]
-    known = entries if "[" in squeezed else list(variables)
-    raise InputError(f"{label!r} is not a free variable of the model. {suggestion(label, known)}")
+    if (found := entry_of(label, variables)) is None:
+        advice = suggestion(label, names_like(label, variables))
+        raise InputError(f"{label!r} is not a free variable of the model. {advice}")
+    name, entry = found
+    if variables[name].support not in ENTRYWISE:
+        raise InputError(f"The entries of {name} constrain each other: name all of {name}.")
+    return name, np.unravel_index(entry, variables[name].shape)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.errors import InputError
 from ...core.types import Array, Point
 from ...core.variables import Layout, Values, Variable
 from .simulator import Simulator, cannot_simulate
@@ -124,6 +125,14 @@ class Program(ABC):
     def constant_rounding(self, point: Point) -> float:
         """The error of constants such as log n! - log (n - k)!, which moves the evidence alone."""
         return 0.0
+
+    def is_near_overflow(self, point: Point) -> bool:
+        """Whether some exponential is about to leave the range of floats."""
+        return False
+
+    def in_terms_of(self, names: Sequence[str], replaced: Sequence[str] | None = None) -> "Program":
+        """With Deterministics in place of the variables that they are one to one with."""
+        raise InputError(f"{names[0]} is not an unknown of the program, but computed from them.")
 
     def by_rows(self) -> "RowwiseForm | None":
         """What a collapsed zoo program should equal."""

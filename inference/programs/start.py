@@ -17,6 +17,11 @@ NO_START = (
 )
 _RANDOM_STARTS = 500
 _MOST_ENTRIES = 5000
+_CHANGES = (
+    *((1, 1), (1, -1), (-1, 0), (2, 0), (10, 0), (1, 0.3), (1, 3), (1, -3)),
+    *((1, 10), (1, -10), (1000, 0), (1, 1000), (1, -1000)),
+)
+"""Factors and shifts, in the order tried."""
 
 
 def feasible_start(program: Program, others: Sequence[Values], ranges: Ranges) -> Values | None:
@@ -36,18 +41,23 @@ def feasible_start(program: Program, others: Sequence[Values], ranges: Ranges) -
     return next((point for point in tried if math.isfinite(program.log_density(point))), None)
 
 
-def mended_start(program: Program) -> Values | None:
+def allowed_point(program: Program, others: Sequence[Values] = ()) -> Values | None:
+    return feasible_start(program, others, {}) or _mended_start(program)
+
+
+def _mended_start(program: Program) -> Values | None:
     """The program's own start, changed an entry at a time while it breaks fewer constraints."""
     point = {name: np.array(value) for name, value in program.initial_point().items()}
     entries = [(value, at) for value in point.values() for at in range(value.size)]
     left = program.violations(point)
-    for value, at in entries[:_MOST_ENTRIES]:
+    for (factor, shift), (value, at) in product(_CHANGES, entries[:_MOST_ENTRIES]):
+        if not left:
+            break
         old = value.flat[at]
-        for new in (old + 1, old - 1, -old, 2 * old, 10 * old, 1000 * old) if left else ():
-            value.flat[at] = new
-            if (fewer := program.violations(point)) < left:
-                left = fewer
-                break
+        value.flat[at] = factor * old + shift
+        if (fewer := program.violations(point)) < left:
+            left = fewer
+        else:
             value.flat[at] = old
     return point if math.isfinite(program.log_density(point)) else None
 

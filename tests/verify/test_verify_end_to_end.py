@@ -86,8 +86,7 @@ def test_marginals_of_a_deterministic_say_what_was_left_unchecked():
     verdict.raise_for_status()
     assert "identity was left unchecked" in str(verdict)
     assert "says nothing of them: 'rate'" in str(verdict)
-    with pytest.raises(bz.InputError, match="wait is a Deterministic"):
-        verify(counts(), {"wait": stats.invgamma(14, scale=4)})
+    verify(counts(), {"wait": stats.invgamma(14, scale=4)}).raise_for_status()
 
 
 def test_marginals_passed_as_a_joint_are_recognised():

@@ -9,6 +9,7 @@ from scipy import stats
 
 from ...errors import InputError
 from ...types import Array, Frozen
+from .adapters import RandomVariable, as_frozen
 from .circular import on_one_turn
 from .marginals import multivariate_marginals
 
@@ -38,10 +39,31 @@ class Distribution(ABC):
     def condition_number(self) -> float:
         return 1.0
 
+    def runs(self) -> list[int]:
+        """The lengths of the runs of entries, in C order, that have a joint distribution."""
+        return [math.prod(self.shape)]
+
+
+class Unclaimed(Distribution):
+    """An entry that `Marginals` leaves out."""
+
+    shape = ()
+
+    def log_density(self, value: Array) -> float:
+        return 0.0
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        return np.full(count, np.nan)
+
+    def marginals(self) -> list[Frozen | None]:
+        return [None]
+
 
 def distribution_of(claimed: Any, name: str, shape: Shape) -> Distribution:
     """Wrap a frozen distribution, or a list of them along the first axis, for a variable."""
-    if isinstance(claimed, list | tuple | np.ndarray):
+    if isinstance(claimed, Distribution):
+        return claimed
+    if isinstance(claimed := as_frozen(claimed), list | np.ndarray):
         if not shape or np.ndim(claimed) == 0 or len(claimed) != shape[0]:
             raise InputError(
                 f"{name} has shape {shape}, but the claim lists {np.size(claimed)} for it. "
@@ -49,22 +71,22 @@ def distribution_of(claimed: Any, name: str, shape: Shape) -> Distribution:
             )
         parts = [distribution_of(each, f"{name}[{i}]", shape[1:]) for i, each in enumerate(claimed)]
         return _Batch(parts, shape)
-    if is_unfrozen_table(claimed):
-        claimed = claimed.freeze()
+    if isinstance(claimed, RandomVariable):
+        return _Entrywise(claimed, name, shape)
     if isinstance(getattr(claimed, "dist", None), stats.rv_continuous | stats.rv_discrete):
         return _Entrywise(on_one_turn(claimed), name, shape)
     if hasattr(claimed, "rvs") and not callable(claimed):
         return _Multivariate(claimed, name, shape)
-    advice = " Call it with its parameters." * hasattr(claimed, "rvs")
+    advice = " Call it with its parameters." * is_family(claimed)
     raise InputError(
         f"The claim for {name} must be a frozen SciPy distribution, such as stats.norm(0, 1) or "
         f"stats.gamma(3, scale=0.5), not an object of type {type(claimed).__name__}.{advice}"
     )
 
 
-def is_unfrozen_table(claimed: Any) -> bool:
-    """`rv_discrete(values=...)` and `rv_histogram` are whole distributions without a call."""
-    return isinstance(claimed, stats.rv_histogram) or hasattr(claimed, "xk")
+def is_family(claimed: Any) -> bool:
+    """Whether something that can be called is SciPy's, and not a function of earlier variables."""
+    return hasattr(claimed, "rvs") or hasattr(claimed, "iccdf")
 
 
 def is_discrete(marginal: Frozen) -> bool:
@@ -94,9 +116,10 @@ class _Entrywise(Distribution):
 
     def __init__(self, frozen: Frozen, name: str, shape: Shape) -> None:
         self.frozen, self.shape = frozen, shape
-        self._own = np.broadcast_shapes(*map(np.shape, [*frozen.args, *frozen.kwds.values()]))
+        self._bounds = np.broadcast_arrays(*frozen.support())
+        self._own = self._bounds[0].shape
         require_shape(name, shape, self._own)
-        if np.isnan(frozen.support()).any():
+        if np.isnan(self._bounds).any():
             raise InputError(
                 f"The claim for {name}, {_written(frozen)}, has parameters that its family does "
                 "not allow."
@@ -112,6 +135,8 @@ class _Entrywise(Distribution):
     def marginals(self) -> list[Frozen | None]:
         if not self._own:
             return [self.frozen]
+        if isinstance(self.frozen, RandomVariable):
+            return self.frozen.entries()
         args = [np.broadcast_to(each, self._own) for each in self.frozen.args]
         kwds = {key: np.broadcast_to(each, self._own) for key, each in self.frozen.kwds.items()}
         return [
@@ -120,8 +145,11 @@ class _Entrywise(Distribution):
         ]
 
     def bounds(self) -> tuple[Array, Array]:
-        low, high = (np.broadcast_to(each, self._own) for each in self.frozen.support())
+        low, high = self._bounds
         return low.reshape(self.shape), high.reshape(self.shape)
+
+    def runs(self) -> list[int]:
+        return [1] * math.prod(self.shape)
 
 
 class _Multivariate(Distribution):
@@ -175,7 +203,12 @@ class _Batch(Distribution):
     def condition_number(self) -> float:
         return max(part.condition_number() for part in self.parts)
 
+    def runs(self) -> list[int]:
+        return [run for part in self.parts for run in part.runs()]
+
 
 def _written(frozen: Frozen) -> str:
+    if isinstance(frozen, RandomVariable):
+        return str(frozen)
     arguments = [*map(str, frozen.args), *(f"{key}={each}" for key, each in frozen.kwds.items())]
     return f"{frozen.dist.name}({', '.join(arguments)})"

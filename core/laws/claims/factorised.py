@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,13 @@ class Factorised(Law):
     log_evidence = None
 
     def __init__(
-        self, entries: Mapping[Any, Any], variables: Mapping[str, Variable], joint: bool
+        self,
+        entries: Mapping[Any, Any],
+        variables: Mapping[str, Variable],
+        joint: bool,
+        unclaimed: frozenset[str] = frozenset(),
     ) -> None:
-        self.claims_dependence = joint
+        self.claims_dependence, self.unclaimed = joint, unclaimed
         self.variables: dict[str, Variable] = {}
         self.factors: list[Factor | PairFactor] = []
         for key, claimed in entries.items():
@@ -34,7 +39,8 @@ class Factorised(Law):
         self.slow_to_draw = any(factor.parents for factor in self.factors)
         # Wrong shapes and functions that raise show here, before any sampling is paid for.
         for name, values in self.draw(2, np.random.default_rng(0)).items():
-            if np.isnan(values).any():
+            labels = np.array(self.variables[name].labels)
+            if set(labels[np.isnan(values).any(axis=0).ravel()]) - unclaimed:
                 raise InputError(f"The claim for {name} draws NaN. Check its parameters.")
 
     @cached_property
@@ -62,7 +68,9 @@ class Factorised(Law):
     def dependent_sets(self) -> list[list[str]]:
         if self.claims_dependence:
             return super().dependent_sets()
-        return [list(factor.names) for factor in self.factors]
+        labels = (label for variable in self.variables.values() for label in variable.labels)
+        sets = [list(islice(labels, run)) for factor in self.factors for run in factor.runs()]
+        return [each for each in sets if self.unclaimed.isdisjoint(each)]
 
     def conditional_cdfs(self, drawn: Values, rng: np.random.Generator) -> Values:
         chained = [factor for factor in self._single_factors if factor.parents]

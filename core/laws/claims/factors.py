@@ -12,12 +12,13 @@ from ...errors import InputError, listing
 from ...system.exclusive import quietly
 from ...types import Array, Frozen
 from ...variables import Values, Variable, describe_point, unstack
+from .adapters import as_frozen
 from .distributions import (
     Distribution,
     condition_number,
     distribution_of,
     is_discrete,
-    is_unfrozen_table,
+    is_family,
     require_shape,
 )
 
@@ -30,18 +31,18 @@ class Factor:
 
     def __init__(self, variable: Variable, claimed: Any, earlier: Sequence[str]) -> None:
         self.variable, self.names, self._claimed = variable, (variable.name,), claimed
-        self.is_function = callable(claimed) and not hasattr(claimed, "rvs")
+        self.is_function = callable(claimed) and not is_family(claimed)
         self.parents = _parents(claimed, variable.name, earlier) if self.is_function else []
         self._fixed = None if self.parents else self._wrap({})
 
     def claimed(self, point: Mapping[str, Array]) -> Any:
         """What the user wrote, with a function called."""
         if not self.is_function:
-            return self._claimed.freeze() if is_unfrozen_table(self._claimed) else self._claimed
+            return as_frozen(self._claimed)
         # Copies, so that a function that works in place cannot move the point.
         given = {name: np.array(point[name])[()] for name in self.parents}
         with naming_errors(self.variable.name, given):
-            return self._claimed(**given)
+            return as_frozen(self._claimed(**given))
 
     def at(self, point: Mapping[str, Array]) -> Distribution:
         return self._fixed or self._wrap(point)
@@ -62,6 +63,9 @@ class Factor:
 
     def marginals_of(self, name: str) -> list[Frozen | None]:
         return self._fixed.marginals() if self._fixed else [None] * self.variable.size
+
+    def runs(self) -> list[int]:
+        return self._fixed.runs() if self._fixed else [self.variable.size]
 
     def condition_number(self, point: Mapping[str, Array]) -> float:
         return self.at(point).condition_number()
@@ -140,6 +144,9 @@ class PairFactor:
 
     def marginals_of(self, name: str) -> list[Frozen | None]:
         return [None] * self._variables[self.names.index(name)].size
+
+    def runs(self) -> list[int]:
+        return [sum(variable.size for variable in self._variables)]
 
     def condition_number(self, point: Mapping[str, Array]) -> float:
         return condition_number(self.joint)

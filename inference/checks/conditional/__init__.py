@@ -65,7 +65,7 @@ def _trials(
             claim = step.claim_at(held)
             check = check_table(held, claim, rng) or check_identity(held, claim, None, rng)
         except InputError as error:
-            if step.underflowed and may_underflow:
+            if may_underflow and (step.underflowed or _is_singular(error.__cause__)):
                 continue
             others = step.others(setting)
             place = f" The point was {describe_point(others)}." if others else ""
@@ -78,3 +78,8 @@ def _trials(
         passes += check.status == "pass"
         if check.fault or passes == _SETTINGS:
             return
+
+
+def _is_singular(error: BaseException | None) -> bool:
+    """SciPy refuses a matrix whose eigenvalues span ten decades, as scattered scales may."""
+    return isinstance(error, np.linalg.LinAlgError) or "positive semidefinite" in str(error)

@@ -12,12 +12,13 @@ from ....core.errors import InputError
 from ....core.types import Array
 from ....core.variables import Values
 from ...programs.program import Program
-from ...programs.start import NO_START, feasible_start, mended_start
+from ...programs.start import NO_START, allowed_point
 
 _TRIES, _DRAWS = 16, 5
 _SHORT, _CLIMB, _PIT = 4, 400, 1e100
-_JITTERS = (0.7, 0.2, 0.02)
-"""A smaller one is tried where a larger breaks a constraint."""
+_JITTER, _SINGLE_ENTRIES = 0.7, 24
+_DEEPEST = 7.0
+"""How far the climb may take the logarithm of a scale down. A funnel's neck has no end."""
 _TAME, _FAR = 1e8, 1e40
 
 
@@ -27,7 +28,7 @@ def scattered_settings(program: Program, rng: np.random.Generator) -> Iterator[V
     Far from the data, a slip in a prior's term can be lost beside the likelihood's; hence the mode.
     """
     prior = program.prior_points(_TRIES, rng)
-    start, mode = feasible_start(program, prior, {}) or mended_start(program), None
+    start, mode = allowed_point(program, prior), None
     if start is None:
         raise InputError(NO_START)
     for drawn in islice(cycle(prior or [start]), _TRIES):
@@ -56,9 +57,11 @@ def _uphill(program: Program, point: Values) -> Values:
     moving = [name for name, variable in program.variables.items() if not variable.discrete]
     shapes = [free[name].shape if free[name].size <= _SHORT else () for name in moving]
     ends = np.cumsum([0, *map(math.prod, shapes)])
+    supports = np.repeat([program.variables[name].support for name in moving], np.diff(ends))
+    lowest = np.where(supports == "positive", -_DEEPEST, -np.inf)
 
     def shifted(shifts: Array) -> Values:
-        parts = zip(moving, np.split(shifts, ends[1:-1]), shapes, strict=True)
+        parts = zip(moving, np.split(np.maximum(shifts, lowest), ends[1:-1]), shapes, strict=True)
         return program.constrain(free | {n: free[n] + part.reshape(s) for n, part, s in parts})
 
     def depth(shifts: Array) -> float:
@@ -78,11 +81,13 @@ def _jittered(program: Program, start: Values, drawn: Values, rng: np.random.Gen
     with suppress(np.linalg.LinAlgError, ValueError):
         free = program.unconstrain(start)
         continuous = [name for name, variable in program.variables.items() if not variable.discrete]
-        for sd in _JITTERS:
-            noise = {name: rng.normal(0, sd, free[name].shape) for name in continuous}
-            point = program.constrain(free | {name: free[name] + noise[name] for name in noise})
-            if math.isfinite(program.log_density(point)):
-                break
+        noise = {name: rng.normal(0, _JITTER, free[name].shape) for name in continuous}
+        moved = free | {name: free[name] + noise[name] for name in noise}
+        if not math.isfinite(program.log_density(program.constrain(moved))):
+            moved = dict(free)
+            for name in continuous:
+                moved[name] = _within_constraints(program, moved, name, noise[name], rng)
+        point = program.constrain(moved)
     for name, variable in program.variables.items():
         if variable.discrete:
             is_allowed = math.isfinite(program.log_density(point | {name: drawn[name]}))
@@ -90,6 +95,27 @@ def _jittered(program: Program, start: Values, drawn: Values, rng: np.random.Gen
                 program, point, name, (drawn if is_allowed else start)[name], rng
             )
     return point
+
+
+def _within_constraints(
+    program: Program, free: Values, name: str, noise: Array, rng: np.random.Generator
+) -> Array:
+    """One variable jittered as far as the model allows: whole, keeping its signs, or in places."""
+
+    def is_allowed(value: Array) -> bool:
+        return math.isfinite(program.log_density(program.constrain(free | {name: value})))
+
+    value = free[name]
+    if is_allowed(value + noise):
+        return np.asarray(value + noise)
+    scaled = (value * np.exp(noise), value + noise / 4, value + noise / 40)
+    value = np.array(next(filter(is_allowed, scaled), value))
+    for at in rng.permutation(value.size)[:_SINGLE_ENTRIES]:
+        moved = value.copy()
+        moved.flat[at] += noise.flat[at]
+        if is_allowed(moved):
+            value = moved
+    return value
 
 
 def _other_state(

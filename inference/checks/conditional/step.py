@@ -7,6 +7,7 @@ import numpy as np
 
 from ....core.errors import InputError, listing
 from ....core.laws.claims import bind_claim
+from ....core.laws.claims.distributions import is_family
 from ....core.laws.claims.factors import naming_errors
 from ....core.laws.law import Law
 from ....core.variables import Values
@@ -16,14 +17,18 @@ from ...programs.program import Program
 
 class Step:
     def __init__(self, program: Program, name: Any, conditional: Any) -> None:
-        self.program, self._conditional = program, conditional
+        self._conditional = conditional
         self.names = tuple(name) if isinstance(name, tuple | list) and name else (name,)
+        unknown = [x for x in self.names if isinstance(x, str) and x not in program.variables]
+        owners = dict.fromkeys(each.partition("[")[0] for each in unknown)
+        derived = [x for x in owners if x not in program.variables and x in program.deterministics]
+        self.program = program.in_terms_of(derived) if derived else program
         for each in self.names:
-            place_of(each, program.variables)
+            place_of(each, self.program.variables)
         self.title = " and ".join(self.names)
         self.underflowed = False
         """Whether the user's arithmetic left the range of floats, at the latest setting."""
-        if not callable(conditional) or hasattr(conditional, "rvs"):
+        if not callable(conditional) or is_family(conditional):
             self._conditional = lambda point: conditional
 
     def others(self, setting: Values) -> Values:

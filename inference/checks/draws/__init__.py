@@ -40,10 +40,9 @@ def check_draws(
         return Check("mcmc", (outside or otherwise,), details)
 
     found = [difference for scalar in scalars for difference in marginal_differences(scalar)]
-    for names in claim.dependent_sets():
-        together = [
-            each for name in names for each in by_variable[name] if each.fixed_value is None
-        ]
+    by_label = {scalar.label: scalar for scalar in scalars}
+    for labels in claim.dependent_sets():
+        together = [by_label[label] for label in labels if label in by_label]
         found += dependence_differences(together, rng)
     found += conditional_differences(by_variable, draws, claim, rng)
     differences = Differences(found, false_alarm_rate)
@@ -81,7 +80,7 @@ def _detectable_shift(differences: Differences, scalar: Scalar) -> float:
 
 def _reference_draws(claim: Law, total: int, rng: np.random.Generator) -> Values:
     """Enough exact draws that their own error costs little power."""
-    sizes = [sum(claim.variables[name].size for name in names) for names in claim.dependent_sets()]
+    sizes = list(map(len, claim.dependent_sets()))
     if max(sizes) < 2 and all(each is not None for each in claim.marginals.values()):
         return claim.draw(2, rng)
     wanted = min(2 * total, 10_000) if claim.slow_to_draw else max(5 * total, 20_000)
@@ -106,6 +105,7 @@ def _scalars(
             draws.rounding[name],
         )
         for label, own, ours in zip(labels, values, exact, strict=True)
+        if label not in claim.unclaimed
     ]
 
 

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ....core.errors import InputError
 from ....core.laws.law import Law
 from ....core.system.exclusive import quietly
 from ....core.types import Array
@@ -16,10 +15,6 @@ from ...programs.program import Program
 from .points import Probe
 from .tolerance import HALF_THE_DIGITS, NUDGE_ULPS, nudged, tolerances
 
-# A density this far below the typical one underflows, and a logarithm of it comes out as -inf.
-_UNDERFLOW = -700.0
-# Further out than this, matrices are singular to rounding and intermediate results overflow.
-_OUT_OF_REACH = -1e9
 _NOISE_POINTS, _NOISE_SAFETY = 4, 16
 FEWEST_POINTS = 4
 
@@ -35,7 +30,7 @@ class Comparison:
         rng: np.random.Generator,
         parameter_error: float = HALF_THE_DIGITS,
     ) -> None:
-        self.program, self.claim = program, claim
+        self.program, self.claim, self.relative_error = program, claim, parameter_error
         self.points = [probe.point for probe in probes]
         self.regions = np.array([probe.region for probe in probes])
         beside = [nudged(point, rng) for point in self.points]
@@ -73,51 +68,59 @@ class Comparison:
     @cached_property
     def constant(self) -> float:
         """The difference where rounding disturbs it least: the log evidence, if the claim holds."""
-        return self._typical(self.gap) if self.compared.any() else math.nan
+        return self.usual(self.gap) if self.compared.any() else math.nan
 
     @property
     def resolution(self) -> float:
         """The tolerance at a typical point."""
-        return self._typical(self.tolerance) if self.compared.any() else math.inf
+        return self.usual(self.tolerance) if self.compared.any() else math.inf
 
     @property
     def spread(self) -> float:
         return float(np.ptp(self.gap[self.typical])) if self.compared.any() else math.nan
 
-    @cached_property
+    @property
     def allowed_constants(self) -> tuple[float, float]:
         """The constants that every point agrees with. If there are none, low is above high."""
         gap, tolerance = self.gap[self.compared], self.tolerance[self.compared]
         return np.max(gap - tolerance, initial=-np.inf), np.min(gap + tolerance, initial=np.inf)
 
-    def too_narrow(self) -> Values | None:
-        """A point that the model allows and the claim does not."""
-        depth = self.log_model - self._typical(self.log_model)
-        for at in self._deepest_last(
-            np.isfinite(self.log_model) & (self.log_claim == -np.inf), depth
-        ):
-            if not depth[at] <= _UNDERFLOW or self._declared_outside(self.points[at]):
-                return self.points[at]
-        return None
+    @property
+    def agrees(self) -> bool:
+        low, high = self.allowed_constants
+        return bool(low <= high)
 
-    def too_wide(self) -> Values | None:
-        """A point that the claim allows and the model does not."""
-        depth = self.log_claim - self._typical(self.log_claim)
-        allowed = np.isfinite(self.log_claim) & (self.sensitivity < 1) & ~(depth <= _OUT_OF_REACH)
-        for at in self._deepest_last(allowed & (self.log_model == -np.inf), depth):
-            if not depth[at] <= _UNDERFLOW or self.log_prior[at] == -np.inf:
-                return self.points[at]
-        return None
+    @property
+    def varies(self) -> bool:
+        """Whether the typical points disagree among themselves."""
+        if not self.compared.any():
+            return False
+        gap, tolerance = self.gap[self.typical], self.tolerance[self.typical]
+        return bool(np.max(gap - tolerance) > np.min(gap + tolerance))
+
+    @cached_property
+    def anchors(self) -> list[Values]:
+        """The typical points, likeliest first."""
+        typical = np.flatnonzero(self.typical & ~self._rounded_onto_edge)
+        return [self.points[at] for at in typical[np.argsort(-self.log_claim[typical])]]
+
+    def heights(self, points: Sequence[Values]) -> Array:
+        """A row for each of some more points: the model's log density, and the claim's."""
+        model = [each.log_density for each in self.program.evaluate_each(points)]
+        return np.column_stack([model, list(map(self._claimed, points))])
 
     def undefined(self) -> Values | None:
         """One of the claim's own draws at which its density, or the model's, is not a number."""
         unknown = np.isnan(self.log_claim) | np.isnan(self.log_model)
         marked = np.flatnonzero(unknown & (self.regions == "posterior") & ~self._rounded_onto_edge)
+        for at in marked:
+            if self.program.error_at(self.points[at]):
+                return self.points[at]
         # Now and then a right claim draws a matrix that is singular to rounding.
         often = len(marked) > np.sum(self.regions == "posterior") / 8
         return self.points[marked[0]] if often else None
 
-    @cached_property
+    @property
     def worst_first(self) -> Array:
         """The probes that were compared, by how many tolerances they depart from the constant."""
         kept = np.flatnonzero(self.compared)
@@ -144,7 +147,7 @@ class Comparison:
         """
         shares = [name for name, each in self.claim.variables.items() if each.support == "interval"]
         gap, tolerance = self.gap[self.compared], self.tolerance[self.compared]
-        excess = np.abs(gap - self._typical(self.gap)) / tolerance
+        excess = np.abs(gap - self.usual(self.gap)) / tolerance
         for at in np.flatnonzero(self.compared)[np.argsort(-excess)[: np.sum(excess > 1)]]:
             beside = [nudged(self.points[at], rng, shares) for _ in range(_NOISE_POINTS)]
             gaps = [
@@ -153,17 +156,18 @@ class Comparison:
             ]
             noise = np.abs(np.subtract(gaps, self.gap[at]))
             allowed = _NOISE_SAFETY * np.max(noise, initial=0, where=np.isfinite(noise))
-            if abs(self.gap[at] - self._typical(self.gap)) > self.tolerance[at] + allowed:
+            if abs(self.gap[at] - self.usual(self.gap)) > self.tolerance[at] + allowed:
                 return
             self.tolerance[at] += allowed
 
-    def _typical(self, values: Array) -> float:
+    def usual(self, values: Array) -> float:
+        """The median over the typical points that rounding disturbs least."""
         if not self.compared.any():
             return math.nan
         precise = self.tolerance <= np.median(self.tolerance[self.typical])
         return float(np.median(values[self.typical & precise]))
 
-    def _deepest_last(self, marked: Array, depth: Array) -> list[int]:
+    def deepest_last(self, marked: Array, depth: Array) -> list[int]:
         candidates = np.flatnonzero(marked & ~self._rounded_onto_edge)
         return [int(at) for at in candidates[np.argsort(-depth[candidates])]]
 
@@ -178,12 +182,6 @@ class Comparison:
                 varies = ~(np.abs(values - values[0]) < 1e-12).all(axis=0) | ~edge[0]
                 onto |= (edge & varies).any(axis=1)
         return onto
-
-    def _declared_outside(self, point: Values) -> bool:
-        try:
-            return self.claim.excluded(point) is not None
-        except InputError:
-            return False
 
     def _claimed(self, point: Mapping[str, Array], own_draw: bool = False) -> float:
         """Far from its own draws, or on an edge, a claim may break down without being wrong."""

@@ -37,6 +37,13 @@ class Departs(Finding, fault="density"):
     tolerance: float
 
 
+class Located(Finding):
+    """What the difference depends on, worst first, with the labels of entries that stand out."""
+
+    variables: tuple[str, ...]
+    entries: dict[str, tuple[str, ...]]
+
+
 class WrongEvidence(Finding, fault="evidence"):
     claimed: float
     implied: float
@@ -44,6 +51,19 @@ class WrongEvidence(Finding, fault="evidence"):
 
 class Undefined(Finding, status="inconclusive"):
     point: Values | None
+    error: str | None
+    """What the model's density raised there."""
+
+
+class Uneven(Finding, status="inconclusive"):
+    """The model's log density has lost its digits over the posterior itself."""
+
+    steps: float
+
+
+class IllConditioned(Finding, status="inconclusive"):
+    variables: tuple[str, ...]
+    condition_number: float
 
 
 class Swamped(Finding, status="inconclusive"):

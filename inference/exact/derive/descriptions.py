@@ -44,7 +44,24 @@ class Description:
         ):
             return None
         pairs = ((self.text(digits), other.text(digits)) for digits in (7, 10, 15))
-        return next((pair for pair in pairs if pair[0] != pair[1]), None)
+        alike = (self.text(), other.text()) if self.hidden_differences(other) else None
+        return next((pair for pair in pairs if pair[0] != pair[1]), alike)
+
+    def hidden_differences(self, other: "Description") -> list[tuple[str, tuple[int, ...]]]:
+        """Where parameters too long to print differ: by name and index, worst first."""
+        shapes = [
+            {name: np.shape(x) for name, x in each.parameters.items()} for each in (self, other)
+        ]
+        longest = max((max(shape, default=0) for shape in shapes[0].values()), default=0)
+        if self.family != other.family or shapes[0] != shapes[1] or longest <= _SHOWN:
+            return []
+        found = []
+        for name, ours in self.parameters.items():
+            with np.errstate(all="ignore"):
+                sizes = np.abs(ours - other.parameters[name]) / self._unit(name)
+            sizes = np.triu(sizes) if sizes.ndim == 2 and name != "mean" else sizes
+            found += [(sizes[*at], name, tuple(map(int, at))) for at in np.argwhere(sizes > _SAME)]
+        return [(name, at) for _, name, at in sorted(found, reverse=True)]
 
     def _unit(self, name: str) -> Any:
         """What a difference in a parameter is measured against."""

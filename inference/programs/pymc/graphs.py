@@ -92,10 +92,20 @@ def longest_data(outputs: Sequence[Any]) -> int:
 
 
 def count_violations(terms: Sequence[Any]) -> Any:
-    """A constraint is a switch to -inf."""
-    switches = [
-        each
-        for each in ancestors(terms)
-        if each.owner and isinstance(getattr(each.owner.op, "scalar_op", None), ps.Switch)
-    ]
-    return sum((pt.eq(each, -np.inf).sum() for each in switches), pt.zeros(()))
+    """A constraint is a switch to -inf or a logarithm of zero, of one condition or of many."""
+    counts = [pt.eq(each.outputs[0], -np.inf).sum() for each in _uses(terms, ps.Switch | ps.Log)]
+    for node in toposort(terms):
+        if isinstance(node.op, pt.math.All | pt.math.Any):
+            counts.append(pt.eq(node.inputs[0], int(isinstance(node.op, pt.math.Any))).sum())
+    is_allowed = pt.isfinite(sum(term.sum() for term in terms))
+    return pt.switch(is_allowed, 0, sum(counts, pt.ones(())))
+
+
+def near_overflow(terms: Sequence[Any]) -> Any:
+    """exp(710) is infinite, and exp(-746) is zero."""
+    nodes = _uses(terms, ps.Exp | ps.Expm1 | ps.Sigmoid | ps.Cosh | ps.Sinh)
+    return sum(((abs(abs(each.inputs[0]) - 728) < 20).sum() for each in nodes), pt.zeros(()))
+
+
+def _uses(terms: Sequence[Any], kind: Any) -> list[Any]:
+    return [each for each in toposort(terms) if isinstance(getattr(each.op, "scalar_op", 0), kind)]

@@ -8,6 +8,7 @@ from typing import Any
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
+from numpy.linalg import LinAlgError
 from pymc.initial_point import make_initial_point_expression
 from pymc.pytensorf import find_rng_nodes, replace_rng_nodes, reseed_rngs
 from pytensor.compile.mode import FAST_COMPILE, Mode
@@ -67,3 +68,21 @@ def starting_points(
         return dict(zip(names, function(), strict=True))
 
     return start
+
+
+def working_function(
+    inputs: Sequence[Any], outputs: Sequence[Any], trial: Sequence[Array]
+) -> Callable[..., list[Array]]:
+    """In the cheapest mode that runs at the `trial`. Some of PyMC's graphs run only rewritten."""
+    plain = quiet_function(inputs, outputs)
+    for mode in (PLAIN_PYTHON, SIMPLIFIED_PYTHON, None):
+        try:
+            function = plain if mode is PLAIN_PYTHON else quiet_function(inputs, outputs, mode)
+            function(*trial)
+        except Exception as error:
+            # These are the point's doing, and compiled code would not check an index.
+            if type(error) in (IndexError, LinAlgError):
+                break
+        else:
+            return function
+    return plain

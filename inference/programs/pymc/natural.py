@@ -1,7 +1,7 @@
 """A PyMC model in its natural parameters, with no Jacobian. It is cheap to set up."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from pymc.initial_point import make_initial_point_expression
 from pymc.logprob.basic import transformed_conditional_logp
 from pymc.logprob.utils import replace_rvs_by_values
 
+from ....core.errors import InputError
 from ....core.model import Origin
 from ....core.types import Array, Point
 from ....core.variables import Support, Values, Variable, positions, unnamed_axis
@@ -26,9 +27,11 @@ from .graphs import (
     in_double_precision,
     longest_data,
     magnitude,
+    near_overflow,
 )
-from .interpreter import PLAIN_PYTHON, quiet_function
+from .interpreter import quiet_function, working_function
 from .ranges import range_of
+from .reexpressed import Reexpressed
 from .simulation import simulator_of
 
 # Interpreting a graph costs milliseconds a point; compiling it costs many seconds.
@@ -73,19 +76,25 @@ class PyMCProgram(Program):
         return any(isinstance(rv.owner.op, CensoredRV) for rv in self.model.observed_RVs)
 
     def evaluate(self, point: Point) -> Evaluation:
-        try:
-            return Evaluation(*map(float, self._evaluate(*self._ordered(point))))
-        except IndexError:
-            # A discrete variable that is used as an index has left its range.
-            return OUTSIDE
-        except (np.linalg.LinAlgError, ValueError, ArithmeticError):
-            return Evaluation(math.nan, math.nan)
+        found = self._attempt(point)
+        return Evaluation(math.nan, math.nan) if isinstance(found, Exception) else found
+
+    def error_at(self, point: Point) -> str | None:
+        found = self._attempt(point)
+        # A matrix that is singular to rounding is the point's doing.
+        if not isinstance(found, Exception) or isinstance(found, np.linalg.LinAlgError):
+            return None
+        return f"{type(found).__name__}: {str(found).partition(chr(10))[0]}"
+
+    def is_near_overflow(self, point: Point) -> bool:
+        return bool(self._near_overflow(*self._ordered(point))[0])
 
     def constant_rounding(self, point: Point) -> float:
-        size = quiet_function(
-            list(self._values.values()), [magnitude(self._terms, inside_broadcasts=True)]
-        )
+        size = self._function([magnitude(self._terms, inside_broadcasts=True)])
         return _CONSTANT_ULPS * math.ulp(float(size(*self._ordered(point))[0]))
+
+    def in_terms_of(self, names: Sequence[str], replaced: Sequence[str] | None = None) -> Program:
+        return Reexpressed(self, names, replaced)
 
     def prior_points(self, count: int, rng: np.random.Generator) -> list[Values]:
         draw = quiet_function([], self.model.free_RVs, random_seed=int(rng.integers(2**30)))
@@ -95,7 +104,7 @@ class PyMCProgram(Program):
                 points.append(dict(zip(self._names, draw(), strict=True)))
             except NotImplementedError:
                 return []
-            except (np.linalg.LinAlgError, ValueError, ArithmeticError):
+            except Exception:
                 continue  # A vague hyperprior drew a value that overflows its child.
         return points
 
@@ -157,18 +166,47 @@ class PyMCProgram(Program):
         as_made = PyMCProgram(origin.model.collapsed_program(origin.statistics))
         return RowwiseForm(Rowwise(origin, self), as_made)
 
+    def _attempt(self, point: Point) -> Evaluation | Exception:
+        evaluate, values = self._evaluate, self._ordered(point)
+        try:
+            return Evaluation(*map(float, evaluate(*values)))
+        except Exception as error:  # A model may hold anyone's code.
+            return OUTSIDE if type(error) is IndexError and self._left_range(values) else error
+
+    def _left_range(self, values: list[Array]) -> bool:
+        """Whether a discrete variable, which may be used as an index, is outside its own prior."""
+        try:
+            return any(np.any(term == -math.inf) for term in self._discrete_terms(*values))
+        except IndexError:
+            return True
+
+    @cached_property
+    def _discrete_terms(self) -> Callable[..., list[Array]]:
+        pairs = zip(self.variables.values(), self._terms, strict=False)
+        return self._function([term for variable, term in pairs if variable.discrete])
+
     @cached_property
     def _violations(self) -> Callable[..., list[Array]]:
-        return quiet_function(list(self._values.values()), [count_violations(self._terms)])
+        return self._function([count_violations(self._terms)])
+
+    @cached_property
+    def _near_overflow(self) -> Callable[..., list[Array]]:
+        return self._function([near_overflow(self._terms)])
+
+    def _function(self, outputs: Sequence[Any]) -> Callable[..., list[Array]]:
+        return working_function(list(self._values.values()), outputs, self._start())
 
     @cached_property
     def _terms(self) -> list[Any]:
         """The log densities of the free variables, then the observed ones, then the potentials."""
         model = self.model
         values = self._values | {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
-        terms = transformed_conditional_logp(
-            list(values), rvs_to_values=values, rvs_to_transforms={}
-        )
+        try:
+            terms = transformed_conditional_logp(
+                list(values), rvs_to_values=values, rvs_to_transforms={}
+            )
+        except RuntimeError as error:
+            raise InputError(f"PyMC has no log density for this model: {error}") from error
         terms += replace_rvs_by_values(model.potentials, rvs_to_values=values)
         return in_double_precision([pt.as_tensor(t, allow_xtensor_conversion=True) for t in terms])
 
@@ -179,7 +217,9 @@ class PyMCProgram(Program):
         prior, likelihood = sum(sums[:free]), sum(sums[free : free + observed], pt.zeros(()))
         outputs = [sum(sums), magnitude(self._terms), prior, likelihood]
         slow = self.rows > _ROWS_WORTH_COMPILING and has_matrix_batches(self._terms)
-        return quiet_function(list(self._values.values()), outputs, None if slow else PLAIN_PYTHON)
+        if slow:
+            return quiet_function(list(self._values.values()), outputs, None)
+        return self._function(outputs)
 
     @cached_property
     def _start(self) -> Callable[..., list[Array]]:
