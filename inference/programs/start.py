@@ -42,10 +42,10 @@ def feasible_start(program: Program, others: Sequence[Values], ranges: Ranges) -
 
 
 def allowed_point(program: Program, others: Sequence[Values] = ()) -> Values | None:
-    return feasible_start(program, others, {}) or _mended_start(program)
+    return feasible_start(program, others, {}) or mended_start(program)
 
 
-def _mended_start(program: Program) -> Values | None:
+def mended_start(program: Program) -> Values | None:
     """The program's own start, changed an entry at a time while it breaks fewer constraints."""
     point = {name: np.array(value) for name, value in program.initial_point().items()}
     entries = [(value, at) for value in point.values() for at in range(value.size)]

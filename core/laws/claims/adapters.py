@@ -54,8 +54,8 @@ class RandomVariable:
         few = np.prod(self._shape) <= _MOST_MARGINALS
         return [type(self)(self._whole, at) if few else None for at in np.ndindex(self._shape)]
 
-    def rvs(self, size: tuple[int, ...], random_state: np.random.Generator) -> Array:
-        return self._picked(self._whole.sample(size[:1], rng=random_state))
+    def rvs(self, size: Any, random_state: np.random.Generator) -> Array:
+        return self._picked(self._whole.sample(int(np.ravel(size)[0]), rng=random_state))
 
     def support(self) -> tuple[Array, ...]:
         return tuple(map(self._picked, self._whole.support()))
@@ -96,7 +96,7 @@ class _Continuous(RandomVariable):
 
 
 class _Discrete(RandomVariable):
-    def rvs(self, size: tuple[int, ...], random_state: np.random.Generator) -> Array:
+    def rvs(self, size: Any, random_state: np.random.Generator) -> Array:
         return super().rvs(size, random_state).astype(np.int64)
 
     def cdf(self, values: Array) -> Array:

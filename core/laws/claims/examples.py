@@ -9,6 +9,7 @@ import numpy as np
 
 from ...variables import Values
 from ..law import Law
+from .adapters import as_frozen
 
 
 def example_of(claim: Any) -> Values:
@@ -27,10 +28,8 @@ def example_of(claim: Any) -> Values:
 
 
 def _drawn(claimed: Any, earlier: Values, rng: np.random.Generator) -> Any:
-    if isinstance(claimed, list | tuple | np.ndarray):
+    if isinstance(claimed := as_frozen(claimed), list | np.ndarray):
         return [_drawn(each, earlier, rng) for each in claimed]
-    if hasattr(claimed, "sample"):
-        return claimed.sample(rng=rng)
     if hasattr(claimed, "dist"):
         return claimed.rvs(random_state=rng)
     if hasattr(claimed, "rvs"):
