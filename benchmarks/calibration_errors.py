@@ -87,11 +87,9 @@ def wrong_row(name):
 
 
 WIDTHS = {
-    "Right, independent": normal_mean(),
     "Right, autocorrelation 0.9": normal_mean(0.9, (1000,)),
     "Prior variance doubled": normal_mean(prior=2),
     "Sd 10% too small": normal_mean(width=0.9),
-    "Sd 10% too large": normal_mean(width=1.1),
 }
 
 

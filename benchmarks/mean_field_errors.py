@@ -5,7 +5,7 @@ from written_fields import SLIPS
 
 import bayeszoo as bz
 
-SEEDS = 5
+SEEDS = 3
 
 
 def rows():

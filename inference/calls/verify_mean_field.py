@@ -8,6 +8,7 @@ from ...core.errors import InputError, listing, require_rate
 from ...core.laws.claims import bind_claim
 from ...core.laws.claims.examples import example_of
 from ...core.laws.claims.factorised import Factorised
+from ...core.laws.law import Law
 from ...core.system.exclusive import quietly
 from ...core.system.seeds import generator, recorded_seed
 from ...core.types import Seed
@@ -15,9 +16,9 @@ from ..checks.mean_field import check_mean_field
 from ..checks.mean_field.factors import factors_of
 from ..checks.mean_field.field import MeanField
 from ..checks.verdict import Verdict
-from ..exact.optimal_factors import with_divergence, with_optima
+from ..exact.optimal_factors import derived_if_cheap, with_divergence, with_optima
 from ..explain import explained, mean_field
-from ..programs import as_program
+from ..programs import as_program, is_pymc
 from ..programs.program import Program, Ranges, UnboundedError
 
 MAX_SCALARS = 2000
@@ -42,7 +43,9 @@ def verify_mean_field(
 
     rng = generator(seed, "mean field")
     check = check_mean_field(field, float(false_alarm_rate), rng)
-    check = with_divergence(with_optima(check, field, rng), density, law)
+    check = with_optima(check, field, rng)
+    if "elbo" in check.details:
+        check = with_divergence(check, law, _posterior(program, density))
 
     headline = mean_field.HEADLINES[check.status]
     return Verdict((explained(check),), headline, (), program, q, random_seed=seed)
@@ -71,6 +74,14 @@ def _bound(q: Any, density: Program) -> Factorised:
                 "tuple of names."
             )
     return law
+
+
+def _posterior(program: Any, density: Program) -> Law | None:
+    if (derived := derived_if_cheap(density)) is not None or not is_pymc(program):
+        return derived
+    from .known import solved_if_cheap
+
+    return solved_if_cheap(density)
 
 
 def _ranges(density: Program) -> Ranges:

@@ -90,21 +90,24 @@ def _both(
     return claimed, None
 
 
-def with_divergence(check: Check, program: Program, q: Law) -> Check:
+def derived_if_cheap(program: Program) -> Law | None:
+    scalars = program.layout.size
+    with suppress(NotConjugate):
+        if scalars <= _MOST_SCALARS and scalars * program.rows <= _MOST_NUMBERS:
+            return derive(program)
+    return None
+
+
+def with_divergence(check: Check, q: Law, exact: Law | None) -> Check:
     """The ELBO falls short of the log evidence by KL(q, posterior)."""
-    scalars, elbo = program.layout.size, check.details.get("elbo")
-    if elbo is None or scalars > _MOST_SCALARS or scalars * program.rows > _MOST_NUMBERS:
+    if exact is None or exact.log_evidence is None:
         return check
-    try:
-        exact = derive(program)
-    except NotConjugate:
-        return check
-    if exact.log_evidence is None:
-        return check
+    elbo, is_small = check.details["elbo"], len(q.marginals) <= _MOST_SCALARS
     ratios = {
         label: float(ours.std() / theirs.std())
         for label, ours in q.marginals.items()
-        if ours is not None
+        if is_small
+        and ours is not None
         and (theirs := exact.marginals.get(label)) is not None
         and not hasattr(ours, "pmf")
     }

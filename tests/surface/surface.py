@@ -34,8 +34,8 @@ MEMBERS = {
     "LeaveOneOut": "elpd elpd_i se target",
     "NormalInverseGamma": "logpdf mean precision rvs scale shape",
     "NormalInverseWishart": "df kappa logpdf mean rvs scale",
-    "Verdict": "checks claim detectable_shift draws exact headline notes program raise_for_status "
-    "random_seed ranks status to_dict",
+    "Verdict": "checks claim detectable_shift detectable_width draws elbo elbo_error exact "
+    "headline notes program raise_for_status random_seed ranks status to_dict",
     "Check": "details message name status table",
     "Derived": f"{LAW} factors",
     "Factor": "family parameters",
