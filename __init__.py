@@ -35,6 +35,7 @@ _HOMES = {
     "OutOfReach": "inference.exact.solve",
     "Verdict": "inference.checks.verdict",
     "calibrate": "inference.calls.calibrate",
+    "conditionals": "inference.exact.conditionals",
     "derive": "inference.exact.derive",
     "read_draws": "inference.draws",
     "sample": "inference.calls.sample",

@@ -13,11 +13,15 @@ __all__ = ["report"]
 
 
 def report(subject: Any, path: str | os.PathLike[str]) -> None:
-    """Write one HTML page that needs no network, for any verdict or for a comparison."""
+    """Write one HTML page that needs no network, for a verdict, a comparison or conditionals."""
     if isinstance(subject, Verdict):
         from .verdict_page import verdict_page  # Late, for a study needs no PyMC or ArviZ.
 
         write_text(path, verdict_page(subject))
+    elif hasattr(subject, "formulas"):
+        from .formulas import conditionals_page
+
+        write_text(path, conditionals_page(subject))
     elif isinstance(subject, Study) or hasattr(subject, "study"):
         write_text(path, study_page(subject if isinstance(subject, Study) else subject.study()))
     else:

@@ -43,6 +43,12 @@ def verdict_html(verdict: "Verdict") -> str:
     return table_html(f"{verdict.status.upper()}:", verdict.headline, checks, verdict.notes)
 
 
+def conditionals_html(found: Any) -> str:
+    from . import formulas
+
+    return formulas.conditionals_html(found)
+
+
 def table_html(heading: str, lead: str, frame: pd.DataFrame, notes: Iterable[str] = ()) -> str:
     table = tabulate(frame, _MOST_ROWS)
     shown = filter(None, [table.note, *notes])

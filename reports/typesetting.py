@@ -38,7 +38,7 @@ def derivation(model: Model) -> Panel | None:
 
 def typeset(text: str) -> Markup:
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-    markdown.use(dollarmath_plugin, renderer=_mathml, allow_labels=False)
+    markdown.use(dollarmath_plugin, renderer=mathml, allow_labels=False)
     tokens = markdown.parse(text)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
@@ -47,7 +47,7 @@ def typeset(text: str) -> Markup:
     return Markup('<div class="derivation">{}</div>').format(Markup(html))
 
 
-def _mathml(latex: str, options: Mapping[str, Any]) -> str:
+def mathml(latex: str, options: Mapping[str, Any]) -> str:
     latex = _mended(latex, _LATEX_MENDS)
     if not options["display_mode"]:
         return _mended(convert(latex), _MATHML_MENDS)

@@ -19,7 +19,7 @@ from ..core.posterior.estimates import summary_with_estimates
 from ..core.system.exclusive import quietly
 from ..inference.checks.check import Check
 from ..inference.checks.verdict import Verdict
-from ..inference.programs import is_pymc
+from ..inference.programs import as_program, is_pymc
 from .agreement import Agreement
 from .diagnostics import Diagnostics
 from .estimates import estimates, facts, prior_sensitivity
@@ -112,6 +112,7 @@ class _Page:
             lambda: facts(exact, self._credit) if exact else None,
             self._graph,
             lambda: derivation(exact.model) if exact else None,
+            self._formulas,
         )
 
     def code(self) -> Section:
@@ -170,6 +171,14 @@ class _Page:
         from .fitted_rows import fitted_rows
 
         return fitted_rows(self._verdict, self._origin)
+
+    def _formulas(self) -> list[Panel] | None:
+        if not is_pymc(self._verdict.program):
+            return None
+        from .formulas import derived_panels
+
+        of_a_step = any(check.name == "conditional" for check in self._verdict.checks)
+        return derived_panels(as_program(self._verdict.program), of_a_step)
 
     def _graph(self) -> Exhibit | None:
         if not is_pymc(self._verdict.program):

@@ -15,8 +15,17 @@ GROUP = groups.CHECK
 
 @click.option("--out", required=True, metavar="FILE", help="The netCDF file to write.")
 @click.option("--draws", default=1000, show_default=True, help="Draws in each of four chains.")
+@click.option(
+    "--method",
+    type=click.Choice(["nuts", "exact", "gibbs", "auto"]),
+    default="nuts",
+    show_default=True,
+    help="NUTS, independent draws, a Gibbs sampler, or the best of these.",
+)
 @seed_option
-def sample(model: Model, table: Table, out: str, draws: int, random_seed: int | None) -> None:
+def sample(
+    model: Model, table: Table, out: str, draws: int, method: str, random_seed: int | None
+) -> None:
     """Sample a model's PyMC form by MCMC, and write the draws as netCDF for ArviZ.
 
     \b
@@ -29,7 +38,9 @@ def sample(model: Model, table: Table, out: str, draws: int, random_seed: int | 
 
     from ...inference.calls import sample as sampling
 
-    sampled = sampling.sample(program_of(posterior, table), draws, random_seed=random_seed)
+    sampled = sampling.sample(
+        program_of(posterior, table), draws, method=method, random_seed=random_seed
+    )
     sampling.write_draws(sampled, out)
     print_table(az.summary(sampled, ci_prob=0.95, ci_kind="eti", round_to="none"), digits=5)
     if "note" in sampled.attrs:

@@ -2,12 +2,13 @@
 
 import numbers
 import os
+from functools import partial
 
 import numpy as np
 import pymc as pm
 from xarray import DataTree
 
-from ...core.errors import InputError, require_count
+from ...core.errors import InputError, require_choice, require_count
 from ...core.system.atomic import atomic_path
 from ...core.system.exclusive import exclusive
 from ...core.system.seeds import recorded_seed
@@ -20,12 +21,15 @@ from ..samplers.large_data import LARGE_ROWS, collapsed_form, row_count, same_de
 
 __all__ = ["LARGE_ROWS", "sample", "write_draws"]
 
+METHODS = ("nuts", "exact", "gibbs", "auto")
+
 
 @exclusive
 def sample(
     program: pm.Model,
     draws: int = 1000,
     *,
+    method: str = "nuts",
     tune: int = 400,
     chains: int = 4,
     target_accept: float = Settings.target_accept,
@@ -37,6 +41,10 @@ def sample(
     no scaling. After a divergence, sampling starts again, once, with smaller steps. Categorical
     variables get Gibbs steps. A zoo model on many rows is sampled through its sufficient
     statistics, and `attrs["note"]` then says so. Convergence is not judged here: `verify` does.
+
+    That is `method="nuts"`. "exact" gives independent draws from `derive` or `solve`. "gibbs"
+    draws from the formulas of `conditionals`, and moves the other variables by slice steps or
+    NUTS. "auto" takes the best of the three. `attrs["method"]` and `attrs["note"]` say which.
     """
     if not isinstance(program, pm.Model):
         raise InputError(
@@ -51,6 +59,21 @@ def sample(
         raise InputError(f"target_accept must lie between 0 and 1, not {target_accept!r}.")
     settings = Settings(int(draws), int(tune), int(chains), float(target_accept))
     rng = np.random.default_rng(recorded_seed(random_seed))
+    require_choice("method", method, METHODS)
+    if method == "nuts":
+        return _nuts_draws(program, settings, rng)
+    from . import methods
+
+    if method == "auto":
+        return methods.best_draws(
+            program, settings, rng, partial(_nuts_draws, program, settings, rng)
+        )
+    return (methods.exact_draws if method == "exact" else methods.gibbs_draws)(
+        program, settings, rng
+    )
+
+
+def _nuts_draws(program: pm.Model, settings: Settings, rng: np.random.Generator) -> DataTree:
     target = Unconstrained(program)
     if collapsed := collapsed_form(program):
         results, library = run_chains(collapsed, settings, rng)

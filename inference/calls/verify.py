@@ -22,9 +22,10 @@ from ..exact.corrections import corrected
 from ..explain import explained, verdicts
 from ..programs import as_program, is_program, is_pymc
 from .binding import bind_to_program
+from .formulas import right_formulas
 from .runs import sample_and_judge
 from .verify_port import verify_port
-from .verify_sampler import examples_in, verify_sampler
+from .verify_sampler import examples_in, is_exact_sample, verify_sampler
 
 CHECKS = ("identity", "mcmc")
 
@@ -74,6 +75,9 @@ def verify(
     if log_evidence is not None and not (exact.claims_dependence and "identity" in checks):
         raise InputError("log_evidence needs the identity check, and so a claim of the joint.")
     tree = None if draws is None else read_for(draws, {**density.variables, **exact.variables})
+    notes = []
+    if is_exact_sample(tree) and type(claim).__name__ in ("Derived", "Solved"):
+        tree, notes = None, [verdicts.OWN_DRAWS]
 
     # Check.
     def judge(tree: DataTree, rate: float, rng: np.random.Generator) -> list[Check]:
@@ -94,13 +98,14 @@ def verify(
         (mcmc,), tree = sample_and_judge(sampled, judge, count, false_alarm_rate, seed, patient)
 
     # Explain.
-    notes = []
     if identity and mcmc and not exact.claims_dependence:
         notes.append(explained(identity).message)
         identity = None
     if tree is not None:
         notes += verdicts.notes_on_draws(tree, exact, density.variables)
     notes += verdicts.marginals_agree_note(identity, mcmc, exact)
+    if identity and identity.fault:
+        notes += right_formulas(density)
     made = tuple(explained(check) for check in (identity, mcmc) if check)
     headline = verdicts.headline(identity, mcmc)
     return Verdict(made, headline, tuple(notes), program, claim, tree, seed, exact=exact)

@@ -1,10 +1,11 @@
 """Check one step of a Gibbs sampler."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...core.errors import InputError
+from ...core.errors import InputError, listing
 from ...core.system.exclusive import exclusive
 from ...core.system.seeds import generator, recorded_seed
 from ...core.types import Seed
@@ -16,6 +17,7 @@ from ..checks.verdict import Verdict
 from ..exact.corrections import corrected
 from ..explain import explained, verdicts
 from ..programs import as_program, is_pymc
+from .formulas import right_formulas
 from .runs import nuts_draws
 
 _DRAWS = 5
@@ -33,6 +35,8 @@ def verify_conditional(
     joint distribution such as `NormalInverseGamma`. The model needs no closed form.
     """
     seed = recorded_seed(random_seed)
+    if getattr(conditional, "one_at_a_time", False) and name == conditional.name:
+        return _by_entry(program, conditional.by_entry(), seed)
     rng = generator(seed, "conditional")
     step = Step(as_program(program), name, conditional)
 
@@ -53,4 +57,15 @@ def verify_conditional(
         check = check.adding(Given(step.others(failed.held.point)))
 
     headline = verdicts.CONDITIONAL[check.status].format(step.title)
-    return Verdict((explained(check),), headline, program=program, random_seed=seed)
+    notes = right_formulas(step.program, step.names) if failed else []
+    return Verdict((explained(check),), headline, tuple(notes), program, random_seed=seed)
+
+
+def _by_entry(program: Any, entries: dict[str, Any], seed: int) -> Verdict:
+    """A formula of `conditionals` whose entries depend on each other, at three of those."""
+    labels = list(entries)
+    labels = list(dict.fromkeys([labels[0], labels[len(labels) // 2], labels[-1]]))
+    made = [verify_conditional(program, each, entries[each], random_seed=seed) for each in labels]
+    worst = next((each for each in made if each.status != "pass"), made[0])
+    note = f"The entries move one at a time. Those checked were {listing(labels)}."
+    return replace(worst, notes=(*worst.notes, note))

@@ -31,7 +31,7 @@ def verify_sampler(
     # Bind.
     density = as_program(program, lambda: examples_in(draws))
     tree = None if draws is None else read_for(draws, density.variables)
-    truth = _known_posterior(density)
+    truth = None if is_exact_sample(tree) else _known_posterior(density)
 
     # Check.
     def judge(tree: DataTree, rate: float, rng: np.random.Generator) -> list[Check]:
@@ -55,6 +55,11 @@ def verify_sampler(
     made = tuple(map(explained, checks))
     headline = verdicts.sampler_headline(checks, is_ours=draws is None)
     return Verdict(made, headline, tuple(notes), program, None, tree, seed, exact=truth)
+
+
+def is_exact_sample(tree: DataTree | None) -> bool:
+    """Such draws come from the answer of `derive` or `solve`, and cannot be a witness to it."""
+    return tree is not None and tree.attrs.get("method") == "exact"
 
 
 def examples_in(draws: Any) -> Values:

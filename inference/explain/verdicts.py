@@ -12,6 +12,10 @@ from ..checks.draws.dependence import GROUP_SIZE
 from ..draws import variables_in
 from ..programs.program import Program
 
+OWN_DRAWS = (
+    'The draws given were made from this very answer, by method="exact". They were set aside, '
+    "and the model was sampled by MCMC."
+)
 CONDITIONAL = {
     "pass": "The full conditional of {} matches the model.",
     "fail": "The full conditional of {} does not match the model.",

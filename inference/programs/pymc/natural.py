@@ -55,6 +55,11 @@ class PyMCProgram(Program):
         self._names = [rv.name for rv in model.free_RVs]
         self._values = {rv: rv.type(name=rv.name) for rv in model.free_RVs}
 
+    @property
+    def graph(self) -> tuple[dict[Any, Any], list[Any]]:
+        """The input that stands for each free variable, and the terms of the log density."""
+        return self._values, self._terms
+
     @cached_property
     def variables(self) -> Mapping[str, Variable]:
         start = self.initial_point()
