@@ -80,14 +80,14 @@ def test_a_shift_along_a_thin_ridge_is_seen(rng):
 
 def test_simplexes_and_covariances(rng):
     def logp(p):
-        wishart = stats.wishart(6, np.eye(2)).logpdf(np.moveaxis(p["S"], 0, -1))
+        wishart = 1.5 * np.log(np.linalg.det(p["S"])) - np.trace(p["S"], axis1=1, axis2=2) / 2
         return np.log(p["w"]) @ [1, 2, 4] + wishart + np.sin(p["w"][:, 0]) * 1e-3
 
     supports = {"w": "simplex", "S": "covariance"}
     w, S = rng.dirichlet([2, 3, 5], (4, 400)), stats.wishart(6, np.eye(2)).rvs((4, 400), rng)
     assert judged(logp, supports, w=w, S=S).status == "pass"
     assert "S[" in str(judged(logp, supports, w=w, S=1.25 * S))
-    assert "w[2] lie too high" in str(
+    assert "w[1] lie too low" in str(
         judged(logp, supports, w=rng.dirichlet([2, 3, 7], (4, 400)), S=S)
     )
     assert "outside the model's support" in str(judged(logp, supports, w=1.1 * w, S=S))

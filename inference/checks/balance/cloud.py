@@ -154,7 +154,8 @@ class Cloud:
 
     def by_chain(self, columns: Array) -> Array:
         """From [row, quantity] to [quantity, chain, draw]."""
-        return columns.T.reshape(columns.shape[1], self.draws.shape[0], -1)
+        chains = self.draws.shape[0]
+        return columns.T.reshape(-1, chains, len(columns) // chains)
 
     def _heights(self, x: Array) -> Array:
         heights, inside = np.full(len(x), -np.inf), self.contains(x) & np.isfinite(x).all(axis=1)
