@@ -1,0 +1,87 @@
+"""What both forms are handed, and what no verdict reads, against the manual's rules and SciPy.
+
+benchmarks/mutations.py calls these with no arguments.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import bayeszoo as bz
+
+rng = np.random.default_rng(0)
+TABLE = pd.DataFrame({"g": np.resize([*"abc"], 18), "t": rng.uniform(0.5, 2, 18)})
+TABLE["x"] = rng.normal(3, 1.7, 18) + 9 * (TABLE.g == "b")
+TABLE["z"] = rng.normal(-1, 0.6, 18)
+TABLE["y"] = rng.normal(1 + 2 * TABLE.x - TABLE.z, 0.7)
+TABLE["k"] = rng.poisson(3, 18)
+
+BY_GROUP = TABLE.groupby("g")[["x", "z"]]
+CENTRE, WITHIN = TABLE[["x", "z"]].mean(), BY_GROUP.var().mean()
+REACH = (BY_GROUP.mean() - CENTRE).abs().max()
+KAPPA = 0.01 * np.minimum(1, WITHIN / REACH**2)
+
+
+def numbers(prior):
+    return [prior.mean, prior.precision, prior.shape, prior.scale]
+
+
+def test_the_default_prior_of_a_rate():
+    model = bz.GammaPoisson("k", "t", by="g", shape=2.5).fit(TABLE).model
+    assert_allclose(model.shape / model.rate, TABLE.k.sum() / TABLE.t.sum())
+
+
+def test_the_default_priors_of_a_mean():
+    prior = bz.Normal("x", by="g").fit(TABLE).model.prior
+    assert_allclose(numbers(prior), [CENTRE.x, KAPPA.x, 1, WITHIN.x])
+    prior = bz.Normal("x", by="g", noise_sd=0.7).fit(TABLE).model.prior
+    assert_allclose([prior.mean, prior.sd], [CENTRE.x, 10 * REACH.x])
+
+
+def test_a_tight_group_lowers_the_default_scale_to_its_upper_confidence_bound():
+    tight = TABLE.assign(z=np.where(TABLE.g == "a", TABLE.z / 100, TABLE.z))
+    bound = 5 * tight.z[tight.g == "a"].var() / stats.chi2.ppf(0.05 / 3, 5)
+    assert_allclose(bz.Normal("z", by="g").fit(tight).model.prior.scale, bound)
+
+
+def test_the_default_priors_of_a_classifier():
+    prior = bz.GaussianClassifier("g", ["x", "z"]).fit(TABLE).model.prior
+    assert_allclose([*prior.mean, prior.kappa, prior.df], [*CENTRE, KAPPA.min(), 4])
+    assert_allclose(prior.scale, np.diag(WITHIN))
+    priors = bz.GaussianClassifier("g", ["x", "z"], "diagonal").fit(TABLE).model.prior
+    expected = np.column_stack([CENTRE, KAPPA, [1.5, 1.5], WITHIN / 2])
+    assert_allclose([*map(numbers, priors)], expected)
+
+
+def test_the_default_priors_of_a_regression():
+    X, y = np.column_stack([np.ones(18), TABLE.x, TABLE.z]), TABLE.y.to_numpy()
+    precision = X.T @ X / 18 / (2.5 * y.std()) ** 2
+    prior = bz.LinearRegression("y ~ x + z", noise_sd=0.7).fit(TABLE).model.prior
+    assert_allclose(prior.mean, [y.mean(), 0, 0])
+    assert_allclose(prior.cov, np.linalg.inv(precision))
+    variance = np.linalg.lstsq(X, y)[1].item() / (18 - 3)
+    prior = bz.LinearRegression("y ~ x + z").fit(TABLE).model.prior
+    assert_allclose(prior.precision, precision * variance)
+    assert_allclose([prior.shape, prior.scale], [1, variance * (1 + 3 / 2)])
+
+
+def test_the_summary_of_a_covariance_against_scipy():
+    stated = bz.NormalInverseWishart([0, 0], 0.6, 5.5, [[2.3, 0.9], [0.9, 1.4]])
+    post = bz.GaussianClassifier("g", ["x", "y"], prior=stated).fit(TABLE[:6])
+    joint = stats.invwishart(post.distribution.df, post.distribution.scale)
+    rows = post.summary().filter(like="Sigma", axis=0).to_numpy()
+    assert_allclose(rows[:, 0], joint.mean().ravel())
+    assert_allclose(rows[:, 1] ** 2, joint.var().ravel())
+    draws = joint.rvs(20_000, random_state=0)[:, 0, 1]
+    shares, chances = (draws[:, None] < rows[1, 2:]).mean(axis=0), np.array([0.025, 0.5, 0.975])
+    assert (abs(shares - chances) < 5 * np.sqrt(2 * chances * (1 - chances) / 20_000)).all()
+
+
+def test_draws_of_a_mean_and_covariance_against_scipy():
+    scale = np.array([[2.3, 0.9, -0.5], [0.9, 1.4, 0.2], [-0.5, 0.2, 0.6]])
+    mu, Sigma = bz.NormalInverseWishart([1, 2, 3], 0.6, 3.5, scale).rvs(5_000, random_state=0)
+    theirs = stats.invwishart.rvs(3.5, scale, 5_000, random_state=1)
+    assert stats.ks_2samp(Sigma, theirs, method="asymp").pvalue.min() > 1e-6
+    white = np.linalg.solve(np.linalg.cholesky(Sigma / 0.6), (mu - [1, 2, 3])[..., None])
+    assert stats.kstest(white.ravel(), "norm").pvalue > 1e-6
