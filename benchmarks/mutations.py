@@ -6,7 +6,6 @@ python benchmarks/mutations.py [HOW_MANY] [WORD]    WORD keeps the files that ha
 import gc
 import linecache
 import multiprocessing
-import os
 import random
 import resource
 import runpy
@@ -35,7 +34,7 @@ PATHS = sorted(path for pattern in PATTERNS for path in ROOT.glob(pattern))
 TESTS = ROOT / "tests/independence/test_what_verify_takes_on_trust.py"
 WATCHED = {str(path) for path in PATHS}
 UNCHANGED, RAISES = "leaves the posterior as it was", "raises an error"
-SAME, SECONDS_A_MUTANT, DRAWS = 1e-6, 20, 2000
+SAME, SECONDS_A_MUTANT, DRAWS = 1e-6, 90, 2000
 FEW = 4
 """How many cases must be unchanged before a mutant is set aside, and how many are sampled."""
 
@@ -180,7 +179,7 @@ def verdict(posterior, model, table, **options):
     return bz.verify(model.to_pymc(table), posterior, random_seed=0, **options).status
 
 
-def main(count=2000, word=""):
+def main(count=350, word=""):
     warnings.simplefilter("ignore")
     corrections._MOST_SCALARS = 0  # The wording of a failure costs more than finding it.
     study = Study()
@@ -191,7 +190,6 @@ def main(count=2000, word=""):
     print(f"{len(chosen)} of the {len(reached)} mutants on lines that {len(study.cases)} cases run")
     counts = Counter()
     for mutant in chosen:
-        print(counts.total(), dict(counts), sum(os.times()[:4]), file=sys.stderr)
         counts[outcome := study.outcome(mutant)] += 1
         if outcome.startswith(("PASS", "crashes")):
             place = f"{mutant.path.relative_to(ROOT)}:{mutant.line}"

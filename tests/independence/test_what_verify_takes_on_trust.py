@@ -12,7 +12,7 @@ import bayeszoo as bz
 
 rng = np.random.default_rng(0)
 TABLE = pd.DataFrame({"g": np.resize([*"abc"], 18), "t": rng.uniform(0.5, 2, 18)})
-TABLE["x"] = rng.normal(3, 1.7, 18) + 9 * (TABLE.g == "b")
+TABLE["x"] = rng.normal(3, 1.7, 18) - 9 * (TABLE.g == "b")
 TABLE["z"] = rng.normal(-1, 0.6, 18)
 TABLE["y"] = rng.normal(1 + 2 * TABLE.x - TABLE.z, 0.7)
 TABLE["k"] = rng.poisson(3, 18)
@@ -66,16 +66,43 @@ def test_the_default_priors_of_a_regression():
     assert_allclose([prior.shape, prior.scale], [1, variance * (1 + 3 / 2)])
 
 
-def test_the_summary_of_a_covariance_against_scipy():
-    stated = bz.NormalInverseWishart([0, 0], 0.6, 5.5, [[2.3, 0.9], [0.9, 1.4]])
-    post = bz.GaussianClassifier("g", ["x", "y"], prior=stated).fit(TABLE[:6])
-    joint = stats.invwishart(post.distribution.df, post.distribution.scale)
-    rows = post.summary().filter(like="Sigma", axis=0).to_numpy()
-    assert_allclose(rows[:, 0], joint.mean().ravel())
-    assert_allclose(rows[:, 1] ** 2, joint.var().ravel())
-    draws = joint.rvs(20_000, random_state=0)[:, 0, 1]
-    shares, chances = (draws[:, None] < rows[1, 2:]).mean(axis=0), np.array([0.025, 0.5, 0.975])
-    assert (abs(shares - chances) < 5 * np.sqrt(2 * chances * (1 - chances) / 20_000)).all()
+def test_an_evidence_is_withheld_only_under_an_improper_prior():
+    for prior in (None, "reference"):
+        for model in (bz.Normal("y", prior=prior), bz.LinearRegression("y ~ x", prior)):
+            assert (model.fit(TABLE).log_evidence is None) == (prior == "reference")
+
+
+def test_declared_states_and_the_summary_of_a_table():
+    states = {"g": [*"cbad"], "h": [*"vu"]}
+    net = bz.BayesNet("g, h", states, alpha=0.6).fit(TABLE.assign(h=np.resize([*"uvv"], 18)))
+    for name, counts in {"g": [6, 6, 6, 0], "h": [12, 6]}.items():
+        rows = net.summary().loc[[f"{name}[{state}]" for state in states[name]]]
+        expected = stats.dirichlet(np.add(counts, 0.6))
+        assert_allclose([rows["mean"], rows["sd"] ** 2], [expected.mean(), expected.var()])
+
+
+def summaries_of_a_covariance(*dfs):
+    for df in dfs:
+        stated = bz.NormalInverseWishart([0, 0], 0.6, df, [[2.3, 1.5], [1.5, 1.4]])
+        prior = bz.GaussianClassifier("g", ["x", "y"], prior=stated).fit(TABLE).prior
+        yield stats.invwishart(df, stated.scale), prior.summary().filter(like="Sigma", axis=0)
+
+
+def test_the_moments_of_a_covariance_against_scipy():
+    for joint, rows in summaries_of_a_covariance(2.5, 3.5, 4.5, 5.5, 9):
+        if joint.mean() is None:
+            assert_allclose(rows["mean"], [np.inf, np.nan, np.nan, np.inf])
+        else:
+            assert_allclose(rows["mean"], joint.mean().ravel())
+            assert_allclose(rows["sd"] ** 2, np.inf if joint.var() is None else joint.var().ravel())
+
+
+def test_the_quantiles_of_a_covariance_against_scipy():
+    chances = np.array([0.025, 0.5, 0.975])
+    for joint, rows in summaries_of_a_covariance(2.2, 6):
+        draws = joint.rvs(20_000, random_state=0)[:, 0, 1]
+        shares = (draws[:, None] < rows.to_numpy()[1, 2:]).mean(axis=0)
+        assert (abs(shares - chances) < 5 * np.sqrt(2 * chances * (1 - chances) / 20_000)).all()
 
 
 def test_draws_of_a_mean_and_covariance_against_scipy():
