@@ -51,7 +51,7 @@ class Rounding:
         """The distance between neighbours among the numbers that could have been stored."""
         if self.kind == "decimals":
             return np.full(np.shape(values), 10.0**-self.digits)
-        size = np.maximum(np.abs(values), 1e-290)
+        size = np.clip(np.abs(values), 1e-290, 1e300)
         base, log = (2.0, np.log2) if self.kind == "bits" else (10.0, np.log10)
         return np.asarray(base ** (np.floor(log(size)) + 1 - self.digits))
 

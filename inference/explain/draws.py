@@ -80,6 +80,8 @@ def words(found: Finding) -> str | None:
                 f"Too few draws: {length} in each of {chains} chains, so no shift of any size "
                 "would surely have been caught. Arrays are read as [chain, draw, ...]."
             )
+        case findings.UndefinedClaim(label):
+            return f"The claim's own draws of {label} include NaN, so nothing could be compared."
         case findings.Coarse(label, rounding, sd):
             return (
                 f"The draws of {label} were kept to {rounding}, which is too coarse for an sd of "

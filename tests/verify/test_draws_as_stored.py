@@ -198,6 +198,12 @@ def test_unusable_weights(rng, log, words):
         status({"x": rng.normal(size=50), "log_weight": np.full(50, log)}, {"x": stats.norm()})
 
 
+def test_a_claim_that_draws_nan_blames_no_sampler(rng, monkeypatch):
+    claim = stats.multivariate_normal(cov=np.eye(2))
+    monkeypatch.setattr(claim, "rvs", lambda size, **_: np.full((np.prod(size), 2), np.nan))
+    assert status({"x": rng.normal(size=(*SHAPE, 2))}, {"x": claim}) == "inconclusive"
+
+
 def test_standard_errors_against_their_formulas(rng):
     def slow(shape):
         return signal.lfilter([0.19**0.5], [1, -0.9], rng.normal(size=shape))

@@ -33,6 +33,8 @@ def check_draws(
     details: dict[str, Any] = {"chains": chains, "draws": length, "divergences": draws.divergences}
     details |= {"false_alarm_rate": false_alarm_rate, "detectable_shift": None}
 
+    if undefined := [each.label for each in everything if np.isnan(each.reference).any()]:
+        return Check("mcmc", (findings.UndefinedClaim(undefined[0]),), details)
     outside: Finding | None = next(filter(None, map(support.outside_support, everything)), None)
     outside = outside or support.outside_joint_support(claim, draws, reference, everything)
     if length < _FEWEST_DRAWS or not scalars:

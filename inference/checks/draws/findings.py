@@ -83,6 +83,10 @@ class TooFewDraws(Finding, status="inconclusive"):
     length: int
 
 
+class UndefinedClaim(Finding, status="inconclusive"):
+    label: str
+
+
 class PoorChains(Finding, status="inconclusive"):
     """Each is None or zero unless it is a problem."""
 
