@@ -1,6 +1,6 @@
 """Seven samplers on four models: R-hat's opinion beside that of verify, given no claim.
 
-python benchmarks/scoreboard.py FOLDER [--runs 3] [--samplers NAME...] [--only-draw]
+python benchmarks/scoreboard.py FOLDER [--runs 1] [--samplers NAME...] [--only-draw]
 
 Draws are kept in FOLDER and made only once. CmdStan is found through $CMDSTAN, and jags on the
 PATH. Samplers keep their default settings, and the verdict never sees their divergence flags.
@@ -8,8 +8,8 @@ PATH. Samplers keep their default settings, and the verdict never sees their div
 
 import argparse
 import subprocess
+import sys
 import tempfile
-from collections import Counter
 from functools import cache, partial
 from pathlib import Path
 
@@ -150,20 +150,21 @@ def r_hat(draws):
 
 
 def opinions(name, runs):
-    content = sum(r_hat(each) <= 1.01 for each in runs)
-    verdicts = Counter(bz.verify(program(name), draws=each, random_seed=0).status for each in runs)
-    return f"{content}; " + ", ".join(f"{n} {status}" for status, n in verdicts.most_common())
+    verdicts = [bz.verify(program(name), draws=each, random_seed=0) for each in runs]
+    for verdict in verdicts:
+        if verdict.status != "pass":
+            print(f"{name}: {verdict}", file=sys.stderr, flush=True)
+    return "; ".join(f"{r_hat(x):.3f}, {y.status}" for x, y in zip(runs, verdicts, strict=True))
 
 
 def neck(runs):
-    shares = [np.mean(for_display(each, "tau") < NECK) for each in runs]
-    return f"{100 * min(shares):.1f} to {100 * max(shares):.1f}%"
+    return "; ".join(f"{np.mean(for_display(each, 'tau') < NECK):.1%}" for each in runs)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--samplers", nargs="+", choices=SAMPLERS, default=list(SAMPLERS))
     parser.add_argument("--only-draw", action="store_true", help="judge nothing yet")
     options = parser.parse_args()
@@ -179,7 +180,7 @@ def main():
         }
     if options.only_draw:
         return
-    print(f"Of {options.runs} runs: how many have R-hat at most 1.01; and the verdicts.\n")
+    print("The largest R-hat of each run, and its verdict.\n")
     rows = ([each, *(opinions(x, draws[each, x]) for x in CASES)] for each in options.samplers)
     print_table(["Sampler", *CASES], rows)
     exact = bz.solve(program("non-centred")).marginal("tau").cdf(NECK)

@@ -51,9 +51,10 @@ class Draws:
     def tail_shape(self) -> float:
         return -np.inf if self.weights is None else tail_shape(self.weights)
 
-    def means(self, series: Array) -> Means:
-        """Of quantities computed from these draws: series[quantity, chain, draw]."""
-        means = means_of(series, self.weights, self.ensemble)
+    def means(self, series: Array, stride: int = 1) -> Means:
+        """Of series[quantity, chain, draw], computed from every `stride`th of these draws."""
+        weights = None if self.weights is None else self.weights[:, ::stride]
+        means = means_of(series, weights, self.ensemble)
         # As the weights near an infinite variance, more of it lies in draws that were never made.
         seen = (1 - 2 * np.clip(self.tail_shape + _TAIL_SHAPE_ERROR, 0, 0.5)) ** 2
         return means._replace(df=np.maximum(seen * means.df, 1))
