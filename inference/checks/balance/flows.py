@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from ....core.types import Array
-from ...draws.means import Means, means_of
+from ...draws.means import Means
 from .cloud import Cloud
 from .moves import Move
 
@@ -37,9 +37,7 @@ class Flows:
         return np.asarray(expit(self.log_down))
 
     def means(self, columns: Array) -> Means:
-        draws = self.cloud.draws
-        weights = None if draws.weights is None else draws.weights[:, :: self.stride]
-        return means_of(self.cloud.by_chain(columns), weights, draws.ensemble)
+        return self.cloud.draws.means(self.cloud.by_chain(columns), self.stride)
 
     def average(self, columns: Array) -> Array:
         weights = self.cloud.draws.weights
