@@ -4,7 +4,6 @@ from itertools import count
 
 import numpy as np
 import pandas as pd
-import pymc as pm
 from measure import print_table
 from scipy import signal, special, stats
 
@@ -86,26 +85,6 @@ def wrong_row(name):
     return name, sum(result.status == "fail" for result in verdicts(WRONG[name], 20, 500, 0.001))
 
 
-WIDTHS = {
-    "Right, autocorrelation 0.9": normal_mean(0.9, (1000,)),
-    "Prior variance doubled": normal_mean(prior=2),
-    "Sd 10% too small": normal_mean(width=0.9),
-}
-
-
-def width_row(name):
-    with pm.Model() as program:
-        pm.Normal("y", pm.Normal("mean"), 1, observed=np.zeros(5))
-
-    def sampler(data, rng):
-        return WIDTHS[name][1](data["y"], rng)
-
-    by_program = [bz.calibrate(program, sampler, 200, random_seed=next(SEEDS)) for _ in range(20)]
-    forms = verdicts(WIDTHS[name], 20, 200, 0.001), by_program
-    failures = [sum(each.status == "fail" for each in form) for form in forms]
-    return name, *failures, f"{np.median([each.detectable_width for each in by_program]):.0%}"
-
-
 if __name__ == "__main__":
     header = [f"Right sampler, {VERDICTS} verdicts of {SIMULATIONS} simulations", f"Fail at {RATE}"]
     header += ["Fail at 0.001", "Inconclusive", "Uniformity of all ranks, p"]
@@ -113,6 +92,3 @@ if __name__ == "__main__":
     print()
     header = ["Wrong sampler, 20 verdicts of 500 simulations", "Fail at 0.001"]
     print_table(header, map(wrong_row, WRONG))
-    print()
-    header = ["20 verdicts of 200 simulations", "Fail, with a simulator", "Fail, with a program"]
-    print_table([*header, "Width stated, with a program"], map(width_row, WIDTHS))

@@ -25,7 +25,8 @@ def diagnostics_object(draws):
 def row(case, model, slip, seed):
     (draws,) = case.runs(1, np.random.default_rng(seed), slip)
     from_draws = bz.verify(model, draws=draws, random_seed=seed).status
-    from_step = bz.verify_kernel(model, case.step(slip), random_seed=seed).status
+    # Right steps run to the end, and are left to kernel_errors.py.
+    from_step = bz.verify_kernel(model, case.step(slip), random_seed=seed).status if slip else ""
     warning = "warn" if diagnostics_object(draws) else "quiet"
     return case.name, slip or "(right)", from_draws, from_step, warning
 
@@ -49,4 +50,4 @@ if __name__ == "__main__":
     print()
     slips = totals("slips", [each for each in found if each[1] != "(right)"])
     right = totals("right samplers", [each for each in found if each[1] == "(right)"])
-    print_table(["Objects to", *judges], [slips, right])
+    print_table(["Objects to", *judges], [slips, (*right[:2], "", right[3])])

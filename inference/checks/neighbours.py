@@ -29,10 +29,11 @@ class Neighbours:
         columns = []
         for name, variable in simulator.unknowns.items():
             size = len(places[name])
-            marked = np.flatnonzero(np.ravel(among[name])[:size]) if among and size > most else []
-            entries = marked if len(marked) else range(size)
+            entries = np.arange(size)
+            if among and size > most and (marked := np.ravel(among[name])[:size]).any():
+                entries = entries[marked]
             for part in np.linspace(0, len(entries) - 1, min(len(entries), most)):
-                at = entries[round(part)]
+                at = int(entries[round(part)])
                 columns.append(places[name][at])
                 self.names.append(name)
                 self.positions.append(at)

@@ -122,7 +122,8 @@ def _slopes() -> Array:
     def means(draws: Array) -> Array:
         return np.asarray(_flows(*(-_STEP * (_STEP / 2 + s * draws) for s in (1, -1))).mean(axis=1))
 
-    return np.diag([means(z + change) - means(z), means(z * (1 + change)) - means(z)]) / change
+    moved = np.array([means(z + change)[0], means(z * (1 + change))[1]])
+    return np.asarray((moved - means(z)) / change)
 
 
 def _errors(frame: pd.DataFrame) -> pd.Series:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special, stats
 
+from ....core.laws.claims.distributions import is_discrete
 from ....core.laws.claims.factorised import Factorised
 from ....core.laws.claims.factors import Factor as Entry
-from ....core.laws.claims.factors import is_discrete
 from ....core.types import Array
 from ....core.variables import Layout
 
