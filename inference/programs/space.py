@@ -32,6 +32,10 @@ class Space(ABC):
     @abstractmethod
     def log_densities(self, x: Array) -> Array: ...
 
+    def bounds(self) -> tuple[Array, Array]:
+        """Of each coordinate. Only an angle has any: past them, its points come round again."""
+        return np.full(self.layout.size, -np.inf), np.full(self.layout.size, np.inf)
+
     def changed(self, x: Array, columns: Array, new: Array) -> Array:
         """The log densities [point, k] with only `columns[k]` replaced, by `new[point, k]`."""
         heights = np.empty(new.shape)

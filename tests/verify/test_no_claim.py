@@ -87,7 +87,7 @@ def test_simplexes_and_covariances(rng):
     w, S = rng.dirichlet([2, 3, 5], (4, 400)), stats.wishart(6, np.eye(2)).rvs((4, 400), rng)
     assert judged(logp, supports, w=w, S=S).status == "pass"
     assert "S[" in str(judged(logp, supports, w=w, S=1.25 * S))
-    assert "w[1] lie too low" in str(
+    assert "w[2] lie too high" in str(
         judged(logp, supports, w=rng.dirichlet([2, 3, 7], (4, 400)), S=S)
     )
     assert "outside the model's support" in str(judged(logp, supports, w=1.1 * w, S=S))
@@ -152,6 +152,27 @@ def two_modes(point):
 def test_modes_are_weighed_and_looked_for(share, words, rng):
     x = np.where(rng.random(SHAPE) < share, 8, -12) + rng.normal(size=SHAPE)
     assert words in str(judged(two_modes, x=x))
+
+
+def test_a_switch_that_the_rest_must_follow(rng):
+    def logp(p):
+        return (
+            np.log(np.where(p["k"], 0.3, 0.7) * np.isin(p["k"], [0, 1]))
+            - (p["x"] - 9 * p["k"]) ** 2 / 2
+        )
+
+    for share, status in ((0.3, "pass"), (0.4, "fail"), (1, "fail")):
+        k = (rng.random(SHAPE) < share).astype(int)
+        assert judged(logp, k=k, x=rng.normal(9 * k)).status == status
+
+
+def test_an_angle_has_one_turn(rng):
+    with pm.Model() as model:
+        pm.VonMises("a", 3, 2)
+    program = as_program(model)
+    for kappa, status in ((2, "pass"), (3, "fail")):
+        draws = {"a": rng.vonmises(3, kappa, (4, 500))}
+        assert bz.verify(program, draws=draws, random_seed=0).status == status
 
 
 def test_switched_labels_are_no_fault(rng):

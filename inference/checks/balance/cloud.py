@@ -1,6 +1,5 @@
 """Draws as points of a program's space, with what moving them needs to know."""
 
-import math
 from contextlib import suppress
 from functools import cache, cached_property
 
@@ -31,15 +30,15 @@ class Cloud:
         self.discrete = np.isin(np.arange(self.x.shape[1]), self.space.layout.scalars("discrete"))
         self.owners = [each.name for each in self.space.layout.variables for _ in range(each.size)]
         self.entry = cache(self._entry)
-        """The natural scalar that a coordinate stands for, and whether they rise together."""
+        """The natural scalar that a sum of coordinates follows, and whether they rise together."""
         self.low, self.high = self._ranges()
         self.on_edge = ~np.isfinite(self.x)
-        self.heights = self._heights(self.x)
+        self.heights = self.heights_at(self.x)
         # A draw that was rounded onto an edge, or just over it, is taken back in by one step.
         if len(lost := np.flatnonzero(~np.isfinite(self.heights))):
             inward = np.sign(np.median(self.natural, axis=0) - self.natural[lost])
             x = self._encoded(self.natural[lost] + inward * self.steps_of_rounding(lost))
-            heights = self._heights(x)
+            heights = self.heights_at(x)
             found = np.isfinite(heights)
             self.x[lost[found]], self.heights[lost[found]] = x[found], heights[found]
 
@@ -127,13 +126,16 @@ class Cloud:
         }
         return self.program.layout.flatten_each(steps)
 
-    def _entry(self, column: int) -> tuple[int, bool]:
+    def _entry(self, column: int, *more: int) -> tuple[int, bool]:
         name = self.owners[column]
         own, natural = (each.layout.places[name].ravel() for each in (self.space, self.program))
         if self.program.variables[name].support in ("real", "positive", "discrete"):
             return int(natural[column - own[0]]), True
         candidates = natural[own == column] if len(own) == len(natural) else natural
-        both = rankdata(np.column_stack([self.x[:, column], self.natural[:, candidates]]), axis=0)
+        both = rankdata(
+            np.column_stack([self.x[:, [column, *more]].sum(axis=1), self.natural[:, candidates]]),
+            axis=0,
+        )
         alike = (both[:, 0] - both[:, 0].mean()) @ both[:, 1:]
         best = np.abs(alike).argmax()
         return int(candidates[best]), bool(alike[best] >= 0)
@@ -157,7 +159,7 @@ class Cloud:
         chains = self.draws.shape[0]
         return columns.T.reshape(-1, chains, len(columns) // chains)
 
-    def _heights(self, x: Array) -> Array:
+    def heights_at(self, x: Array) -> Array:
         heights, inside = np.full(len(x), -np.inf), self.contains(x) & np.isfinite(x).all(axis=1)
         if inside.any():
             heights[inside] = self.space.log_densities(x[inside])
@@ -167,7 +169,7 @@ class Cloud:
         return self.space.encode(self.program.layout.unflatten(natural))
 
     def _ranges(self) -> tuple[Array, Array]:
-        low, high = np.full((2, self.x.shape[1]), [[-math.inf], [math.inf]])
+        low, high = self.space.bounds()
         for variable in self.space.layout.variables:
             if variable.discrete:
                 with suppress(UnboundedError):

@@ -62,6 +62,6 @@ class Flows:
                 for half, affine in zip((~is_late, is_late), maps, strict=True):
                     moved[side, half], log_jacobian[side, half] = affine(x[half], way)
             moved = moved.reshape(-1, x.shape[1])
-            found = np.where(cloud.contains(moved), cloud.space.log_densities(moved), -np.inf)
+            found = cloud.heights_at(moved)
             heights[:, :, at] = found.reshape(2, -1) + log_jacobian
         return heights

@@ -171,19 +171,24 @@ class Imbalance:
         nets: dict[Family, Net] = {"location": self.location, "spread": self.conditional_spread}
         for name in dict.fromkeys(owners):
             own = np.flatnonzero((owners == name) & flows.single)
-            if len(own) < _LEAST_GROUP:
+            # Where the entries have a fixed sum, all the coordinates together stand for the last.
+            is_last = len(own) > 1 and self._cloud.program.variables[name].shape == (len(own) + 1,)
+            if len(own) < _LEAST_GROUP and not is_last:
                 continue
-            rises = self._named(flows.columns[own[0]])[1]
+            label, rises = self._named(*flows.columns[own if is_last else own[:1]])
             for family, net in nets.items():
                 means = flows.means(net.series[:, own].mean(axis=1, keepdims=True))
                 error = max(means.error[0], np.sqrt(np.sum(net.error[own] ** 2)) / len(own))
                 beyond = abs(means.mean[0]) - self._blur * net.series[:, own].std(axis=0).mean()
                 z = np.sign(means.mean[0]) * np.nan_to_num(max(beyond, 0) / error)
                 z = -z if family == "location" and not rises else z
-                yield Difference(
-                    (str(name),), family, f"{family} of all entries", float(z), means.df[0], Aim()
+                about = (
+                    (label, family)
+                    if is_last and family == "location"
+                    else (str(name), f"{family} of all entries")
                 )
+                yield Difference(about[:1], family, about[1], float(z), means.df[0], Aim())
 
-    def _named(self, column: int) -> tuple[str, bool]:
-        entry, rises = self._cloud.entry(column)
+    def _named(self, *columns: int) -> tuple[str, bool]:
+        entry, rises = self._cloud.entry(*columns)
         return self._cloud.program.layout.labels[entry], rises

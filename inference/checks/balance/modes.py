@@ -12,7 +12,7 @@ from .cloud import Cloud
 from .moves import Affine, Move
 
 _MOST_STARTS, _STEPS, _SECONDS_A_STEP = 24, 60, 1e-4
-_MOST_MODES, _DRAWS_MOVED = 4, 200
+_MOST_MODES, _DRAWS_MOVED, _MOST_SWITCHES = 4, 200, 12
 _LEAST_SHARE, _WORTH_A_WORD, _LEAST_EXPECTED = 0.02, 1e-3, 20
 
 
@@ -33,27 +33,28 @@ def search_modes(
         return Search([findings.Searched(0)], [])
     best = cloud.x[rows[cloud.heights[rows].argmax()]]
     ours = _climb(cloud, best, free, best[free])[1]
-    peaks = sorted(
-        (_climb(cloud, best, free, x) for x in _starts(cloud, free, count, rng)),
-        key=lambda peak: -peak[0],
-    )
+    starts = [(best, x) for x in _starts(cloud, free, count, rng)]
+    starts += [(other, ours[free]) for other in _other_states(cloud, best, rng)[:count]]
+    peaks = [_climb(cloud, around, free, x) for around, x in starts]
     modes = [ours]
-    for height, peak in peaks:
-        if np.isfinite(height) and all(np.max(np.abs(peak - each) / steps) > 2 for each in modes):
+    for height, peak in sorted(peaks, key=lambda peak: -peak[0]):
+        is_new = all(np.max((np.abs(peak - each) / steps)[free]) > 2 for each in modes)
+        if np.isfinite(height) and is_new and cloud.contains(peak[np.newaxis])[0]:
             modes.append(peak)
 
     search, some = Search([], []), rows[:: len(rows) // _DRAWS_MOVED + 1]
     for peak in modes[1 : _MOST_MODES + 1]:
         shift = peak - ours
-        ratios = cloud.space.log_densities(cloud.x[some] + shift) - cloud.heights[some]
+        ratios = cloud.heights_at(cloud.x[some] + shift) - cloud.heights[some]
         flow = np.nan_to_num(np.exp(np.minimum(ratios, 0))).mean()
         if not flow > _WORTH_A_WORD:
             continue
-        column = int(np.abs(shift / cloud.sd).argmax())
+        unseen = (peak < cloud.x.min(axis=0)) | (peak > cloud.x.max(axis=0))
+        column = int(np.abs(shift / cloud.sd * (unseen | ~unseen.any())).argmax())
         point = {name: each[0] for name, each in cloud.space.decode(peak[np.newaxis]).items()}
         if names := _exchanged(cloud, ours, peak):
             search.found.append(findings.SwitchedLabels(names))
-        elif cloud.x[:, column].min() <= peak[column] <= cloud.x[:, column].max():
+        elif not unseen.any():
             upwards = Affine(shift * np.sign(shift[column]))
             search.moves.append(Move(column, abs(shift[column]), (upwards, upwards)))
         elif flow > _LEAST_SHARE and flow * len(cloud.x) / cloud.times[column] > _LEAST_EXPECTED:
@@ -78,6 +79,23 @@ def _starts(cloud: Cloud, free: Array, count: int, rng: np.random.Generator) -> 
             for way in (1, -1)
         ]
     return starts[:count]
+
+
+def _other_states(cloud: Cloud, point: Array, rng: np.random.Generator) -> list[Array]:
+    """One of a few discrete entries changed. It may be a switch that the rest must follow."""
+    columns, others = np.flatnonzero(cloud.discrete), []
+    for column in columns if len(columns) <= _MOST_SWITCHES else ():
+        low, high = cloud.low[column], cloud.high[column]
+        states = (
+            np.linspace(low, high, 6).round()
+            if np.isfinite(high - low)
+            else point[column] + np.array([-1, 1])
+        )
+        others += [
+            np.where(np.arange(len(point)) == column, state, point)
+            for state in np.setdiff1d(states, point[column])
+        ]
+    return [others[at] for at in rng.permutation(len(others))]
 
 
 def _climb(cloud: Cloud, around: Array, free: Array, start: Array) -> tuple[float, Array]:

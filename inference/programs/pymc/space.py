@@ -65,6 +65,13 @@ class PyMCSpace(Space):
         with quietly():
             return np.array([self._compiled(point) for point in x])
 
+    def bounds(self) -> tuple[Array, Array]:
+        low, high = super().bounds()
+        for rv, transform in self._target.model.rvs_to_transforms.items():
+            if getattr(transform, "name", None) == "circular":
+                low[self.layout.places[rv.name]], high[self.layout.places[rv.name]] = -np.pi, np.pi
+        return low, high
+
     def changed(self, x: Array, columns: Array, new: Array) -> Array:
         return (super() if self._tape is None else self._tape).changed(x, columns, new)
 
