@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -32,6 +33,10 @@ class Space(ABC):
     @abstractmethod
     def log_densities(self, x: Array) -> Array: ...
 
+    @cached_property
+    def continuous(self) -> Array:
+        return self.layout.scalars("real")
+
     def bounds(self) -> tuple[Array, Array]:
         """Of each coordinate. Only an angle has any: past them, its points come round again."""
         return np.full(self.layout.size, -np.inf), np.full(self.layout.size, np.inf)
@@ -53,13 +58,14 @@ class Space(ABC):
 
     def value_and_gradient(self, point: Array) -> tuple[float, Array]:
         """By central differences. Discrete coordinates have no slope."""
-        columns, slopes = self.layout.scalars("real"), np.zeros(len(point))
+        columns, slopes = self.continuous, np.zeros(len(point))
         steps = _DIFFERENCE * (1 + 1e-3 * np.abs(point[columns]))
-        new = np.concatenate([point[columns] + steps, point[columns] - steps])
-        heights = self.changed(point[np.newaxis], np.tile(columns, 2), new[np.newaxis])
+        new = np.concatenate([point[:1], point[columns] + steps, point[columns] - steps])
+        moving = np.concatenate([[0], columns, columns])
+        height, *sides = self.changed(point[np.newaxis], moving, new[np.newaxis])[0]
         with np.errstate(invalid="ignore"):
-            slopes[columns] = np.subtract(*heights.reshape(2, -1)) / (2 * steps)
-        return float(self.log_densities(point[np.newaxis])[0]), slopes
+            slopes[columns] = np.subtract(*np.reshape(sides, (2, -1))) / (2 * steps)
+        return float(height), slopes
 
     @property
     def seconds_a_gradient(self) -> float:

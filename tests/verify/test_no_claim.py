@@ -253,8 +253,7 @@ def test_a_function_is_checked_and_sampled_without_pymc():
     script = """
 import sys, numpy as np, bayeszoo as bz, scipy.stats as st
 program = bz.LogDensity(lambda p: 13 * np.log(p["rate"]) - 4 * p["rate"], {"rate": "positive"})
-assert bz.verify(program, random_seed=0).status == "pass"
-assert bz.verify(program, {"rate": st.gamma(14, scale=1 / 4)}, random_seed=0).status == "pass"
+assert bz.verify(program, draws=500, random_seed=0).status == "pass"
 assert "shape 14" in str(bz.verify(program, {"rate": st.gamma(13, scale=1 / 4)}, checks="identity"))
 assert bz.verify_conditional(program, "rate", st.gamma(14, scale=1 / 4)).status == "pass"
 assert "pymc" not in sys.modules

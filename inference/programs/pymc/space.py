@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pymc as pm
+from pymc.distributions.censored import CensoredRV
 
 from ....core.errors import InputError
 from ....core.system.exclusive import quietly
@@ -25,6 +26,11 @@ class PyMCSpace(Space):
     def __init__(
         self, natural: Program, model: pm.Model, forward: tuple[list[object], list[object]]
     ) -> None:
+        if censored := [rv.name for rv in model.free_RVs if isinstance(rv.owner.op, CensoredRV)]:
+            raise InputError(
+                f"{censored[0]} is censored and unobserved, so it has no density at its bound. "
+                "Give the model the uncensored variable, and clip that in a Deterministic."
+            )
         self._natural, self._forward, self._target = natural, forward, Unconstrained(model)
         free = zip(natural.variables, self._target.variables.values(), strict=True)
         self.layout = Layout(unlabelled(name, each.shape, each.support) for name, each in free)
