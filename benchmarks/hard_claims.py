@@ -99,7 +99,7 @@ def smoother(length):
     cov = np.linalg.inv(4 * differences.T @ differences + np.eye(length))
     mean, off = cov @ y, 0.05 * (np.arange(length) == 17)
     wrong = claim({"x": stats.multivariate_normal(mean + off, cov)})
-    return claim({"x": stats.multivariate_normal(mean, cov)}), {r"most in x\[17\]": wrong}
+    return claim({"x": stats.multivariate_normal(mean, cov)}), {r"(most in|mean of) x\[17\]": wrong}
 
 
 @case("Long vectors")

@@ -33,10 +33,9 @@ _MOST_CORRECTIONS = 3
 def explained(check: Check) -> Check:
     """With its message, and with its fault and corrections among its details."""
     sentences, mended = [], []
-    is_corrected = any(map(corrections.words, check.findings))
     for found in check.findings:
-        if is_corrected and isinstance(found, Located) and not found.entries:
-            continue  # The corrections name the variables.
+        if isinstance(found, Located) and _corrections_say_where(found, check):
+            continue
         if correction := corrections.words(found):
             mended.append(correction)
         if not correction or len(mended) <= _MOST_CORRECTIONS:
@@ -48,6 +47,12 @@ def explained(check: Check) -> Check:
     if mended:
         details["corrections"] = mended
     return replace(check, message=" ".join(filter(None, sentences)), details=details)
+
+
+def _corrections_say_where(place: Located, check: Check) -> bool:
+    made = list(filter(corrections.words, check.findings))
+    contrasts = all(getattr(each, "claimed", None) is not None for each in made)
+    return bool(made) and (not place.entries or (contrasts and len(made) <= _MOST_CORRECTIONS))
 
 
 def words(found: Finding) -> str:

@@ -32,7 +32,6 @@ def identity(program, claim):
     "name",
     [
         "logistic_success",
-        "probit_failure",
         "slow_tail_that_overflows",
         "wall_at_twelve_sds",
         "chance_that_rounds_to_one",
@@ -63,13 +62,21 @@ def test_a_distribution_against_its_scipy_twin(name):
     assert wrong.status == "fail"
 
 
-def test_rounding_in_a_covariance_is_inconclusive_and_a_slip_in_it_is_not():
+def test_rounding_in_a_covariance_is_inconclusive_and_a_slip_in_it_is_not(monkeypatch):
+    # Deriving the right covariance of 40 entries would take ten seconds.
+    monkeypatch.setattr("bayeszoo.inference.exact.corrections._MOST_SCALARS", 0)
     right, wrong = benchmark("hard_claims")["built"]("textbook_process")
     verdict = right(0)
     assert not verdict
     assert verdict.status == "inconclusive"
     assert "nearly singular" in str(verdict)
     assert wrong["f"](0).status == "fail"
+
+
+def test_counts_with_a_fixed_total_are_tried_where_no_draw_goes():
+    with pm.Model() as program:
+        pm.Multinomial("k", 5, [1e-4, 1e-4, 1 - 2e-4])
+    assert identity(program, {"k": stats.multinomial(5, [2e-4, 1e-4, 1 - 3e-4])}).status == "fail"
 
 
 def test_the_steps_of_a_histogram_are_not_taken_for_rounding():

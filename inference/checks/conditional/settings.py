@@ -135,7 +135,7 @@ def _is_usable(program: Program, point: Values, start: Values, bound: float) -> 
     """A vague prior allows values at which anyone's arithmetic breaks down."""
     for name, value in point.items():
         # What equals the start may be fixed, like the diagonal of a correlation matrix.
-        sizes = np.abs(value[value != start[name]])
+        sizes = np.abs(value[value != start[name]], dtype=float)
         is_tame = (sizes > 1 / bound) & (sizes < bound) & (np.abs(sizes - 1) > 1 / bound)
         if not (program.variables[name].discrete or is_tame.all()):
             return False

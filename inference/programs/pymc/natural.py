@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor
 import pytensor.tensor as pt
 from pymc.distributions.censored import CensoredRV
 from pymc.initial_point import make_initial_point_expression
@@ -15,6 +16,7 @@ from pymc.logprob.utils import replace_rvs_by_values
 
 from ....core.errors import InputError
 from ....core.model import Origin
+from ....core.system.exclusive import LOCK
 from ....core.types import Array, Point
 from ....core.variables import Support, Values, Variable, positions, unnamed_axis
 from ..program import OUTSIDE, Evaluation, Program, RowwiseForm
@@ -206,10 +208,14 @@ class PyMCProgram(Program):
         """The log densities of the free variables, then the observed ones, then the potentials."""
         model = self.model
         values = self._values | {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
+        # PyTensor's rewrites need the precision in which the model was written.
+        is_single = any(rv.dtype == "float32" for rv in values)
+        precision = "float32" if is_single else pytensor.config.floatX
         try:
-            terms = transformed_conditional_logp(
-                list(values), rvs_to_values=values, rvs_to_transforms={}
-            )
+            with LOCK, pytensor.config.change_flags(floatX=precision):
+                terms = transformed_conditional_logp(
+                    list(values), rvs_to_values=values, rvs_to_transforms={}
+                )
         except RuntimeError as error:
             raise InputError(f"PyMC has no log density for this model: {error}") from error
         terms += replace_rvs_by_values(model.potentials, rvs_to_values=values)
