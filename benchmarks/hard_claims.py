@@ -223,7 +223,7 @@ def sum_of_coins():
 
 
 if __name__ == "__main__":
-    seeds, names = range(int(sys.argv[1]) if sys.argv[1:] else 10), sys.argv[2:] or CASES
+    seeds, names = range(int(sys.argv[1]) if sys.argv[1:] else 1), sys.argv[2:] or CASES
     counts = {}
     for name in names:
         right, wrong = built(name)

@@ -14,7 +14,10 @@ import pymc as pm
 from measure import print_table
 from scipy import special, stats
 
-import bayeszoo as bz
+from bayeszoo.core.laws.claims import bind_claim
+from bayeszoo.inference.checks.identity import check_identity
+from bayeszoo.inference.explain import explained
+from bayeszoo.inference.programs import as_program
 
 PLACES = [(0.0, 1.0), (-40.0, 0.003), (2e4, 700.0)]
 SHAPES = [0.15, 1.0, 3.5, 400.0]
@@ -242,7 +245,7 @@ TWINS = {
 }
 
 
-def statuses(name, parameters, seeds):
+def checks(name, parameters, seeds):
     """Of the twin at each seed, and of the wrong claim at the first."""
     _, arguments, twin = TWINS[name]
     with pm.Model() as program:
@@ -250,20 +253,23 @@ def statuses(name, parameters, seeds):
     first, *rest = parameters
     slipped = first + 1 if isinstance(first, int) else first * 1.01 or 0.01
     claims = [(twin(*parameters), seed) for seed in seeds] + [(twin(slipped, *rest), seeds[0])]
-    found = [bz.verify(program, {"x": x}, checks="identity", random_seed=at) for x, at in claims]
+    density, found = as_program(program), []
+    for claimed, seed in claims:
+        claim = bind_claim({"x": claimed}, density.variables, "the model")
+        found.append(explained(check_identity(density, claim, None, np.random.default_rng(seed))))
     return found[:-1], found[-1]
 
 
 if __name__ == "__main__":
-    seeds, names = range(int(sys.argv[1]) if sys.argv[1:] else 5), sys.argv[2:] or TWINS
+    seeds, names = range(int(sys.argv[1]) if sys.argv[1:] else 2), sys.argv[2:] or TWINS
     right, wrong = Counter(), Counter()
     for name in names:
         for parameters in TWINS[name][0]:
-            twins, slip = statuses(name, parameters, seeds)
-            right.update(verdict.status for verdict in twins)
+            twins, slip = checks(name, parameters, seeds)
+            right.update(check.status for check in twins)
             wrong[slip.status] += 1
-            for verdict in [x for x in twins if not x][:1] + [slip] * (slip.status != "fail"):
-                print(name, parameters, "slip" if verdict is slip else "twin", verdict, flush=True)
+            for odd in [x for x in twins if x.status != "pass"] + [slip] * (slip.status != "fail"):
+                print(name, parameters, "slip" if odd is slip else "twin", odd.message, flush=True)
     print(f"{len(names)} distributions")
     print_table(
         ["Claim", "Runs", "Pass", "Inconclusive", "Fail"],

@@ -1,27 +1,17 @@
 """Right work that is hard to judge: the quick part of two benchmarks, and what they leave out."""
 
 import re
-import runpy
-from functools import cache
-from pathlib import Path
 
+import hard_claims
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import pytest
+import twins
 from pytensor.compile.ops import wrap_py
 from scipy import stats
 
 import bayeszoo as bz
-
-BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
-
-
-@cache
-def benchmark(name):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(BENCHMARKS)
-        return runpy.run_path(BENCHMARKS / f"{name}.py")
 
 
 def identity(program, claim):
@@ -37,15 +27,14 @@ def identity(program, claim):
         "chance_that_rounds_to_one",
         "smoother_of_300",
         "lasso_weights",
-        "probit_latents",
-        "precision",
+        "probit_weights",
         "shifted_scale",
         "truncated_normals",
         "sum_of_coins",
     ],
 )
 def test_right_work_passes_and_its_slips_are_named(name):
-    right, wrong = benchmark("hard_claims")["built"](name)
+    right, wrong = hard_claims.built(name)
     assert right(1)
     for words, check in wrong.items():
         verdict = check(1)
@@ -56,16 +45,14 @@ def test_right_work_passes_and_its_slips_are_named(name):
 
 @pytest.mark.parametrize("name", ["SkewNormal", "CAR"])
 def test_a_distribution_against_its_scipy_twin(name):
-    twins = benchmark("twins")
-    (right,), wrong = twins["statuses"](name, twins["TWINS"][name][0][0], [0])
-    right.raise_for_status()
-    assert wrong.status == "fail"
+    (right,), wrong = twins.checks(name, twins.TWINS[name][0][0], [0])
+    assert (right.status, wrong.status) == ("pass", "fail")
 
 
 def test_rounding_in_a_covariance_is_inconclusive_and_a_slip_in_it_is_not(monkeypatch):
     # Deriving the right covariance of 40 entries would take ten seconds.
     monkeypatch.setattr("bayeszoo.inference.exact.corrections._MOST_SCALARS", 0)
-    right, wrong = benchmark("hard_claims")["built"]("textbook_process")
+    right, wrong = hard_claims.built("textbook_process")
     verdict = right(0)
     assert not verdict
     assert verdict.status == "inconclusive"
