@@ -199,7 +199,13 @@ def test_unusable_weights(rng, log, words):
 
 def test_a_claim_that_draws_nan_blames_no_sampler(rng, monkeypatch):
     claim = stats.multivariate_normal(cov=np.eye(2))
-    monkeypatch.setattr(claim, "rvs", lambda size, **_: np.full((np.prod(size), 2), np.nan))
+
+    def seldom_nan(size, **_):
+        values = rng.normal(size=(np.prod(size), 2))
+        values[1000:1001] = np.nan
+        return values
+
+    monkeypatch.setattr(claim, "rvs", seldom_nan)
     assert status({"x": rng.normal(size=(*SHAPE, 2))}, {"x": claim}) == "inconclusive"
 
 
