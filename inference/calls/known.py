@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import pymc as pm
 
-from ...core.errors import InputError
 from ...core.laws.law import Law
 from ...core.variables import Values
 from ..checks.check import Check
@@ -24,7 +23,7 @@ _SETTINGS = 3
 def solved_if_cheap(program: Program) -> Solved | None:
     is_small = program.layout.size <= _MOST_SCALARS and program.rows <= _MOST_ROWS
     if isinstance(program, PyMCProgram) and is_small:
-        with suppress(InputError):
+        with suppress(Exception):  # A verdict that can do without it must not fail with it.
             return solve(program, seconds=_SECONDS)
     return None
 
@@ -32,6 +31,11 @@ def solved_if_cheap(program: Program) -> Solved | None:
 def check_marginals_exactly(program: Program, claim: Law) -> Check | None:
     truth = solved_if_cheap(program)
     return None if truth is None else check_marginals(claim, truth)
+
+
+def _are_alike(claim: Law, other: Law) -> bool:
+    pairs = zip(claim.marginals.values(), other.marginals.values(), strict=True)
+    return all(a and b and a.cdf(at := a.median()) == b.cdf(at) for a, b in pairs)
 
 
 def check_collapsed(step: Step, settings: Iterable[Values]) -> Check | None:
@@ -46,7 +50,10 @@ def check_collapsed(step: Step, settings: Iterable[Values]) -> Check | None:
     check, given = None, set(step.read)
     for setting, _ in zip(settings, range(_SETTINGS if given else 1), strict=False):
         claim = step.claim_at(Held(program, step.names, setting))
-        if step.read != given:
+        # It may have read the others in a way that leaves no trace.
+        moved = setting | {each: program.initial_point()[each] for each in ignored}
+        again = step.claim_at(Held(program, step.names, moved))
+        if step.read != given or not _are_alike(claim, again):
             return None
         model = (
             pm.observe(program.model, {each: setting[each] for each in given})

@@ -23,6 +23,7 @@ from ..explain import explained, verdicts
 from ..programs import as_program, is_program, is_pymc
 from .binding import bind_to_program
 from .formulas import right_formulas
+from .known import check_marginals_exactly
 from .runs import sample_and_judge
 from .verify_port import verify_port
 from .verify_sampler import examples_in, is_exact_sample, verify_sampler
@@ -53,7 +54,8 @@ def verify(
     a fitted posterior brings its own. The "mcmc" check samples the model and compares the draws
     with the claim, sampling longer if they are too poor to judge. `draws` is the number to start
     with in each chain, or your own draws in any form that `read_draws` takes. A right claim and
-    a right sampler fail with probability at most `false_alarm_rate`.
+    a right sampler fail with probability at most `false_alarm_rate`. The "marginals" check compares
+    each cdf with that from `solve`; it is added to the identity for `Marginals`, where it is cheap.
     """
     # Bind: names, shapes, labels and supports are agreed once.
     checks = _validated(checks, draws, log_evidence)
@@ -83,7 +85,11 @@ def verify(
     def judge(tree: DataTree, rate: float, rng: np.random.Generator) -> list[Check]:
         return [check_draws(bind_draws(tree, exact.variables.values()), exact, rate, rng)]
 
-    identity = mcmc = None
+    identity = marginals = mcmc = None
+    if "marginals" in checks or ("identity" in checks and not exact.claims_dependence):
+        marginals = check_marginals_exactly(density, exact)
+        if marginals is None and "marginals" in checks:
+            raise InputError("The marginals check needs a model that bz.solve answers quickly.")
     if "identity" in checks:
         evidence = exact.log_evidence if log_evidence is None else float(log_evidence)
         identity = check_identity(density, exact, evidence, generator(seed, "identity"))
@@ -93,12 +99,12 @@ def verify(
     elif "mcmc" in checks:
         sampled, patient = (
             program if is_pymc(program) else density,
-            not (identity and identity.fault),
+            not any(check and check.fault for check in (identity, marginals)),
         )
         (mcmc,), tree = sample_and_judge(sampled, judge, count, false_alarm_rate, seed, patient)
 
     # Explain.
-    if identity and mcmc and not exact.claims_dependence:
+    if identity and (mcmc or "marginals" in checks) and not exact.claims_dependence:
         notes.append(explained(identity).message)
         identity = None
     if tree is not None:
@@ -106,8 +112,10 @@ def verify(
     notes += verdicts.marginals_agree_note(identity, mcmc, exact)
     if identity and identity.fault:
         notes += right_formulas(density)
-    made = tuple(explained(check) for check in (identity, mcmc) if check)
-    headline = verdicts.headline(identity, mcmc)
+    made = tuple(explained(check) for check in (identity, marginals, mcmc) if check)
+    headline = verdicts.headline(
+        marginals if marginals and (marginals.fault or not identity) else identity, mcmc
+    )
     return Verdict(made, headline, tuple(notes), program, claim, tree, seed, exact=exact)
 
 
@@ -116,7 +124,7 @@ def _validated(checks: Sequence[str], draws: Any, log_evidence: object) -> tuple
     if not checks:
         raise InputError(f"checks is empty. Choose from {listing(CHECKS)}.")
     for name in checks:
-        require_choice("check", name, CHECKS)
+        require_choice("check", name, (*CHECKS, "marginals"))
     if isinstance(draws, numbers.Number):
         require_count("draws", draws)
     elif draws is not None and "mcmc" not in checks:

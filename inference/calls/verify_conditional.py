@@ -1,6 +1,7 @@
 """Check one step of a Gibbs sampler."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,15 @@ from ...core.types import Seed
 from ...core.variables import Values, unstack
 from ..checks.conditional import check_conditional
 from ..checks.conditional.findings import Given
+from ..checks.conditional.settings import scattered_settings
 from ..checks.conditional.step import Step
 from ..checks.verdict import Verdict
 from ..exact.corrections import corrected
 from ..explain import explained, verdicts
+from ..explain.marginals import COLLAPSED
 from ..programs import as_program, is_pymc
 from .formulas import right_formulas
+from .known import check_collapsed
 from .runs import nuts_draws
 
 _DRAWS = 5
@@ -32,7 +36,8 @@ def verify_conditional(
     `conditional(point)` takes a dict of the other free variables and returns a frozen SciPy
     distribution, or a list of them for a batch. `name` may be one entry, such as "w[2]". For a
     block it is a tuple of names, and the function returns a dict claim, as `verify` takes, or a
-    joint distribution such as `NormalInverseGamma`. The model needs no closed form.
+    joint distribution such as `NormalInverseGamma`. The model needs no closed form. A function that
+    reads only some variables may be a collapsed step, which is checked with `solve`.
     """
     seed = recorded_seed(random_seed)
     if getattr(conditional, "one_at_a_time", False) and name == conditional.name:
@@ -52,9 +57,16 @@ def verify_conditional(
         return unstack({each: np.concatenate(values) for each, values in by_draw.items()})
 
     check, failed = check_conditional(step, sampled, rng)
+    collapsed = failed and check_collapsed(
+        step, chain([failed.held.point], scattered_settings(step.program, rng))
+    )
+    if collapsed and not collapsed.fault:
+        headline = COLLAPSED.format(step.title)
+        return Verdict((explained(collapsed),), headline, program=program, random_seed=seed)
     if failed:
         check = corrected(check, failed.held, failed.claim)
         check = check.adding(Given(step.others(failed.held.point)))
+        check = check.adding(*collapsed.findings[::-1]) if collapsed else check
 
     headline = verdicts.CONDITIONAL[check.status].format(step.title)
     notes = right_formulas(step.program, step.names) if failed else []

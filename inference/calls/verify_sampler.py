@@ -19,6 +19,7 @@ from ..exact.derive import NotConjugate, derive_quickly
 from ..explain import explained, verdicts
 from ..programs import as_program, is_pymc
 from ..programs.program import Program
+from .known import solved_if_cheap
 from .runs import sample_and_judge
 
 _MOST_DERIVED_SCALARS, _MOST_DERIVED_ROWS = 12, 50_000
@@ -78,8 +79,7 @@ def examples_in(draws: Any) -> Values:
 
 def _known_posterior(program: Program) -> Law | None:
     """Where it is cheap to find."""
-    if program.layout.size > _MOST_DERIVED_SCALARS or program.rows > _MOST_DERIVED_ROWS:
-        return None
-    with suppress(NotConjugate):
-        return derive_quickly(program).labelled_as(program.variables)
-    return None
+    if program.layout.size <= _MOST_DERIVED_SCALARS and program.rows <= _MOST_DERIVED_ROWS:
+        with suppress(NotConjugate):
+            return derive_quickly(program).labelled_as(program.variables)
+    return solved_if_cheap(program)

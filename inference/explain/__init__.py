@@ -12,6 +12,7 @@ from . import (
     draws,
     identity,
     kernel,
+    marginals,
     mean_field,
     ports,
 )
@@ -26,6 +27,7 @@ _VOCABULARIES = (
     mean_field.words,
     corrections.words,
     ports.words,
+    marginals.words,
 )
 _MOST_CORRECTIONS = 3
 

@@ -5,10 +5,6 @@ from ..checks.check import Finding
 from ..checks.conditional.findings import Collapses
 from ..checks.marginals import MarginalDiffers, MarginalsAgree
 
-HEADLINES = {
-    "pass": "The claimed marginals match the model.",
-    "fail": "The claimed marginals do not match the model.",
-}
 COLLAPSED = "The collapsed step for {} matches the model."
 
 

@@ -26,6 +26,8 @@ class Step:
         for each in self.names:
             place_of(each, self.program.variables)
         self.title = " and ".join(self.names)
+        self.read: set[str] = set()
+        """The variables that the conditional has looked at so far."""
         self.underflowed = False
         """Whether the user's arithmetic left the range of floats, at the latest setting."""
         if not callable(conditional) or is_family(conditional):
@@ -43,6 +45,7 @@ class Step:
             naming_errors(self.title, {}),
         ):
             claimed = self._conditional(point)
+        self.read |= point.read
         if not isinstance(claimed, Mapping):
             claimed = {self.names if len(self.names) > 1 else self.names[0]: claimed}
         claim = bind_claim(claimed, held.variables, "this step")
@@ -56,6 +59,14 @@ class Step:
 
 class PointDict(dict[str, Any]):
     """The argument of a conditional, which says what it holds when it is misread."""
+
+    def __init__(self, values: Values) -> None:
+        super().__init__(values)
+        self.read: set[str] = set()
+
+    def __getitem__(self, name: str) -> Any:
+        self.read.add(name)
+        return super().__getitem__(name)
 
     def __missing__(self, name: str) -> Any:
         raise InputError(

@@ -82,6 +82,7 @@ def _conclude(comparison: Comparison, log_evidence: float | None) -> Finding:
         # Measuring the rounding in the constant costs time, so it waits until it could matter.
         typical = comparison.points[comparison.typical.argmax()]
         leeway = comparison.program.constant_rounding(typical) + spread
+        leeway += 10 * comparison.claim.log_evidence_error
         if not low - leeway <= log_evidence <= high + leeway:
             return findings.WrongEvidence(log_evidence, constant)
     if resolution > POWERLESS:

@@ -14,12 +14,16 @@ MAX_SCALARS = 500
 MAX_CORRELATED = 100
 
 
+_SOLVE = "bz.solve may find it numerically."
+
+
 class NotConjugate(InputError):  # noqa: N818
     """`derive` has no exact answer for this model, and says why."""
 
 
 def not_conjugate(reason: str) -> NotConjugate:
-    return NotConjugate(f"The posterior is in none of the families that derive knows: {reason}.")
+    start = "The posterior is in none of the families that derive knows"
+    return NotConjugate(f"{start}: {reason}. {_SOLVE}")
 
 
 def improper(reason: str) -> NotConjugate:
@@ -28,7 +32,9 @@ def improper(reason: str) -> NotConjugate:
 
 def too_large(count: int, what: str, limit: int) -> NotConjugate:
     shown = f"{count:,}" if count < 10**12 else "more than a trillion"
-    return NotConjugate(f"The model has {shown} {what}, and the limit of derive is {limit:,}.")
+    return NotConjugate(
+        f"The model has {shown} {what}, and the limit of derive is {limit:,}. {_SOLVE}"
+    )
 
 
 def require_small(variables: Iterable[Variable]) -> None:

@@ -49,6 +49,8 @@ class Function:
         del self._circuit, self._places
 
     def __call__(self, inputs: Array) -> Array:
+        if not inputs.shape[1]:
+            return np.empty((len(self._outputs), 0))
         store = np.empty((self.size, inputs.shape[1]))
         store[self._preset[0]], store[self._inputs] = self._preset[1], inputs
         with np.errstate(all="ignore"):

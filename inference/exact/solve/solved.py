@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 _DRAWS, _DRAWN_NUMBERS = 20_000, 20_000_000
-_CDF_ROUNDING = 1e-6
+_CDF_ROUNDING = 1e-5
 
 
 class Solved(Law):
