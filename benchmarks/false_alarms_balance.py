@@ -1,6 +1,6 @@
 """How often `verify(program, draws=...)` accuses right draws, with no claim.
 
-python benchmarks/false_alarms_balance.py [SHARE]   runs that share of the study
+python benchmarks/false_alarms_balance.py [NUMBER...]   runs only those studies, counted from 0
 """
 
 import sys
@@ -134,10 +134,12 @@ def least_ess(draws):
 
 
 if __name__ == "__main__":
-    share, rows, total = float(sys.argv[1]) if sys.argv[1:] else 1, [], Counter()
+    rows, total = [], Counter()
     for number, (name, program, runs, count) in enumerate(studies()):
+        if sys.argv[1:] and str(number) not in sys.argv[1:]:
+            continue
         tally, rng = Counter(), np.random.default_rng(number)
-        for draws in runs(max(round(share * count), 1), rng):
+        for draws in runs(count, rng):
             verdict = bz.verify(program, draws=draws, random_seed=rng)
             mixes = least_ess(draws) > 400
             tally.update(

@@ -1,5 +1,7 @@
 """NUTS on a program that is not PyMC's, through its space."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
@@ -35,5 +37,5 @@ def sample_program(program: Program, settings: Settings, rng: np.random.Generato
         for name in chains[0].statistics
     }
     coords = {"chain": np.arange(settings.chains), "draw": np.arange(settings.draws)}
-    groups = {"posterior": posterior, "sample_stats": statistics}
+    groups: dict[str, Any] = {"posterior": posterior, "sample_stats": statistics}
     return xr.DataTree.from_dict({name: xr.Dataset(each, coords) for name, each in groups.items()})

@@ -17,7 +17,8 @@ def example_of(claim: Any) -> Values:
     rng = np.random.default_rng(0)
     if isinstance(claim, Law):
         return claim.draw(1, rng)
-    entries, point = getattr(claim, "distributions", claim), {}
+    entries = getattr(claim, "distributions", claim)
+    point: Values = {}
     for key, claimed in entries.items() if isinstance(entries, Mapping) else ():
         with suppress(Exception):
             if isinstance(key, tuple):

@@ -29,13 +29,13 @@ def unreached(flows: Flows, false_alarm_rate: float) -> Finding | None:
         beyond = (way * flows.level + flows.steps > furthest) * np.exp(np.minimum(ratios, 0))
         # A long stay at the very end would overstate what lies beyond it.
         shares = beyond[cloud.is_fresh[flows.rows]].mean(axis=0)
-        for at in np.flatnonzero((shares > _LEAST_SHARE) & ~cloud.discrete[flows.columns]):
+        for at in np.flatnonzero((shares > _LEAST_SHARE) & ~cloud.discrete[flows.columns]).tolist():
             move, share = flows.moves[at], shares[at]
             level = way * cloud.x[:, move.column]
             surprise = _visits(level.reshape(cloud.draws.shape)) * math.log1p(share / _NEAR)
             if surprise > math.log(2 * len(flows.moves) / false_alarm_rate):
                 extreme, rises = (
-                    cloud.value(level.argmax(), move.column),
+                    cloud.value(int(level.argmax()), move.column),
                     cloud.entry(move.column)[1],
                 )
                 label, is_below = cloud.label(move.column), (way < 0) == rises
@@ -69,7 +69,7 @@ def stray(flows: Flows, false_alarm_rate: float) -> Finding | None:
 
 def at_edges(cloud: Cloud, kept: Array) -> Finding | None:
     """Rounding puts draws on an edge only where the density is high there. Clipping always does."""
-    for column in np.flatnonzero(cloud.on_edge.sum(axis=0) > _MOST_LOST * len(cloud.x)):
+    for column in np.flatnonzero(cloud.on_edge.sum(axis=0) > _MOST_LOST * len(cloud.x)).tolist():
         rows, name = np.flatnonzero(cloud.on_edge[:, column]), cloud.owners[column]
         inner = cloud.x[~cloud.on_edge[:, column], column]
         middle = np.full((len(rows), 1), np.median(inner) if len(inner) else 0.0)

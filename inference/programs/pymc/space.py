@@ -62,9 +62,7 @@ class PyMCSpace(Space):
             heights = self._tape.at_each(x)[0]
             # PyTensor has the last word at the highest point and at the lowest.
             finite = np.flatnonzero(np.isfinite(heights))
-            ends = (
-                finite[[heights[finite].argmin(), heights[finite].argmax()]] if len(finite) else []
-            )
+            ends = finite[np.argsort(heights[finite])[[0, -1]]] if len(finite) else finite
             if all(self._target.has_density(x[at], heights[at]) for at in ends):
                 return heights
             self._give_up_the_tape()
@@ -79,16 +77,18 @@ class PyMCSpace(Space):
         return low, high
 
     def changed(self, x: Array, columns: Array, new: Array) -> Array:
-        return (super() if self._tape is None else self._tape).changed(x, columns, new)
+        return (super().changed if self._tape is None else self._tape.changed)(x, columns, new)
 
     def seconds_to_change(self, columns: Array) -> Array:
         if self._tape is None:
             return super().seconds_to_change(columns)
         lengths = [len(self._tape.dependents(column)) for column in columns.tolist()]
-        return _SECONDS_AN_INSTRUCTION * (np.array(lengths) + 20)
+        return np.asarray(_SECONDS_AN_INSTRUCTION * (np.array(lengths) + 20))
 
     def value_and_gradient(self, point: Array) -> tuple[float, Array]:
-        return (super() if self._tape is None else self._tape).value_and_gradient(point)
+        if self._tape is None:
+            return super().value_and_gradient(point)
+        return self._tape.value_and_gradient(point)
 
     @property
     def seconds_a_gradient(self) -> float:

@@ -27,7 +27,7 @@ def gather(
     length = array.shape[axis]
 
     # The same indexing, of an array that holds the index's slots, lines them up with the result.
-    along = np.expand_dims(index.ravel(), [n for n in range(array.ndim) if n != axis])
+    along = np.expand_dims(index.ravel(), tuple(n for n in range(array.ndim) if n != axis))
     holder = np.broadcast_to(along, (*array.shape[:axis], index.size, *array.shape[axis + 1 :]))
     lining = [0 * each if place in others else each for place, each in enumerate(operands)]
     lining[0], lining[at] = holder, np.arange(index.size).reshape(index.shape)
