@@ -1,7 +1,8 @@
 """The ways to draw from a posterior without NUTS: exactly, or by a Gibbs sampler of formulas."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import arviz as az
 import numpy as np
@@ -9,10 +10,17 @@ from xarray import DataTree
 
 from ...core.errors import InputError
 from ...core.laws.law import Law
+from ...core.types import Array
 from ...core.variables import Values
 from ..exact.derive import NotConjugate, derive
+from ..exact.solve import OutOfReach, Solved, solve
 from ..samplers.chains import natural_datatree
 from ..samplers.kernel import Settings
+
+if TYPE_CHECKING:
+    from ..exact.conditionals.sampling import Gibbs
+
+type Rng = np.random.Generator
 
 _QUICK_SECONDS = 10.0
 _MIXED_WELL = 0.02
@@ -20,94 +28,78 @@ _MIXED_WELL = 0.02
 _MOST_MEASURED = 200
 
 
-def exact_draws(
-    model: Any, settings: Settings, rng: np.random.Generator, **limits: float
-) -> DataTree:
-    law, source = _exact_law(model, **limits)
-    shape = settings.chains, settings.draws
-    drawn = {
-        name: x.reshape(shape + x.shape[1:])
-        for name, x in law.draw(shape[0] * shape[1], rng).items()
-    }
-    return _tree(
-        model, drawn, np.zeros(shape, bool), "exact", f"The draws are independent, from {source}."
-    )
-
-
-def _exact_law(model: Any, **limits: float) -> tuple[Law, str]:
-    from ..exact.solve import OutOfReach, solve
-
+def exact_draws(model: Any, settings: Settings, rng: Rng) -> DataTree:
     try:
-        return derive(model), "the closed form that derive gives"
-    except NotConjugate:
-        try:
-            solved = solve(model, **limits)
-        except OutOfReach as refusal:
-            refusal.args = (f'There are no exact draws. {refusal} Or use method="auto".',)
-            raise
-    error = f"the error of its means is estimated at {solved.error:.1g} sd"
-    return solved, f"the numerical posterior that solve gives ({error})"
+        return _independent(model, solve(model), settings, rng)
+    except OutOfReach as refusal:
+        with suppress(NotConjugate):
+            return _independent(model, derive(model), settings, rng)
+        refusal.args = (f'There are no exact draws. {refusal} Or use method="auto".',)
+        raise
 
 
-def gibbs_draws(
-    model: Any, settings: Settings, rng: np.random.Generator, sampler: Any = None
-) -> DataTree:
-    sampler = sampler or _gibbs(model)
-    drawn, diverging = sampler.run(settings, rng)
-    return _tree(model, drawn, diverging, "gibbs", f"The draws are a Gibbs sampler's: {sampler}.")
-
-
-def _gibbs(model: Any) -> Any:
+def gibbs_draws(model: Any, settings: Settings, rng: Rng) -> DataTree:
     from ..exact.conditionals import conditionals
-    from ..exact.conditionals.sampling import Gibbs
 
-    found = conditionals(model)
-    return Gibbs(found.joint, found.formulas)
+    return _chains(model, conditionals(model).sampler(), settings, rng)
 
 
-def best_draws(model: Any, settings: Settings, rng: np.random.Generator, nuts: Any) -> DataTree:
-    """Exact draws if they are cheap; else Gibbs if formulas move most of it; else `nuts()`."""
-    from ..exact.solve import OutOfReach
-
+def best_draws(model: Any, settings: Settings, rng: Rng, nuts: Callable[[], DataTree]) -> DataTree:
+    """Exact draws if they are cheap; else Gibbs if formulas move most of the model; else NUTS."""
     with suppress(OutOfReach):
-        return exact_draws(model, settings, rng, seconds=_QUICK_SECONDS)
-    sampler, trees = _gibbs(model), []
-    variables = sampler.joint.variables
-    has_labels = any(variables[name].discrete for name in sampler.formulas)
-    covered = sum(variables[name].size for name in sampler.formulas)
-    if has_labels or (not sampler.left_over and 2 * covered > sampler.joint.program.layout.size):
-        with suppress(InputError):
-            trees.append(gibbs_draws(model, settings, rng, sampler))
-            is_bounded = any(
-                x.family == "TruncatedNormal" and x.batch for x in sampler.formulas.values()
-            )
-            if has_labels or is_bounded or _effective_share(trees[0]) > _MIXED_WELL:
+        return _independent(model, solve(model, seconds=_QUICK_SECONDS), settings, rng)
+    from ..exact.conditionals import conditionals
+
+    found, trees = conditionals(model), []
+    with suppress(NotConjugate):
+        if found.chain:
+            return _independent(model, derive(model), settings, rng)
+    with suppress(InputError):
+        sampler = found.sampler()
+        # Neither labels nor latent variables within the data's bounds suit NUTS.
+        is_needed = any(
+            x.family == "Categorical" or x.is_bounded for x in sampler.formulas.values()
+        )
+        covered = sum(found.joint.variables[name].size for name in sampler.formulas)
+        if is_needed or (2 * covered > found.joint.program.layout.size and not sampler.left_over):
+            trees.append(_chains(model, sampler, settings, rng))
+            if is_needed or _effective_share(trees[0]) > _MIXED_WELL:
                 return trees[0]
-    trees.append(tree := nuts())
-    tree.attrs["method"] = "nuts"
-    why = (
-        "the Gibbs sampler mixed slowly"
-        if trees[1:]
-        else "neither exact draws nor a Gibbs sampler suit the model"
-    )
-    tree.attrs["note"] = f"The draws are NUTS's, since {why}. {tree.attrs.get('note', '')}".strip()
-    return max(trees, key=_effective_share) if trees[1:] else tree
+    why = "a Gibbs sampler mixed slowly" if trees else "too little of the model is conjugate"
+    tree = nuts()
+    note = f"The draws are the default sampler's, since {why}. {tree.attrs.get('note', '')}"
+    tree.attrs |= {"method": "nuts", "note": note.strip()}
+    return max([tree, *trees], key=_effective_share) if trees else tree
+
+
+def _independent(model: Any, law: Law, settings: Settings, rng: Rng) -> DataTree:
+    source = "the closed form that derive gives"
+    if isinstance(law, Solved):
+        source = f"the posterior that solve gives, with an estimated error of {law.error:.1g} sd"
+    shape = settings.chains, settings.draws
+    drawn = law.draw(shape[0] * shape[1], rng)
+    drawn = {name: values.reshape(shape + values.shape[1:]) for name, values in drawn.items()}
+    note = f"The draws are independent, from {source}."
+    return _tree(model, drawn, np.zeros(shape, bool), method="exact", note=note)
+
+
+def _chains(model: Any, sampler: "Gibbs", settings: Settings, rng: Rng) -> DataTree:
+    drawn, diverging = sampler.run(settings, rng)
+    note = f"The draws are a Gibbs sampler's: {sampler}."
+    return _tree(model, drawn, diverging, method="gibbs", note=note)
+
+
+def _tree(model: Any, drawn: Values, diverging: Array, **attrs: str) -> DataTree:
+    drawn = {rv.name: drawn[rv.name].astype(rv.dtype, copy=False) for rv in model.free_RVs}
+    tree = natural_datatree(model, drawn, {"diverging": diverging})
+    tree.attrs |= attrs
+    return tree
 
 
 def _effective_share(tree: DataTree) -> float:
     """Of the worst among the first entries of each variable."""
-    posterior = tree.posterior.to_dataset()
-    few = posterior.isel(
-        {dim: slice(_MOST_MEASURED) for dim in posterior.dims if dim not in ("chain", "draw")}
-    )
-    worst = np.nanmin(
-        [np.inf, *(np.nanmin(x.to_numpy(), initial=np.inf) for x in az.ess(few).values())]
-    )
+    posterior = tree["posterior"].to_dataset()
+    own = [dim for dim in posterior.dims if dim not in ("chain", "draw")]
+    sizes = az.ess(posterior.isel(dict.fromkeys(own, slice(_MOST_MEASURED)))).values()
+    worst = min(np.nanmin(each.to_numpy(), initial=np.inf) for each in sizes)
     return float(worst / (posterior.sizes["chain"] * posterior.sizes["draw"]))
-
-
-def _tree(model: Any, drawn: Values, diverging: Any, method: str, note: str) -> DataTree:
-    drawn = {rv.name: drawn[rv.name].astype(rv.dtype, copy=False) for rv in model.free_RVs}
-    tree = natural_datatree(model, drawn, {"diverging": diverging})
-    tree.attrs |= {"method": method, "note": note}
-    return tree

@@ -63,6 +63,13 @@ class Formula:
         """Whether it is for one entry, given the other entries too."""
         return self.name in self.given
 
+    @property
+    def is_bounded(self) -> bool:
+        """Whether a constraint confines it, where its own distribution's transform does not."""
+        return (
+            self.family == "TruncatedNormal" and self.joint.variables[self.name].support == "real"
+        )
+
     @cached_property
     def function(self) -> Function:
         outputs = [

@@ -1,6 +1,6 @@
 """What `conditionals` returns."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -133,11 +133,14 @@ class Conditionals(Mapping[str, Conditional]):
         joint = self.joint
         observed = {name: joint.names.data[name] for name in joint.observed} | dict(data)
         values = _checked(joint, point, joint.variables) | _checked(joint, observed, joint.observed)
-        return self._sampler.step(values, rng)
+        return self._kernel.step(values, rng)
+
+    def sampler(self, changing: Sequence[str] = ()) -> Gibbs:
+        return Gibbs(self.joint, self.formulas, changing)
 
     @cached_property
-    def _sampler(self) -> Gibbs:
-        sampler = Gibbs(self.joint, self.formulas, changing=self.joint.observed)
+    def _kernel(self) -> Gibbs:
+        sampler = self.sampler(changing=self.joint.observed)
         if sampler.left_over:
             raise InputError(
                 f"{listing(sampler.left_over)} would need NUTS or Metropolis steps, which must be "
