@@ -28,7 +28,8 @@ def pumps():
     pm.Poisson("y", theta * HOURS, observed=FAILURES)
     return {"t": HOURS, "y": FAILURES}, """
         alpha ~ dexp(1); beta ~ dgamma(0.1, 1)
-        for (i in 1:10) { theta[i] ~ dgamma(alpha, beta); y[i] ~ dpois(theta[i] * t[i]) }"""  # fmt: skip
+        for (i in 1:10) { theta[i] ~ dgamma(alpha, beta); y[i] ~ dpois(theta[i] * t[i]) }
+    """  # fmt: skip
 
 
 def eight_schools():
@@ -36,7 +37,8 @@ def eight_schools():
     pm.Normal("y", mu + tau * pm.Normal("eta", shape=8), SD, observed=EFFECT)
     return {"s": SD, "y": EFFECT}, """
         mu ~ dnorm(0, 1/25); tau ~ dt(0, 1/25, 1) T(0,)
-        for (i in 1:8) { eta[i] ~ dnorm(0, 1); y[i] ~ dnorm(mu + tau * eta[i], 1/s[i]^2) }"""  # fmt: skip
+        for (i in 1:8) { eta[i] ~ dnorm(0, 1); y[i] ~ dnorm(mu + tau * eta[i], 1/s[i]^2) }
+    """  # fmt: skip
 
 
 def random_intercepts():
@@ -49,7 +51,8 @@ def random_intercepts():
         mu ~ dnorm(0, 0.01); b ~ dnorm(0, 0.01)
         tau ~ dnorm(0, 0.25) T(0,); sigma ~ dnorm(0, 0.25) T(0,)
         for (j in 1:1000) { a[j] ~ dnorm(mu, 1/tau^2) }
-        for (i in 1:5000) { y[i] ~ dnorm(a[g[i]] + b * x[i], 1/sigma^2) }"""  # fmt: skip
+        for (i in 1:5000) { y[i] ~ dnorm(a[g[i]] + b * x[i], 1/sigma^2) }
+    """  # fmt: skip
 
 
 def jags(data, code, names):
