@@ -1,6 +1,7 @@
 """The right formula, for a verdict that failed. Only then does a verdict load SymPy."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from textwrap import indent
 
 from ..programs.program import Program
@@ -20,6 +21,8 @@ def right_formulas(program: Program, labels: Sequence[str] = ()) -> list[str]:
         return []
     from ..exact.conditionals import find
 
-    found = find(program, names or list(program.variables))
-    text = "".join(map(str, found.values())) if names else found.posterior()
+    text = ""
+    with suppress(Exception):  # The verdict stands without a formula.
+        found = find(program, names or list(program.variables))
+        text = "".join(map(str, found.values())) if names else found.posterior()
     return [f"The right formula is\n{indent(text, '    ')}"] if text else []

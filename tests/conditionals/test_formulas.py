@@ -152,6 +152,18 @@ def test_a_truncated_normaliser_cancels_only_against_its_probit():
         assert ("w" in bz.conditionals(model)) == has_probit
 
 
+@pytest.mark.parametrize("compare", [pt.lt, pt.le])
+def test_a_change_point_among_many_rows(compare):
+    counts = np.random.default_rng(0).poisson(np.repeat([1, 9], 15_000))
+    with pm.Model() as model:
+        is_one = compare(np.arange(30_000), pm.DiscreteUniform("change", 1, 29_999))
+        pm.Poisson(
+            "y", pt.switch(is_one, pm.Gamma("a", 1, 1), pm.Gamma("b", 1, 1)), observed=counts
+        )
+    point = {"a": 1.0, "b": 9.0}
+    assert bz.conditionals(model)["change"](point).mean() == pytest.approx(15_000, abs=3)
+
+
 def test_any_name_stays_text(tmp_path):
     name = "a_b {c} $%&#^~\\ <i>"
     with pm.Model() as model:

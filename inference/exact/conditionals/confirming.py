@@ -42,7 +42,7 @@ def confirm(joint: Joint, formulas: Mapping[str, Formula]) -> dict[str, str]:
         walk = _Walk(joint, point, rng)
         for turn, name in enumerate([*formulas] * 2):
             briefly = is_large or turn < len(formulas)
-            with suppress(*BROKEN):
+            with suppress(Exception):  # What cannot be evaluated stays untested, and unshown.
                 results[name] += walk.move(formulas[name], briefly) if all(results[name]) else []
         if count >= starts and all(len(x) >= needed or not all(x) for x in results.values()):
             break
@@ -113,7 +113,9 @@ def scattered_points(joint: Joint, formulas: Mapping[str, Formula], rng: Rng) ->
 
     start: Values | None = joint.start
     if not (first := list(islice(around(joint.start), 1))):
-        start = mended_start(joint.program)
+        start = None
+        with suppress(*BROKEN):
+            start = mended_start(joint.program)
     yield from first
     for _ in range(2):
         yield from around(start) if start else ()

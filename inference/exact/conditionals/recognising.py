@@ -2,14 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import sympy as sp
 
-from ...programs.program import UnboundedError
 from . import laws
 from .algebra.atoms import (
     HALF,
@@ -19,7 +17,6 @@ from .algebra.atoms import (
     Index,
     Log,
     Phi,
-    equal,
     factored,
     free,
     index,
@@ -27,24 +24,19 @@ from .algebra.atoms import (
 )
 from .algebra.collecting import (
     Monomial,
-    at_entry,
-    by_cases,
     monomials,
     place_of,
     same_place,
     symbol_of,
 )
 from .algebra.matrices import Det, Inverted
-from .algebra.powers import exponential
-from .algebra.sums import summands, total
+from .algebra.sums import total
 from .bounds import bounds, is_constraint, tightest
+from .entries import Place, Terms, categorical, for_entry
 from .formula import Formula, NoFormulaError, Parameter
 from .reading.joint import Joint
 
-type Place = tuple[Expr, ...]
-type Terms = Sequence[tuple[str, Expr]]
-
-_MOST_STATES, _LARGEST_BLOCK = 100_000, 2500
+_LARGEST_BLOCK = 2500
 
 
 def recognise(joint: Joint, name: str, terms: Terms | None = None) -> Formula:
@@ -60,7 +52,7 @@ def recognise(joint: Joint, name: str, terms: Terms | None = None) -> Formula:
     if terms is None:
         terms = [(term.source, term.log_density) for term in joint.involving(name)]
     if joint.variables[name].discrete:
-        return _categorical(joint, name, terms)
+        return categorical(joint, name, terms)
     symbol, place = joint.names.symbols[name], indices_for(joint.variables[name].shape)
     try:
         return _Statistics(joint, name, place, symbol, terms).formula()
@@ -74,49 +66,6 @@ def recognise(joint: Joint, name: str, terms: Terms | None = None) -> Formula:
             ).formula()
         except NoFormulaError:
             raise refusal from None
-
-
-def for_entry(joint: Joint, name: str, place: Place, value: Expr, terms: Terms) -> Terms:
-    """The terms in which one entry occurs, with `value` in its place."""
-    entry, symbol = joint.names.entry(name, place), joint.names.symbols[name]
-    return [
-        (source, at_entry(part, entry, value))
-        for source, term in terms
-        for part in summands(term, {symbol})
-    ]
-
-
-def _categorical(joint: Joint, name: str, terms: Terms) -> Formula:
-    try:
-        low, high = joint.range_of(name)
-    except UnboundedError:
-        raise NoFormulaError("states") from None
-    states = range(int(low.min()), int(high.max()) + 1)
-    if states.start < 0 or len(states) > _MOST_STATES:
-        raise NoFormulaError("states")
-    names, place, state = joint.names, indices_for(joint.variables[name].shape), index(states.stop)
-    unknowns = {state, *(names.symbols[each] for each in joint.variables)}
-    letters = names.letters([at for at in place if at != 0])
-    letters |= names.letters([state], letters.values(), "k")
-
-    def cases(term: Expr) -> Expr:
-        if joint.kind(name) == "Bernoulli":
-            return sum(equal(state, x) * term.xreplace({state: x}) for x in (ZERO, ONE))
-        return by_cases(term, {state}, names.binary)
-
-    log_weight = sp.Add(*(
-        names.finished(piece, letters)
-        for _, term in for_entry(joint, name, place, state, terms)
-        for part in summands(cases(term), {state})
-        for piece in summands(part, unknowns)
-        if state in free(piece)
-    ))  # fmt: skip
-    ranges = {letters[at]: range(at.length) for at in letters} | {letters[state]: states}
-    weight = Parameter(exponential(log_weight), (letters[state],))
-    make = partial(laws.Categorical, first=states.start)
-    letter_place = tuple(letters.get(at, at) for at in place)
-    formula = Formula(joint, name, letter_place, ranges, "Categorical", {"weight": weight}, make)
-    return replace(formula, collected=[(log_weight, ONE)])
 
 
 class _Statistics:

@@ -15,7 +15,8 @@ from scipy import special
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from .....core.types import Array
-from .atoms import Expr, Log, free, sides
+from . import arrays
+from .atoms import Expr, Indicator, Log, free, sides
 from .matrices import Det, Inverted, Root
 
 type Scope = dict[Expr, int]
@@ -23,7 +24,7 @@ type Scope = dict[Expr, int]
 
 LOG_ZERO = -1e200
 """In place of minus infinity, so that 0 log 0 is 0."""
-_WORTH_BLAS, _MOST_NUMBERS = 20_000, 200_000_000
+_MOST_NUMBERS = 200_000_000
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     sp.Add: lambda *terms: reduce(operator.add, terms),
@@ -84,7 +85,7 @@ class Evaluator:
         results = []
         for slot, axes, shape in self._outputs:
             results.append(np.empty((count, *shape)))
-            results[-1][...] = _only(slots[slot], axes)
+            results[-1][...] = arrays.only(slots[slot], axes)
         return results
 
     def _hold(self, value: Any) -> int:
@@ -101,7 +102,7 @@ class Evaluator:
     def _range(self, letter: Expr, values: range) -> int:
         if (letter, values) not in self._known:
             axis, length = self._axes[letter], len(values)
-            slot = self._hold(values.start + _along(axis, length, self._ndim))
+            slot = self._hold(values.start + arrays.along(axis, length, self._ndim))
             self._known[letter, values], self._lengths[slot] = slot, length
             if not values.start:
                 self._ranges[slot] = axis, length
@@ -136,7 +137,7 @@ class Evaluator:
         if isinstance(expr, Inverted | Root):
             operation = np.linalg.inv if isinstance(expr, Inverted) else np.linalg.cholesky
             whole = self._apply(operation, self._matrix(expr.args[0], scope))
-            return self._apply(_matrix_entry, whole, *map(read, expr.args[1:]))
+            return self._apply(arrays.matrix_entry, whole, *map(read, expr.args[1:]))
         if isinstance(expr, Det):
             return self._apply(np.linalg.det, self._matrix(expr.args[0], scope))
         if isinstance(expr, Log) and isinstance(expr.args[0], Det):
@@ -168,8 +169,8 @@ class Evaluator:
             order = (0, *(1 + np.argsort([axis for axis, _ in ranges])))
             spread = [dict(ranges).get(axis, 1) for axis in range(1, self._ndim)]
             return self._apply(lambda x: x.transpose(order).reshape(-1, *spread), array)
-        flat = self._apply(lambda *at: _flat(at, shape), *places)
-        return self._apply(_gather, array, flat)
+        flat = self._apply(lambda *at: arrays.flat_index(at, shape), *places)
+        return self._apply(arrays.gather, array, flat)
 
     def _bind(self, expr: Expr, scope: Scope) -> Scope:
         lengths = {
@@ -196,6 +197,8 @@ class Evaluator:
         inner, over = self._bind(expr, scope), set(expr.variables)
         axes = tuple(self._axes[at] for at in over)
         factors, routes = list(sp.Mul.make_args(expr.function)), dict[Expr, Expr]()
+        if (running := self._running(factors, over, inner)) is not None:
+            return running
         for factor in factors.copy():
             for group, at in sides(factor):
                 taken = frozenset[Expr]().union(*map(free, [group, *routes.values()]))
@@ -207,70 +210,30 @@ class Evaluator:
         places = {at: self._read(group, inner) for at, group in routes.items()}
         slots = [self._read(factor, inner | places) for factor in factors or [sp.S.One]]
         if not routes:
-            return self._apply(partial(_contract, axes), *slots)
+            return self._apply(partial(arrays.contract, axes), *slots)
         targets = dict(self._ranges[scope[at]] for at in routes)
         ranges = [inner[at] for at in over]
-        spots = self._apply(partial(_spots, targets), *places.values(), *ranges)
-        return self._apply(partial(_scatter, axes, targets), spots, *slots)
+        spots = self._apply(partial(arrays.group_numbers, targets), *places.values(), *ranges)
+        return self._apply(partial(arrays.scatter, axes, targets), spots, *slots)
 
-
-def _along(axis: int, length: int, ndim: int) -> Array:
-    return np.arange(length).reshape([-1 if each == axis else 1 for each in range(ndim)])
-
-
-def _only(array: Array, axes: list[int]) -> Array:
-    moved = array.transpose(0, *axes, *(each for each in range(1, array.ndim) if each not in axes))
-    return moved.reshape(moved.shape[: 1 + len(axes)])
-
-
-def _flat(places: Sequence[Array], shape: Sequence[int]) -> Array:
-    """An index past the end is always masked by an indicator, so any entry will do for it."""
-    return np.asarray(np.ravel_multi_index([x.astype(np.intp) for x in places], shape, mode="clip"))
-
-
-def _gather(array: Array, flat: Array) -> Array:
-    rows = array.reshape(len(array), -1)
-    if len(flat) == 1:
-        return rows.take(flat[0], axis=1)
-    return np.asarray(rows[_along(0, len(rows), flat.ndim), flat])
-
-
-def _matrix_entry(matrices: Array, row: Array, column: Array) -> Array:
-    flat = _flat([row, column], matrices.shape[-2:])[..., np.newaxis]
-    return np.take_along_axis(matrices.reshape(*matrices.shape[:-2], -1), flat, axis=-1)[..., 0]
-
-
-def _contract(axes: tuple[int, ...], *factors: Array) -> Array:
-    shape = np.broadcast(*factors).shape
-    if len(factors) == 1 or math.prod(shape) < _WORTH_BLAS:
-        return np.asarray(np.add.reduce(reduce(operator.mul, factors), axes, keepdims=True))
-    operands = [
-        x
-        for f in factors
-        for x in (1.0 * f.squeeze(), np.flatnonzero(np.array(f.shape) > 1).tolist())
-    ]
-    kept = [axis for axis, length in enumerate(shape) if length > 1 and axis not in axes]
-    summed = np.einsum(*operands, kept, optimize=True)
-    return np.reshape(summed, [length if axis in kept else 1 for axis, length in enumerate(shape)])
-
-
-def _spots(targets: dict[int, int], *arrays: Array) -> Array:
-    """Each row's group, as one number. A row that belongs to none gets the one past the last."""
-    groups, lengths = np.broadcast_arrays(*arrays)[: len(targets)], list(targets.values())
-    inside = [(x >= 0) & (x < n) & (x % 1 == 0) for x, n in zip(groups, lengths, strict=True)]
-    return np.where(reduce(operator.and_, inside), _flat(groups, lengths), math.prod(lengths))
-
-
-def _scatter(
-    axes: tuple[int, ...], targets: dict[int, int], spots: Array, *factors: Array
-) -> Array:
-    weights, bins = reduce(operator.mul, factors), math.prod(targets.values()) + 1
-    kept = [1 if axis in axes else n for axis, n in enumerate(np.broadcast(spots, weights).shape)]
-    flat, weights = np.broadcast_arrays(
-        spots + bins * np.arange(math.prod(kept)).reshape(kept), weights
-    )
-    sums = np.bincount(flat.ravel(), weights.ravel(), bins * math.prod(kept)).reshape(-1, bins)
-    result = sums[:, :-1].reshape(*kept, *targets.values())
-    for extra, axis in enumerate(targets, start=len(kept)):
-        result = result.swapaxes(axis, extra)
-    return result.reshape(result.shape[: len(kept)])
+    def _running(self, factors: list[Expr], over: set[Expr], scope: Scope) -> int | None:
+        """The rows before or after each of many thresholds, as a running total."""
+        tests = [x for x in factors if isinstance(x, Indicator) and hasattr(x.args[0], "gts")]
+        if len(tests) != 1 or len(over) != 1:
+            return None
+        test, rest = tests[0].args[0], [x for x in factors if x != tests[0]]
+        test = test if free(test.lhs) & over else test.reversed
+        letters = free(test.rhs) & set(scope)
+        if (
+            not letters
+            or letters & (over | free(sp.Mul(*rest)))
+            or free(test.lhs) & set(scope) != over
+        ):
+            return None
+        times = self._read(test.lhs, scope)
+        if self._slots[times] is None:
+            return None
+        order = self._apply(partial(np.argsort, axis=None), times)
+        slots = [self._read(each, scope) for each in (test.rhs, sp.Mul(*rest))]
+        total = partial(arrays.running_total, self._axes[min(over)], test.rel_op)
+        return self._apply(total, times, order, *slots)

@@ -11,9 +11,9 @@ from .....core.variables import Values
 from ..algebra.atoms import free, indices_for
 from ..algebra.sums import summands
 from ..confirming import BROKEN, agree, batched
+from ..entries import for_entry
 from ..formula import Formula
 from ..reading.joint import Joint
-from ..recognising import for_entry
 from .moves import Draw, Move
 
 type Density = Callable[[Values, int], Array]

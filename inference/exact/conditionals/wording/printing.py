@@ -22,7 +22,7 @@ from .styles import LETTER_OF, Text
 
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _FUNCTIONS = {Log: "log", Logistic: "logistic", Det: "det", sp.Max: "max", sp.Min: "min"}
-_FUNCTIONS |= {sp.gamma: "Γ", Phi: "Φ", type(sp.pi): "π"}
+_FUNCTIONS |= {sp.gamma: "Γ", Phi: "Φ", type(sp.pi): "π", type(sp.E): "e"}
 
 
 class Printer:
