@@ -1,11 +1,13 @@
 """Effective draws a CPU second of the worst scalar, whole call, beside nutpie and JAGS.
 
-Every sampler makes 4 chains of 1,000 draws. JAGS runs if `jags` is on the path.
+Every sampler makes 4 chains of 1,000 draws. JAGS runs if `jags` is on the path. Run it twice, so
+that nutpie finds what it compiled in its cache. Arguments choose models, such as `pumps`.
 """
 
 import resource
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -104,5 +106,8 @@ if __name__ == "__main__":
         pm.Normal("y", pm.Normal("x"), pm.HalfNormal("s"), observed=[0.0, 1])
     for method in ("auto", "gibbs"):
         bz.sample(warm, 10, tune=10, method=method)
-    rows = (row(*each) for each in [(pumps, 10), (eight_schools, 10), (random_intercepts, 3)])
-    print_table(["Model", '"auto"', '"gibbs"', "nutpie", "JAGS", '"auto" over nutpie'], rows)
+    nutpie.sample(nutpie.compile_pymc_model(warm), draws=10, tune=10, progress_bar=False)
+    targets = {pumps: 10, eight_schools: 10, random_intercepts: 3}
+    chosen = [write for write in targets if write.__name__ in sys.argv or not sys.argv[1:]]
+    header = ["Model", '"auto"', '"gibbs"', "nutpie", "JAGS", '"auto" over nutpie']
+    print_table(header, (row(write, targets[write]) for write in chosen))
