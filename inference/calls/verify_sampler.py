@@ -30,7 +30,12 @@ def verify_sampler(
 ) -> Verdict:
     """Without `draws`, chains of `count` draws are made."""
     # Bind.
-    density = as_program(program, lambda: examples_in(draws))
+    try:
+        density = as_program(program, lambda: examples_in(draws))
+    except InputError:
+        if draws is not None:
+            read_draws(draws)  # If the draws could not show the shapes, that is the thing to say.
+        raise
     tree = None if draws is None else read_for(draws, density.variables)
     truth = None if is_exact_sample(tree) else _known_posterior(density)
 

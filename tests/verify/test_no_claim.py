@@ -78,6 +78,17 @@ def test_a_shift_along_a_thin_ridge_is_seen(rng):
     assert judged(logp, a=a + 0.4, b=b + 0.4).status == "fail"
 
 
+def test_a_curved_ridge_and_a_flat_disc(rng):
+    def banana(p):
+        return -(p["x"] ** 2) / 2 - 200 * (p["y"] - p["x"] ** 2) ** 2
+
+    for sd, status in ((1, "pass"), (1.15, "fail")):
+        x = rng.normal(0, sd, SHAPE)
+        assert judged(banana, x=x, y=rng.normal(x**2, 0.05)).status == status
+    z = np.sqrt(rng.random(SHAPE)) * np.exp(2j * np.pi * rng.random(SHAPE))
+    assert judged(lambda p: np.log(1.0 * (np.hypot(p["x"], p["y"]) < 1)), x=z.real, y=z.imag)
+
+
 def test_simplexes_and_covariances(rng):
     def logp(p):
         wishart = 1.5 * np.log(np.linalg.det(p["S"])) - np.trace(p["S"], axis1=1, axis2=2) / 2

@@ -32,7 +32,7 @@ from .unreached import at_edges, stray, unreached
 
 LEAST_ESS = 300
 _FEWEST_DRAWS, _FEWEST_SCREENED, _FEWEST_IN_FULL = 10, 250, 6
-_MOST_BLUR, _MOST_DIVERGENT = 0.1, 0.01
+_MOST_BLUR, _MOST_DIVERGENT, _WORTH_STATING = 0.1, 0.01, 10
 # Of what `Differences` leaves of the false-alarm rate. Stuck chains get as much as strays.
 _UNREACHED_SHARE, _STRAY_SHARE = 0.08, 0.01
 
@@ -158,7 +158,7 @@ def _detectable_shift(
     np.minimum.at(shifts, first.flows.columns, needed * errors)
     np.minimum.at(shifts, rounds[-1].flows.columns, needed * rounds[-1].errors_of_means())
     shifts = shifts[~cloud.discrete] if not cloud.discrete.all() else shifts[np.isfinite(shifts)]
-    return float(shifts.max()) if len(shifts) and np.isfinite(shifts).all() else None
+    return float(shifts.max()) if len(shifts) and shifts.max() < _WORTH_STATING else None
 
 
 def _table(differences: Differences) -> pd.DataFrame:

@@ -59,8 +59,8 @@ class Flows:
         for at, maps in joint:
             moved, log_jacobian = np.empty((2, *x.shape)), np.empty((2, len(x)))
             for side, way in enumerate((1, -1)):
-                for half, affine in zip((~is_late, is_late), maps, strict=True):
-                    moved[side, half], log_jacobian[side, half] = affine(x[half], way)
+                for half, mapping in zip((~is_late, is_late), maps, strict=True):
+                    moved[side, half], log_jacobian[side, half] = mapping(x[half], way)
             moved = moved.reshape(-1, x.shape[1])
             found = cloud.heights_at(moved)
             heights[:, :, at] = found.reshape(2, -1) + log_jacobian

@@ -9,7 +9,7 @@ from ....core.types import Array
 from ..check import Finding
 from . import findings
 from .cloud import Cloud
-from .moves import Affine, Move
+from .moves import Move, Shift
 
 _MOST_STARTS, _STEPS, _SECONDS_A_STEP = 24, 60, 1e-4
 _MOST_MODES, _DRAWS_MOVED, _MOST_SWITCHES = 4, 200, 12
@@ -55,7 +55,7 @@ def search_modes(
         if names := _exchanged(cloud, ours, peak):
             search.found.append(findings.SwitchedLabels(names))
         elif not unseen.any():
-            upwards = Affine(shift * np.sign(shift[column]))
+            upwards = Shift(shift * np.sign(shift[column]))
             search.moves.append(Move(column, abs(shift[column]), (upwards, upwards)))
         elif flow > _LEAST_SHARE and flow * len(cloud.x) / cloud.times[column] > _LEAST_EXPECTED:
             search.found.append(findings.UnvisitedMode(point, flow / (1 + flow)))

@@ -17,18 +17,30 @@ _MOST_FOR_A_NECK, _MOST_NECKS, _LEAST_NARROWING = 80, 3, 0.15
 
 
 @dataclass(frozen=True, eq=False)
-class Affine:
-    """x ↦ centre + stretch (x - centre) + shift."""
+class Shift:
+    """With a `bend`, the coordinates follow a parabola in the one at `column`, which has none."""
 
     shift: Array
-    stretch: Array | None = None
-    centre: Array | float = 0.0
+    bend: Array | float = 0.0
+    column: int = 0
+    centre: float = 0.0
 
     def __call__(self, x: Array, way: int) -> tuple[Array, float]:
         """Forwards or backwards, with the logarithm of the Jacobian."""
-        if self.stretch is None:
-            return x + way * self.shift, 0.0
-        matrix = np.linalg.matrix_power(self.stretch, way)
+        middle = x[:, [self.column]] - self.centre + way * self.shift[self.column] / 2
+        return x + way * (self.shift + self.bend * middle), 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """x ↦ centre + matrix (x - centre) + shift, where the matrix leaves the shift as it is."""
+
+    shift: Array
+    matrix: Array
+    centre: Array
+
+    def __call__(self, x: Array, way: int) -> tuple[Array, float]:
+        matrix = np.linalg.matrix_power(self.matrix, way)
         moved = (x - self.centre) @ matrix.T + self.centre + way * self.shift
         return moved, float(np.linalg.slogdet(matrix)[1])
 
@@ -37,13 +49,13 @@ class Affine:
 class Move:
     column: int
     step: float
-    maps: tuple[Affine, Affine] | None = None
+    maps: tuple[Shift | Stretch, ...] | None = None
     """For the first half of each chain and for the second, each fitted on the other half. Without
     them, only the one coordinate moves."""
 
     @property
     def is_neck(self) -> bool:
-        return self.maps is not None and self.maps[0].stretch is not None
+        return self.maps is not None and isinstance(self.maps[0], Stretch)
 
 
 def conditional_steps(cloud: Cloud, rows: Array) -> Array:
@@ -94,13 +106,9 @@ def joint_moves(cloud: Cloud, steps: Array, rows: Array) -> Iterator[Move]:
     chosen = [
         at for at in np.argsort(-hemmed_in)[:_MOST_MARGINAL] if hemmed_in[at] > _WORTH_A_MARGINAL
     ]
-    tamed = [_tamed(half) for half in halves]
     for at in chosen:
-        shifts = np.zeros((2, len(steps)))
-        slopes = [each[:, at] @ each / (each[:, at] @ each[:, at]) for each in tamed]
-        shifts[:, free] = np.nan_to_num(slopes) * cloud.sd[free]
-        shifts[:, free[at]] = step = cloud.sd[free[at]]
-        yield Move(free[at], step, (Affine(shifts[0]), Affine(shifts[1])))
+        along = tuple(_along_marginal(cloud, free, half, at) for half in halves)
+        yield Move(free[at], cloud.sd[free[at]], along)
     for at in _necks(z) if len(free) <= _MOST_FOR_A_NECK else ():
         with suppress(np.linalg.LinAlgError, ValueError):
             for size in (1, 2, 3):
@@ -108,10 +116,18 @@ def joint_moves(cloud: Cloud, steps: Array, rows: Array) -> Iterator[Move]:
                 yield Move(free[at], size * cloud.sd[free[at]], (first, second))
 
 
-def _tamed(z: Array) -> Array:
-    """Centred, with far draws pulled in along their own direction, which keeps a ridge thin."""
+def _along_marginal(cloud: Cloud, free: Array, z: Array, at: int) -> Shift:
+    """Move one coordinate, and the others by their regression on it: a line, or a parabola."""
     weights = 1 / np.sqrt(1 + np.maximum((z**2).mean(axis=1, keepdims=True) - 4, 0))
-    return np.asarray((z - (weights**2 * z).sum(axis=0) / np.sum(weights**2)) * weights)
+    design, z = weights * np.vander(z[:, at], 3, increasing=True), weights * z
+    fits = [np.linalg.pinv(design[:, :terms]) @ z for terms in (2, 3)]
+    straight, curved = (np.sum((z - design[:, : len(fit)] @ fit) ** 2, axis=0) for fit in fits)
+    is_curved = np.delete(curved < straight / 2, at).any()
+    shift, bend, column = np.zeros(len(cloud.sd)), np.zeros(len(cloud.sd)), free[at]
+    shift[free] = fits[int(is_curved)][1] * cloud.sd[free]
+    bend[free] = is_curved * 2 * fits[1][2] * cloud.sd[free] / cloud.sd[column]
+    shift[column], bend[column] = cloud.sd[column], 0
+    return Shift(shift, bend, column, cloud.centre[column])
 
 
 def _necks(z: Array) -> list[int]:
@@ -123,7 +139,7 @@ def _necks(z: Array) -> list[int]:
     return [at for at in np.argsort(-narrowing)[:_MOST_NECKS] if narrowing[at] > _LEAST_NARROWING]
 
 
-def _through_neck(cloud: Cloud, free: Array, z: Array, at: int, size: float) -> Affine:
+def _through_neck(cloud: Cloud, free: Array, z: Array, at: int, size: float) -> Stretch:
     """Move one coordinate, and stretch the others as their spread changes with it.
 
     In a hierarchical model this finds the non-centred move: the groups' departures from their mean
@@ -143,4 +159,4 @@ def _through_neck(cloud: Cloud, free: Array, z: Array, at: int, size: float) -> 
     stretch[np.ix_(others, others)] = local * np.divide.outer(cloud.sd[others], cloud.sd[others])
     middle[others] = cloud.centre[others] + cloud.sd[others] * centre
     shift[free[at]] = size * cloud.sd[free[at]]
-    return Affine(shift, stretch, middle)
+    return Stretch(shift, stretch, middle)

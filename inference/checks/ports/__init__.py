@@ -6,6 +6,7 @@ import numpy as np
 
 from ....core.errors import InputError, listing
 from ....core.laws.law import Law
+from ....core.system.exclusive import quietly
 from ....core.types import Array
 from ....core.variables import Values, positions
 from ...programs.program import Program
@@ -51,6 +52,7 @@ def require_same_unknowns(first: Program, second: Program) -> None:
                 )
 
 
+@quietly()
 def check_port(first: Program, second: Program, rng: np.random.Generator) -> Check:
     """The identity, with the second program in the place of a claim."""
     probes = port_probes(first, second, rng)

@@ -33,7 +33,12 @@ def fit(
 ) -> tuple[list[Block[Any]], float]:
     """The independent factors of the target, confirmed, and the logarithm of its integral."""
     with np.errstate(all="ignore"):
-        blocks = _fit(target, target.layout.flatten(target.initial_point()))
+        try:
+            blocks = _fit(target, target.layout.flatten(target.initial_point()))
+        except np.linalg.LinAlgError:
+            raise not_conjugate(
+                "no family's parameters could be read off its log density"
+            ) from None
         return blocks, confirm(
             target, blocks, list(map(target.layout.flatten, more_points)), stride
         )

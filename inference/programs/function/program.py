@@ -134,9 +134,10 @@ def _undone(transform: Transform) -> Transform:
 def as_heights(returned: Any, count: int) -> Array:
     heights = np.asarray(returned)
     if heights.dtype.kind not in "iuf" or heights.size != count:
+        found = f"{heights.size:,}" if heights.dtype.kind in "iuf" else repr(heights.flat[0])
         raise InputError(
             f"logp must return one real number a point, but for {count:,} it returned "
-            f"{heights.size:,} of type {heights.dtype}. Sum its terms; with vectorized=True, keep "
+            f"{found}. Sum its terms; with vectorized=True, keep "
             "the first axis."
         )
     return heights.astype(float).ravel()
