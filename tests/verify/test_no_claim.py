@@ -177,6 +177,14 @@ def test_a_switch_that_the_rest_must_follow(rng):
         assert judged(logp, k=k, x=rng.normal(9 * k)).status == status
 
 
+def test_a_count_alone(rng):
+    def logp(p):
+        return stats.poisson.logpmf(p["n"], 210)
+
+    assert judged(logp, n=rng.poisson(210, SHAPE)).status == "pass"
+    assert "n lie too high" in str(judged(logp, n=rng.poisson(213, SHAPE)))
+
+
 def test_an_angle_has_one_turn(rng):
     with pm.Model() as model:
         pm.VonMises("a", 3, 2)

@@ -41,9 +41,8 @@ class Flows:
 
     def average(self, columns: Array) -> Array:
         weights = self.cloud.draws.weights
-        return np.asarray(
-            np.average(columns, 0, None if weights is None else weights.ravel()[self.rows])
-        )
+        shares = np.ones(len(self.rows)) if weights is None else weights.ravel()[self.rows]
+        return np.asarray(shares @ columns / shares.sum())
 
     def _heights(self) -> Array:
         cloud, x = self.cloud, self.cloud.x[self.rows]

@@ -53,7 +53,7 @@ def _from_covariance(x: Array) -> Array:
     usable = np.isfinite(x).all(axis=(-2, -1), keepdims=True)
     usable &= np.linalg.eigvalsh(np.where(usable, x, 0))[..., :1, np.newaxis] > 0
     root = np.linalg.cholesky(np.where(usable, x, np.eye(size)))
-    root = np.where(usable, np.where(np.eye(size), np.log(np.abs(root)), root), np.nan)
+    root = np.where(usable, np.log(root, out=root, where=np.eye(size, dtype=bool)), np.nan)
     return np.asarray(root[..., *np.tril_indices(size)])
 
 
