@@ -7,9 +7,9 @@ import sys
 from collections import Counter
 from functools import cache, partial
 
-import arviz as az
 import numpy as np
 import pymc as pm
+from arviz_stats.base import array_stats
 from measure import print_table
 from schools import eight_schools
 from scipy import signal, special, stats
@@ -72,16 +72,21 @@ def studies():
     def through(law):
         return lambda z: {"x": law.ppf(special.ndtr(z[..., 0]))}
 
-    for name, law, support in [
-        ("Cauchy", stats.cauchy(), "real"),
-        ("Gamma of shape 0.1", stats.gamma(0.1), "positive"),
-        ("Beta(5, 0.1)", stats.beta(5, 0.1), "unit"),
-        ("Exponential with its edge undeclared", stats.expon(), "real"),
+    for name, law, logp, support in [
+        ("Cauchy", stats.cauchy(), lambda x: -np.log1p(x**2), "real"),
+        ("Gamma of shape 0.1", stats.gamma(0.1), lambda x: -0.9 * np.log(x) - x, "positive"),
+        ("Beta(5, 0.1)", stats.beta(5, 0.1), lambda x: 4 * np.log(x) - 0.9 * np.log1p(-x), "unit"),
+        (
+            "Exponential with its edge undeclared",
+            stats.expon(),
+            lambda x: np.where(x > 0, -x, -np.inf),
+            "real",
+        ),
     ]:
-        yield chained(name, lambda p, law=law: law.logpdf(p["x"]), through(law), 1, 180, x=support)
+        yield chained(name, lambda p, logp=logp: logp(p["x"]), through(law), 1, 180, x=support)
     yield chained(
         "Poisson count",
-        lambda p: stats.poisson.logpmf(p["x"], 2.5),
+        lambda p: p["x"] * np.log(2.5) - special.gammaln(np.maximum(p["x"] + 1, 0)),
         lambda z: {"x": through(stats.poisson(2.5))(z)["x"].astype(int)},
         1,
         180,
@@ -129,8 +134,9 @@ def studies():
 
 
 def least_ess(draws):
-    tree = bz.read_draws(draws)
-    return min(np.nanmin(each.to_numpy()) for each in az.ess(tree).data_vars.values())
+    arrays = draws if isinstance(draws, dict) else draws.posterior.data_vars
+    sizes = (array_stats.ess(np.asarray(x), chain_axis=0, draw_axis=1) for x in arrays.values())
+    return min(map(np.nanmin, sizes))
 
 
 if __name__ == "__main__":

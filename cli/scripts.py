@@ -1,5 +1,6 @@
 """A user's own model and claim, from `script.py:NAME`."""
 
+import inspect
 import runpy
 import sys
 import traceback
@@ -40,6 +41,13 @@ def program_and_claim(reference: str) -> tuple[Any, Any]:
                 )
             result = defined[name]
             if callable(result) and not is_program(result):
+                try:
+                    inspect.signature(result).bind()
+                except TypeError:
+                    raise InputError(
+                        f"{reference} takes arguments, so it cannot be called for a model. If it "
+                        f"is a log density, add model = bz.LogDensity({name}) and name that."
+                    ) from None
                 result = result()
     except InputError:
         raise

@@ -27,7 +27,9 @@ def search_modes(
 ) -> Search:
     free = np.flatnonzero(~cloud.discrete)
     count = min(
-        int(seconds / (_STEPS * (cloud.space.seconds_a_gradient + _SECONDS_A_STEP))), _MOST_STARTS
+        int(seconds / (_STEPS * (cloud.space.seconds_a_gradient + _SECONDS_A_STEP))),
+        6 + 4 * len(free),
+        _MOST_STARTS,
     )
     if not len(free) or count < 2:
         return Search([findings.Searched(0)], [])
@@ -35,7 +37,7 @@ def search_modes(
     ours = _climb(cloud, best, free, best[free])[1]
     starts = [(best, x) for x in _starts(cloud, free, count, rng)]
     starts += [(other, ours[free]) for other in _other_states(cloud, best, rng)[:count]]
-    peaks = [_climb(cloud, around, free, x) for around, x in starts]
+    peaks = [_climb(cloud, around, free, x, (ours, steps)) for around, x in starts]
     modes = [ours]
     for height, peak in sorted(peaks, key=lambda peak: -peak[0]):
         is_new = all(np.max((np.abs(peak - each) / steps)[free]) > 2 for each in modes)
@@ -98,7 +100,10 @@ def _other_states(cloud: Cloud, point: Array, rng: np.random.Generator) -> list[
     return [others[at] for at in rng.permutation(len(others))]
 
 
-def _climb(cloud: Cloud, around: Array, free: Array, start: Array) -> tuple[float, Array]:
+def _climb(
+    cloud: Cloud, around: Array, free: Array, start: Array, known: tuple[Array, Array] | None = None
+) -> tuple[float, Array]:
+    """It gives up within a step of a `known` mode."""
     point, sd = around.copy(), cloud.sd[free]
 
     def depth(z: Array) -> tuple[float, Array]:
@@ -108,8 +113,19 @@ def _climb(cloud: Cloud, around: Array, free: Array, start: Array) -> tuple[floa
             return 1e100, np.zeros(len(z))
         return -height, -slopes[free] * sd
 
+    def stop_if_known(z: Array) -> None:
+        if known and np.all(np.abs(start + z * sd - known[0][free]) < known[1][free]):
+            raise StopIteration
+
     options = {"maxfun": _STEPS, "gtol": 1e-2}
-    result = minimize(depth, np.zeros(len(free)), jac=True, method="L-BFGS-B", options=options)
+    result = minimize(
+        depth,
+        np.zeros(len(free)),
+        jac=True,
+        method="L-BFGS-B",
+        options=options,
+        callback=stop_if_known,
+    )
     point[free] = start + result.x * sd
     # A slope that is left belongs to a climb that ran out of steps, or down a funnel.
     return -result.fun if result.fun < 1e100 and np.abs(result.jac).max() < 0.3 else -np.inf, point
