@@ -18,6 +18,8 @@ _DRAW_COLUMNS = (".draw", ".iteration", "draw__", "iter__", "draw", "iteration",
 
 def from_table(source: Source, expected: Expected, one_chain: bool) -> Run:
     """With `one_chain`, a table without a column of chains is known to hold only one."""
+    if isinstance(source, pd.DataFrame) and "chain" in source.index.names:
+        source = source.reset_index()
     chunk = open_table(source).whole()
     names = {name.lower(): name for name in chunk.header.names if name not in expected}
     chain = next((names[each] for each in _CHAIN_COLUMNS if each in names), None)
