@@ -25,6 +25,8 @@ class Law(ABC):
     unclaimed: frozenset[str] = frozenset()
     """The labels of entries that it says nothing of. Their draws are NaN."""
     slow_to_draw = False
+    is_read_off_a_program = False
+    """True for the answers of `derive` and `solve`, which also make the "exact" sampler's draws."""
     log_evidence_error = 0.0
     """For a numerical law, the estimated error of its normalising constant."""
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-
-import pymc as pm
+from typing import Any
 
 from ...core.laws.law import Law
 from ...core.variables import Values
@@ -11,18 +10,19 @@ from ..checks.check import Check
 from ..checks.conditional.findings import Collapses
 from ..checks.conditional.step import Step
 from ..checks.marginals import check_marginals
-from ..exact.solve import Solved, solve
+from ..programs import as_program, is_pymc
 from ..programs.held import Held
 from ..programs.program import Program
-from ..programs.pymc.natural import PyMCProgram
 
 _SECONDS, _MOST_SCALARS, _MOST_ROWS = 3.0, 2_500, 100_000
 _SETTINGS = 3
 
 
-def solved_if_cheap(program: Program) -> Solved | None:
+def solved_if_cheap(program: Program) -> Law | None:
     is_small = program.layout.size <= _MOST_SCALARS and program.rows <= _MOST_ROWS
-    if isinstance(program, PyMCProgram) and is_small:
+    if is_pymc(getattr(program, "model", None)) and is_small:
+        from ..exact.solve import solve
+
         with suppress(Exception):  # A verdict that can do without it must not fail with it.
             return solve(program, seconds=_SECONDS)
     return None
@@ -45,8 +45,11 @@ def check_collapsed(step: Step, settings: Iterable[Values]) -> Check | None:
     is_scalar = (
         len(step.names) == 1 and name in program.variables and program.variables[name].size == 1
     )
-    if not (ignored and is_scalar and isinstance(program, PyMCProgram)):
+    whole: Any = getattr(program, "model", None)
+    if not (ignored and is_scalar and is_pymc(whole)):
         return None
+    import pymc as pm
+
     check, given = None, set(step.read)
     for setting, _ in zip(settings, range(_SETTINGS if given else 1), strict=False):
         claim = step.claim_at(Held(program, step.names, setting))
@@ -55,11 +58,7 @@ def check_collapsed(step: Step, settings: Iterable[Values]) -> Check | None:
         again = step.claim_at(Held(program, step.names, moved))
         if step.read != given or not _are_alike(claim, again):
             return None
-        model = (
-            pm.observe(program.model, {each: setting[each] for each in given})
-            if given
-            else program.model
-        )
-        if (check := check_marginals_exactly(PyMCProgram(model), claim)) is None or check.fault:
+        model = pm.observe(whole, {each: setting[each] for each in given}) if given else whole
+        if (check := check_marginals_exactly(as_program(model), claim)) is None or check.fault:
             break
     return check and check.adding(Collapses(ignored, not check.fault))

@@ -78,7 +78,7 @@ def verify(
         raise InputError("log_evidence needs the identity check, and so a claim of the joint.")
     tree = None if draws is None else read_for(draws, {**density.variables, **exact.variables})
     notes = []
-    if is_exact_sample(tree) and type(claim).__name__ in ("Derived", "Solved"):
+    if is_exact_sample(tree) and exact.is_read_off_a_program:
         tree, notes = None, [verdicts.OWN_DRAWS]
 
     # Check.
@@ -97,10 +97,8 @@ def verify(
     if tree is not None:
         (mcmc,) = judge(tree, false_alarm_rate, generator(seed, "reference"))
     elif "mcmc" in checks:
-        sampled, patient = (
-            program if is_pymc(program) else density,
-            not any(check and check.fault for check in (identity, marginals)),
-        )
+        sampled = program if is_pymc(program) else density
+        patient = not any(check and check.fault for check in (identity, marginals))
         (mcmc,), tree = sample_and_judge(sampled, judge, count, false_alarm_rate, seed, patient)
 
     # Explain.

@@ -44,11 +44,8 @@ def verify_sampler(
         bound = bind_draws(tree, density.variables.values())
         if truth is None:
             return [check_balance(density, bound, rate, rng)]
-        balance, exactly = (
-            check_balance(density, bound, rate / 2, rng),
-            check_draws(bound, truth, rate / 2, rng),
-        )
-        return verdicts.telling(balance, exactly)
+        balance = check_balance(density, bound, rate / 2, rng)
+        return verdicts.telling(balance, check_draws(bound, truth, rate / 2, rng))
 
     if tree is None:
         sampled = program if is_pymc(program) else density

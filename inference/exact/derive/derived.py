@@ -25,6 +25,8 @@ _LINES = 30
 class Derived(Law):
     """An exact posterior. Printing it shows the families and their parameters."""
 
+    is_read_off_a_program = True
+
     def __init__(
         self, layout: Layout, blocks: Sequence[Block[Any]], log_evidence: float | None
     ) -> None:

@@ -37,6 +37,8 @@ _CDF_ROUNDING = 1e-5
 class Solved(Law):
     """A numerical posterior. `error` estimates that of its means, in posterior sds."""
 
+    is_read_off_a_program = True
+
     def __init__(self, collapsed: Collapsed, integral: Integral) -> None:
         self._collapsed, self._integral, graph = collapsed, integral, collapsed.graph
         self.variables = graph.program.variables
