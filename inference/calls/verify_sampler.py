@@ -66,17 +66,13 @@ def is_exact_sample(tree: DataTree | None) -> bool:
 
 
 def examples_in(draws: Any) -> Values:
-    """Nothing, if the draws can be read only once the program has said what to expect."""
-    with suppress(InputError):
-        if draws is not None:
-            tree = read_draws(draws)
-            found = {name: tree["posterior"][name].to_numpy() for name in variables_in(tree)}
-            return {
-                name: np.concatenate(x)
-                for name, x in found.items()
-                if x.size and x.dtype.kind in "biuf"
-            }
-    return {}
+    if draws is None:
+        return {}
+    tree = read_draws(draws)
+    found = {name: tree["posterior"][name].to_numpy() for name in variables_in(tree)}
+    return {
+        name: np.concatenate(x) for name, x in found.items() if x.size and x.dtype.kind in "biuf"
+    }
 
 
 def _known_posterior(program: Program) -> Law | None:

@@ -72,11 +72,16 @@ def _run(source: Any, expected: Expected, names: Names | None, layout: str | Non
     if isinstance(source, xr.DataTree):
         return arrays.from_tree(source)
     if isinstance(source, xr.Dataset):
-        return Run({"posterior": source})
+        stacked = "sample" in source.dims and "chain" in source.indexes  # As by az.extract.
+        return Run({"posterior": source.unstack("sample") if stacked else source})
     if isinstance(source, Mapping):
         if all(isinstance(each, xr.DataArray) and "chain" in each.dims for each in source.values()):
             return Run({"posterior": xr.Dataset(source)})
         return arrays.from_arrays(source, layout)
+    if several and all(isinstance(each, Mapping) for each in several):
+        if any(each.keys() != several[0].keys() for each in several):
+            raise InputError("Each dict of the list is a chain, so all need the same names.")
+        return arrays.from_arrays({x: [each[x] for each in several] for x in several[0]}, None)
     if not several:
         raise InputError("The list of files of draws is empty.")
     if isinstance(source, np.ndarray | list | tuple | xr.DataArray):

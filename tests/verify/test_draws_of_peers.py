@@ -134,6 +134,24 @@ def test_the_columns_that_number_the_draws(names):
     np.testing.assert_array_equal(draws["x"], NOISE)
 
 
+def test_stacked_indexed_and_listed_draws():
+    tree = bz.read_draws({"x": NOISE[..., 0]})
+    table = tree["posterior"].to_dataset().to_dataframe()
+    for source in (az.extract(tree, keep_dataset=True), table, [{"x": x} for x in NOISE[..., 0]]):
+        np.testing.assert_array_equal(bz.read_draws(source)["posterior/x"], NOISE[..., 0])
+    mangled = table.rename(columns={"x": "m.1.1."})
+    assert bz.read_draws(mangled)["posterior/m"].shape == (4, 300, 1, 1)
+    with pytest.raises(bz.InputError, match="Pivot"):
+        bz.read_draws(table.melt(ignore_index=False))
+
+
+def test_a_plain_function_is_not_blamed_for_unreadable_draws():
+    program = bz.LogDensity(lambda point: -(point["m"] ** 2).sum(axis=(0, 1)))
+    table = pd.DataFrame(NOISE[0], columns=["m[1,1]", "m[1,2]", "m[2,1]"]).assign(chain=0)
+    with pytest.raises(bz.InputError, match=r"no column m\[2, 2\]"):
+        bz.verify(program, draws=table)
+
+
 def test_a_table_for_each_chain_or_a_table_split_anywhere(tmp_path):
     for chain, values in enumerate(NOISE[..., 0]):
         pd.DataFrame({"x": values}).to_csv(tmp_path / f"chain{chain}.csv", index=False)

@@ -14,7 +14,7 @@ from ....core.variables import Variable, unnamed_axis
 from .run import Expected, Run
 
 _ENTRY = re.compile(r"(.+?)\[(.*)\]", re.DOTALL)
-_STAN_ENTRY = re.compile(r"([^.]+)((?:\.\d+)+)")
+_STAN_ENTRY = re.compile(r"([^.]+)((?:\.\d+)+)\.?")  # R makes m.1.2. of m[1,2].
 
 type Cells = dict[tuple[str, ...], str]
 """The column of each entry of a variable."""

@@ -18,7 +18,7 @@ _DRAW_COLUMNS = (".draw", ".iteration", "draw__", "iter__", "draw", "iteration",
 
 def from_table(source: Source, expected: Expected, one_chain: bool) -> Run:
     """With `one_chain`, a table without a column of chains is known to hold only one."""
-    if isinstance(source, pd.DataFrame) and "chain" in source.index.names:
+    if isinstance(source, pd.DataFrame) and {*source.index.names} & {*_CHAIN_COLUMNS} - {*source}:
         source = source.reset_index()
     chunk = open_table(source).whole()
     names = {name.lower(): name for name in chunk.header.names if name not in expected}
@@ -30,6 +30,10 @@ def from_table(source: Source, expected: Expected, one_chain: bool) -> Run:
             "A table of draws needs the columns chain and draw, beside a column for each scalar. "
             f"This one has {listing(chunk.header.names)}. Are its rows one chain, in order? Then "
             'add a column chain of zeros, or read it with bz.read_draws(..., layout="chains").'
+        )
+    if "value" in names and (long := names.keys() & {"parameter", "variable"}):
+        raise InputError(
+            f"This table has a row for each {long.pop()} of each draw. Pivot it to a column each."
         )
     rows = _rows_by_chain(chunk, chain, draw)
     bookkeeping = {names.get(each) for each in (*_CHAIN_COLUMNS, *_DRAW_COLUMNS[:-1], "")} | {draw}
