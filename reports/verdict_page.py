@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 MISSING_PART = "This part could not be made"
 
-type _Part = Panel | Exhibit | Sequence[Exhibit] | None
+type _Part = Panel | Exhibit | Sequence[Panel | Exhibit] | None
 
 
 def verdict_page(

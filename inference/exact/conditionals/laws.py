@@ -19,6 +19,9 @@ _LOG_TAU = np.log(2 * np.pi)
 
 
 class Members(ABC):
+    mean: Array
+    """Where the family has it as a parameter."""
+
     @abstractmethod
     def draw(self, rng: Rng) -> Array: ...
 
@@ -49,7 +52,9 @@ class Normal(Members):
         return self.mean + rng.standard_normal(self.mean.shape) / np.sqrt(self.precision)
 
     def log_density(self, x: Array) -> Array:
-        return (np.log(self.precision) - self.precision * (x - self.mean) ** 2 - _LOG_TAU) / 2
+        return np.asarray(
+            (np.log(self.precision) - self.precision * (x - self.mean) ** 2 - _LOG_TAU) / 2
+        )
 
     def frozen(self) -> Frozen:
         return scipy.stats.norm(self.mean, self.precision**-0.5)
@@ -73,7 +78,7 @@ class TruncatedNormal(Members):
         (low, high), share = self._log_cdfs, rng.uniform(size=self._sign.shape)
         z = special.ndtri_exp(np.logaddexp(low + np.log1p(-share), high + np.log(share)))
         inside = np.nextafter(self.lower + _TINY, np.inf), np.nextafter(self.upper - _TINY, -np.inf)
-        return np.clip(self.mean + self._sign * self.sd * z, *inside)
+        return np.asarray(np.clip(self.mean + self._sign * self.sd * z, *inside))
 
     def log_density(self, x: Array) -> Array:
         low, high = self._log_cdfs
@@ -101,7 +106,7 @@ class Gamma(Members):
 
     def log_density(self, x: Array) -> Array:
         u = self.rate * x**self.power
-        return (
+        return np.asarray(
             self.shape * np.log(u) - u - special.gammaln(self.shape) + np.log(abs(self.power) / x)
         )
 
@@ -130,7 +135,7 @@ class InverseGaussian(Members):
     def log_density(self, x: Array) -> Array:
         u = x**self.power
         misfit = self.shape * (u / self.mean - 1) ** 2 / u
-        return (np.log(self.shape / u) - _LOG_TAU - misfit) / 2 - np.log(x)
+        return np.asarray((np.log(self.shape / u) - _LOG_TAU - misfit) / 2 - np.log(x))
 
     def frozen(self) -> Frozen:
         family = scipy.stats.invgauss if self.power > 0 else scipy.stats.recipinvgauss
@@ -146,7 +151,7 @@ class Beta(Members):
 
     def log_density(self, x: Array) -> Array:
         a, b = self.a, self.b
-        return (a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - special.betaln(a, b)
+        return np.asarray((a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - special.betaln(a, b))
 
     def frozen(self) -> Frozen:
         return scipy.stats.beta(self.a, self.b)
@@ -163,11 +168,11 @@ class Dirichlet(Members):
         # In logarithms, since a gamma variate of small shape underflows.
         shrink = rng.standard_exponential(self.alpha.shape) / self.alpha
         logs = np.log(rng.standard_gamma(self.alpha + 1)) - shrink
-        return np.maximum(special.softmax(logs, axis=-1), _TINY)
+        return np.asarray(np.maximum(special.softmax(logs, axis=-1), _TINY))
 
     def log_density(self, x: Array) -> Array:
         terms = (self.alpha - 1) * np.log(x) - special.gammaln(self.alpha)
-        return terms.sum(-1) + special.gammaln(self.alpha.sum(-1))
+        return np.asarray(terms.sum(-1) + special.gammaln(self.alpha.sum(-1)))
 
     def frozen(self) -> Frozen:
         return _each(scipy.stats.dirichlet, self.alpha.ndim - 1, self.alpha)
@@ -184,7 +189,7 @@ class Categorical(Members):
 
     def log_density(self, x: Array) -> Array:
         own = np.take_along_axis(self.heights, (x - self.first)[..., np.newaxis], axis=-1)
-        return own[..., 0] - special.logsumexp(self.heights, axis=-1)
+        return np.asarray(own[..., 0] - special.logsumexp(self.heights, axis=-1))
 
     def frozen(self) -> Frozen:
         chances = special.softmax(self.heights, axis=-1)
@@ -254,7 +259,7 @@ class Wishart(Members):
         log_dets = [np.linalg.slogdet(each).logabsdet for each in (u, self.rate / 2)]
         powers = (self.df - self.power * (size + 1)) * log_dets[0] + self.df * log_dets[1]
         trace = np.sum(self.rate * u, axis=(-2, -1))
-        return (powers - trace) / 2 - special.multigammaln(self.df / 2, size)
+        return np.asarray((powers - trace) / 2 - special.multigammaln(self.df / 2, size))
 
     def frozen(self) -> Frozen:
         family, scale = scipy.stats.invwishart, self.rate

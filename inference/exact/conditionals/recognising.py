@@ -208,7 +208,7 @@ class _Statistics:
 
     def _inverse_gaussian(self, power: int) -> Formula:
         self._read("log", sp.log)
-        near, far = (self._read(p, lambda x, p=p: x**p, -2 * ONE) for p in (-power, power))
+        near, far = (self._read(p, partial(pow, exp=p), -2 * ONE) for p in (-power, power))
         mean = sp.sqrt(sp.factor_terms(near / far))
         make = partial(laws.InverseGaussian, power=power)
         return self._made("InverseGaussian", make, power=power, mean=mean, shape=near)

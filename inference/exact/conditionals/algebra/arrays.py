@@ -29,7 +29,7 @@ def flat_index(places: Sequence[Array], shape: Sequence[int]) -> Array:
 def gather(array: Array, flat: Array) -> Array:
     rows = array.reshape(len(array), -1)
     if len(flat) == 1:
-        return rows.take(flat[0], axis=1)
+        return np.asarray(rows.take(flat[0], axis=1))
     return np.asarray(rows[along(0, len(rows), flat.ndim), flat])
 
 

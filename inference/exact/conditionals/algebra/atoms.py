@@ -1,5 +1,6 @@
 """The few functions that index notation needs and SymPy lacks. A truth value is 0 or 1."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -29,7 +30,7 @@ def index(length: int) -> Index:
     return made
 
 
-def indices_for(shape: tuple[int, ...]) -> tuple[Expr, ...]:
+def indices_for(shape: Iterable[int]) -> tuple[Expr, ...]:
     return tuple(ZERO if length == 1 else index(length) for length in shape)
 
 

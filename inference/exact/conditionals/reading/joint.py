@@ -138,7 +138,7 @@ class Joint:
             if source in model.free_RVs:
                 density += self._confinement(source, model.rvs_to_transforms[source])
         except Exception as error:  # Anyone's operations run here, and may raise anything.
-            parents = {graph.leaves.get(x) for x in ancestors([logp])} & {*self.variables}
+            parents = {graph.leaves.get(x, "") for x in ancestors([logp])} & {*self.variables}
             self.unreadable |= dict.fromkeys(parents, ("error", source.name, failure(error)))
             return Term(source.name, kind, sp.S.Zero, frozenset(parents))
         return Term(source.name, kind, density, frozenset(self.unknowns_in([density])))

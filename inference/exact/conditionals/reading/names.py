@@ -62,9 +62,8 @@ class Names:
         if not array.size:
             return ZERO
         if all(each.is_Integer for each in at):
-            return number(
-                array[tuple(np.clip(np.int64(at), 0, np.int64(array.shape) - 1))] if at else array
-            )
+            inside = (min(max(int(x), 0), n - 1) for x, n in zip(at, array.shape, strict=True))
+            return number(array[*inside])
         for name, known in self.data.items():
             same = known.shape == array.shape and np.array_equal(known, array)
             if same and array.min() < array.max():
@@ -74,8 +73,8 @@ class Names:
             return number(array)
         if array.ndim == 2 and np.array_equal(array, np.diag(diagonal := np.diag(array))):
             return equal(*at) * self.constant(diagonal, at[:1], ("d",))
-        known = (name for name, each in self.data.items() if np.array_equal(each, array))
-        if (found := next(known, None)) is None:
+        equals = (name for name, each in self.data.items() if np.array_equal(each, array))
+        if (found := next(equals, None)) is None:
             found = self.invent([*wishes, *_usual_names(array)])
             self.hold(found, array)
         return self.entry(found, at)

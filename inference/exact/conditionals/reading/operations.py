@@ -187,7 +187,7 @@ def _elementwise(graph: "Graph", node: Any, name: str, at: At) -> Expr:
     if name == "Clip" and len(parents := graph.parents(inputs[0])) == 1:
         # PyMC keeps a categorical's value within its states.
         x, *ends = (graph.entry(each, at) for each in inputs)
-        if is_entry(x) and ends == [0, graph.names.states.get(*parents, 0) - 1]:
+        if is_entry(x) and ends == [0, graph.names.states.get(min(parents), 0) - 1]:
             return x
     rule = (
         _LOGICAL.get(name) if node.dtype == "bool" and name in _LOGICAL else _ELEMENTWISE.get(name)

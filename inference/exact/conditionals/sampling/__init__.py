@@ -77,7 +77,7 @@ class Gibbs(Kernel):
             name: np.empty((len(x), settings.draws, *x.shape[1:]), x.dtype)
             for name, x in state.items()
         }
-        diverging, trace = np.zeros((settings.chains, settings.draws), bool), []
+        diverging, trace = np.zeros((settings.chains, settings.draws), bool), list[Values]()
         with progress_bar("Sampling", settings.tune + settings.draws) as bar:
             for sweep in range(-settings.tune, settings.draws):
                 for move in self.moves:

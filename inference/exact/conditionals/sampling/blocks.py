@@ -57,7 +57,9 @@ class GaussianBlock(Move):
             count, -1, size
         )
         precision = (slopes[:, :1] - slopes[:, 1:]) / steps[..., np.newaxis]
-        return here + MultivariateNormal((precision + precision.mT) / 2, slopes[:, 0]).draw(rng)
+        return np.asarray(
+            here + MultivariateNormal((precision + precision.mT) / 2, slopes[:, 0]).draw(rng)
+        )
 
     def _place(self, state: Values, flat: Array) -> None:
         for each, part in zip(self._small, np.split(flat, self._ends[:-1], axis=1), strict=True):

@@ -83,7 +83,7 @@ class CollapsedSlice(Slice):
                 )
             x = members.mean if "Normal" in inner.family else inner.for_members(state[inner.name])
             joint = whole(state | {inner.name: inner.for_model(x)}, count)
-            return joint - members.log_density(x).reshape(count, -1).sum(axis=1)
+            return np.asarray(joint - members.log_density(x).reshape(count, -1).sum(axis=1))
 
         super().__init__(inner.joint, name, marginal, in_turn=False)
         self._inner = Draw(inner)
