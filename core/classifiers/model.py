@@ -2,11 +2,12 @@
 
 from abc import ABC
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from ..errors import InputError, listing, require_positive, warn
-from ..model import Model
+from ..model import ScalingModel
 from ..options import comma_separated
 from ..tables.chunk import Chunk
 from ..tables.header import Header
@@ -14,7 +15,7 @@ from ..tables.levels import Levels
 from ..types import Array
 
 
-class Classifier(Model, ABC):
+class Classifier(ScalingModel, ABC):
     target: str
     features: Any
     alpha: float
@@ -44,6 +45,13 @@ class Classifier(Model, ABC):
     @property
     def predicts_labels(self) -> bool:
         return True
+
+    def with_prior_strength(self, factor: float) -> Self:
+        if isinstance(self.prior, tuple):
+            prior = tuple(each.strengthened(factor) for each in self.prior)
+        else:
+            prior = self.prior and self.prior.strengthened(factor)
+        return replace(self, alpha=self.alpha * factor, prior=prior)  # type: ignore[type-var]
 
     def labels(self, chunk: Chunk, name: str) -> tuple[Levels, Array]:
         """As `Chunk.labels`, but a refit on fewer rows keeps the levels of the first fit."""

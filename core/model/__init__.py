@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
@@ -217,3 +217,21 @@ class Model(ABC):
         prepared = self.prepare(table)
         digest = reduce_table(prepared, table)
         return prepared.resolve(digest.statistics), digest
+
+
+class ScalingModel(Model, ABC):
+    """`prior` is `Stated`, "reference", or None until a fit scales it to the data."""
+
+    prior: Any
+    prior_from_data: bool
+
+    @property
+    def prior_kind(self) -> PriorKind:
+        if self.prior == "reference":
+            return "improper"
+        return "data-dependent" if self.prior is None or self.prior_from_data else "fixed"
+
+    def with_prior_strength(self, factor: float) -> Self | None:
+        if self.prior in (None, "reference"):
+            return None
+        return replace(self, prior=self.prior.strengthened(factor))  # type: ignore[type-var]

@@ -8,7 +8,7 @@ from ...core.classifiers.model import Classifier, warn_of_measured_classes
 from ...core.errors import InputError, listing, require_choice
 from ...core.laws.families.normal_inverse_wishart import NormalInverseWishart
 from ...core.limits import MAX_TABLE_CELLS
-from ...core.model import PriorKind, Task
+from ...core.model import Task
 from ...core.options import comma_separated, option
 from ...core.statistics.moments import JointMoments, Moments
 from ...core.tables.chunk import Chunk
@@ -66,20 +66,12 @@ class GaussianClassifier(Classifier):
         kinds = _COVARIANCES if task.has_classes and task.numeric else ()
         return {f"gaussian-{kind}": cls(task.target, task.numeric, kind) for kind in kinds}
 
-    @property
-    def prior_kind(self) -> PriorKind:
-        return "data-dependent" if self.prior is None or self.prior_from_data else "fixed"
-
     def describe_prior(self) -> str:
         weights = f"pi ~ Dirichlet({self.alpha:g} a class); "
         if self.covariance == "diagonal":
             return weights + priors.describe_features(self.prior, "Sigma")
         sharing = ", with one Sigma for all classes" if self.covariance == "shared" else " by class"
         return weights + priors.describe_joint(self.prior) + sharing
-
-    def with_prior_strength(self, factor: float) -> Self:
-        prior = priors.with_strength(self.prior, factor)
-        return replace(self, alpha=self.alpha * factor, prior=prior)
 
     def prepare(self, table: Table) -> Self:
         features = self.features_in(table.header)

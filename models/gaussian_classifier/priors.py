@@ -1,15 +1,14 @@
 """The priors on Gaussian features: their accepted forms, their defaults and their description."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ...core.errors import InputError, listing
-from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma, of_one_mean, strengthened
+from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma, of_one_mean
 from ...core.laws.families.normal_inverse_wishart import NormalInverseWishart
-from ...core.laws.families.stated import brief
+from ...core.laws.families.stated import brief, parse_stated
 from ...core.statistics.data_scale import DataScale
 from ...core.statistics.moments import Moments
 
@@ -17,19 +16,11 @@ type FeaturePriors = tuple[NormalInverseGamma, ...]
 
 
 def parse_prior(text: str) -> Any:
-    try:
-        return json.loads(text, object_hook=_distribution)
-    except (json.JSONDecodeError, TypeError) as error:
-        raise InputError(
-            "A prior is JSON with the keys mean, kappa, df and scale or, for independent "
-            "features, mean, precision, shape and scale."
-        ) from error
-
-
-def _distribution(fields: dict[str, Any]) -> Any:
-    if fields and all(isinstance(value, NormalInverseGamma) for value in fields.values()):
-        return fields
-    return NormalInverseWishart(**fields) if "df" in fields else NormalInverseGamma(**fields)
+    forms = (
+        "A prior is JSON with the keys mean, kappa, df and scale or, for independent "
+        "features, mean, precision, shape and scale."
+    )
+    return parse_stated(text, forms, NormalInverseGamma, NormalInverseWishart)
 
 
 def default_joint_prior(moments: Moments) -> NormalInverseWishart:
@@ -81,15 +72,6 @@ def feature_priors(prior: Any, features: Sequence[str]) -> FeaturePriors:
             f"{listing(features)}."
         )
     return tuple(prior[name] for name in features) if isinstance(prior, dict) else tuple(prior)
-
-
-def with_strength(prior: NormalInverseWishart | FeaturePriors, factor: float) -> Any:
-    """The same Student-t centre and guess at each precision, worth `factor` times the rows."""
-    if isinstance(prior, tuple):
-        return tuple(strengthened(each, factor) for each in prior)
-    least = prior.dimension - 1
-    df = least + (prior.df - least) * factor
-    return NormalInverseWishart(prior.mean, prior.kappa * factor, df, prior.scale * factor)
 
 
 def describe_joint(prior: NormalInverseWishart) -> str:

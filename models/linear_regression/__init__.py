@@ -6,8 +6,7 @@ from typing import Any, Self
 from ...core.errors import InputError, listing, require_positive, warn
 from ...core.formulas.quoting import quote
 from ...core.laws.families.means import Weights
-from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma, strengthened
-from ...core.model import PriorKind, Task
+from ...core.model import ScalingModel, Task
 from ...core.options import option
 from ...core.posterior import Posterior
 from ...core.statistics.reduction import Digest
@@ -17,12 +16,12 @@ from .default_prior import default_prior
 from .exact import KnownNoisePosterior, UnknownNoisePosterior
 from .exact_fit import NO_NOISE, ExactFitPosterior, no_density
 from .formula_model import FormulaModel
-from .priors import GaussianWeights, checked_prior, describe, parse_prior
+from .priors import checked_prior, describe, parse_prior
 from .statistics import RegressionFactor
 
 
 @dataclass(frozen=True)
-class LinearRegression(FormulaModel):
+class LinearRegression(FormulaModel, ScalingModel):
     """A response that is linear in a formula's terms, plus Gaussian noise.
 
     `prior` is "reference", which reproduces least squares, a NormalInverseGamma or, with
@@ -47,12 +46,6 @@ class LinearRegression(FormulaModel):
         prior = checked_prior(self.prior, known_noise=self.noise_sd is not None)
         object.__setattr__(self, "prior", prior)
 
-    @property
-    def prior_kind(self) -> PriorKind:
-        if self.prior == "reference":
-            return "improper"
-        return "data-dependent" if self.prior is None or self.prior_from_data else "fixed"
-
     def describe_prior(self) -> str:
         noise = "" if self.noise_sd is None else f"; noise sd {self.noise_sd:g}, known"
         if self.prior is None:
@@ -60,14 +53,6 @@ class LinearRegression(FormulaModel):
         if self.prior == "reference":
             return "flat on w" + (noise or "; density 1/sigma2 on sigma2")
         return describe(self.prior) + noise
-
-    def with_prior_strength(self, factor: float) -> Self | None:
-        prior = self.prior
-        if isinstance(prior, GaussianWeights):
-            return replace(self, prior=GaussianWeights(prior.mean, prior.root * factor**0.5))
-        if not isinstance(prior, NormalInverseGamma):
-            return None
-        return replace(self, prior=strengthened(prior, factor))
 
     def prepare(self, table: Table) -> Self:
         model = super().prepare(table)

@@ -1,6 +1,5 @@
 """The priors that a user may give, as values that can be saved."""
 
-import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +9,7 @@ from scipy import stats
 from ...core.errors import InputError
 from ...core.laws.families.means import inverse
 from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
-from ...core.laws.families.stated import brief, cholesky_root, finite_numbers
+from ...core.laws.families.stated import Stated, brief, cholesky_root, finite_numbers, parse_stated
 from ...core.storable import storable
 from ...core.types import Array
 
@@ -23,12 +22,12 @@ _FORMS = (
 
 @storable("gaussian-weights")
 @dataclass(frozen=True, eq=False)
-class GaussianWeights:
+class GaussianWeights(Stated):
     """w ~ N(mean, (RᵀR)⁻¹) for the upper-triangular `root` R. Numbers apply to every weight."""
 
     mean: Any
     root: Any
-    covariance: Any = field(default=None, init=False, repr=False)
+    covariance: Any = field(default=None, init=False, repr=False, compare=False)
     """If that is what was stated: the program factors it for itself."""
 
     @classmethod
@@ -61,15 +60,8 @@ class GaussianWeights:
         spread = inverse(np.atleast_2d(self.root))
         return np.asarray(spread @ spread.T)
 
-    def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, GaussianWeights)
-            and np.array_equal(self.mean, other.mean)
-            and np.array_equal(self.root, other.root)
-        )
-
-    def __hash__(self) -> int:
-        return hash(self.weight_shape)
+    def strengthened(self, factor: float) -> "GaussianWeights":
+        return GaussianWeights(self.mean, self.root * factor**0.5)
 
 
 def checked_prior(prior: Any, known_noise: bool) -> Any:
@@ -99,18 +91,8 @@ def checked_prior(prior: Any, known_noise: bool) -> Any:
 
 
 def parse_prior(text: str) -> Any:
-    if text == "reference":
-        return text
-    try:
-        arguments = json.loads(text)
-    except (ValueError, RecursionError):
-        raise InputError(_FORMS) from None
-    keys = set(arguments) if isinstance(arguments, dict) else set()
-    if keys == {"mean", "precision", "shape", "scale"}:
-        return NormalInverseGamma(**arguments)
-    if keys == {"mean", "covariance"}:
-        return GaussianWeights.from_covariance(**arguments)
-    raise InputError(_FORMS)
+    makers = NormalInverseGamma, GaussianWeights.from_covariance
+    return text if text == "reference" else parse_stated(text, _FORMS, *makers)
 
 
 def describe(prior: NormalInverseGamma | GaussianWeights) -> str:

@@ -84,16 +84,11 @@ class NaiveBayes(Classifier):
         return dict(zip(features, table_names(features), strict=True))
 
     @property
-    def prior_count_of_a_class(self) -> float:
-        return self.alpha if self.class_alpha is None else self.class_alpha
-
-    @property
     def prior_kind(self) -> PriorKind:
-        unresolved = self.prior is None and self.numeric_features != ()
-        return "data-dependent" if unresolved or self.prior_from_data else "fixed"
+        return "fixed" if self.numeric_features == () else super().prior_kind
 
     def describe_prior(self) -> str:
-        parts = [f"pi ~ Dirichlet({self.prior_count_of_a_class:g} a class)"]
+        parts = [f"pi ~ Dirichlet({self.class_alpha or self.alpha:g} a class)"]
         if self.tables:
             parts.append(f"theta ~ Dirichlet({self.alpha:g} a state), by class and feature")
         if self.numeric_features:
@@ -101,12 +96,8 @@ class NaiveBayes(Classifier):
         return "; ".join(parts)
 
     def with_prior_strength(self, factor: float) -> Self:
-        return replace(
-            self,
-            alpha=self.alpha * factor,
-            class_alpha=self.class_alpha and self.class_alpha * factor,
-            prior=self.prior and priors.with_strength(self.prior, factor),
-        )
+        class_alpha = self.class_alpha and self.class_alpha * factor
+        return replace(super().with_prior_strength(factor), class_alpha=class_alpha)
 
     def prepare(self, table: Table) -> Self:
         if self.numeric_features is not None:

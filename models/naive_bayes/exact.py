@@ -20,7 +20,7 @@ from .statistics import ClassSummaries
 class NaiveBayesPosterior(ClassifierPosterior):
     def __init__(self, model: Any, digest: Digest) -> None:
         data, numeric = digest.statistics, model.numeric_features
-        weights = Dirichlet(model.prior_count_of_a_class, data.labels.sums)
+        weights = Dirichlet(model.class_alpha or model.alpha, data.labels.sums)
         self.categories = Categories(model, data)
         gaussians: list[Features] = (
             [IndependentGaussians(numeric, model.prior, data.moments, "sigma2")] if numeric else []

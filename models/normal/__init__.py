@@ -5,18 +5,17 @@ from typing import Any, Self
 
 from ...core.errors import InputError, require_positive
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords, group_labels
-from ...core.laws.families.normal_inverse_gamma import strengthened
-from ...core.model import Model, PriorKind, Task
+from ...core.model import ScalingModel, Task
 from ...core.options import option
 from ...core.statistics.moments import Moments
 from ...core.tables.chunk import Chunk
 from ...core.types import Coords, Rows
 from .exact import NormalPosterior
-from .priors import MeanPrior, checked_prior, default_prior, parse_prior
+from .priors import checked_prior, default_prior, parse_prior
 
 
 @dataclass(frozen=True)
-class Normal(Model):
+class Normal(ScalingModel):
     """The mean and variance of a measurement, perhaps in each of several groups.
 
     The default prior is weak and scales with the data. With a known noise sd, only the mean is
@@ -52,12 +51,6 @@ class Normal(Model):
     def given_columns(self) -> list[str]:
         return [] if self.by is None else [self.by]
 
-    @property
-    def prior_kind(self) -> PriorKind:
-        if self.prior == "reference":
-            return "improper"
-        return "data-dependent" if self.prior is None or self.prior_from_data else "fixed"
-
     def describe_prior(self) -> str:
         prior, known = self.prior, self.noise_sd is not None
         if prior == "reference":
@@ -71,13 +64,6 @@ class Normal(Model):
             )
         noise = f"; the noise sd is {self.noise_sd:g}" if known else ""
         return text + " in each group" * bool(self.by) + noise
-
-    def with_prior_strength(self, factor: float) -> Self | None:
-        if self.prior == "reference":
-            return None
-        if isinstance(self.prior, MeanPrior):
-            return replace(self, prior=replace(self.prior, sd=self.prior.sd / factor**0.5))
-        return replace(self, prior=strengthened(self.prior, factor))
 
     def statistics(self, chunk: Chunk) -> Moments:
         return Moments.of(*group_labels(chunk, self.by), [chunk.numbers(self.target)])

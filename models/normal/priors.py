@@ -1,6 +1,5 @@
 """The priors that a normal model takes, and its defaults."""
 
-import json
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -8,7 +7,7 @@ from scipy import stats
 
 from ...core.errors import InputError, require_positive
 from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma, of_one_mean
-from ...core.laws.families.stated import finite_numbers
+from ...core.laws.families.stated import Stated, finite_numbers, parse_stated
 from ...core.statistics.data_scale import DataScale
 from ...core.statistics.moments import Moments
 from ...core.storable import storable
@@ -16,7 +15,7 @@ from ...core.storable import storable
 
 @storable("normal")
 @dataclass(frozen=True)
-class MeanPrior:
+class MeanPrior(Stated):
     """mu ~ Normal(mean, sd), for known noise."""
 
     mean: float
@@ -28,21 +27,19 @@ class MeanPrior:
         object.__setattr__(self, "mean", finite_numbers("The prior's mean", self.mean, 0))
         require_positive("The prior's sd", self.sd)
 
+    def strengthened(self, factor: float) -> "MeanPrior":
+        return MeanPrior(self.mean, self.sd / factor**0.5)
+
 
 type Prior = NormalInverseGamma | MeanPrior | Literal["reference"]
 
 
-def parse_prior(text: str) -> Prior:
-    if text == "reference":
-        return "reference"
-    try:
-        fields = json.loads(text)
-        return MeanPrior(**fields) if "sd" in fields else NormalInverseGamma(**fields)
-    except (json.JSONDecodeError, TypeError) as error:
-        raise InputError(
-            "A prior is reference, or JSON with the keys mean, precision, shape and scale or, "
-            "with --noise-sd, the keys mean and sd."
-        ) from error
+def parse_prior(text: str) -> Any:
+    forms = (
+        "A prior is reference, or JSON with the keys mean, precision, shape and scale or, "
+        "with --noise-sd, the keys mean and sd."
+    )
+    return text if text == "reference" else parse_stated(text, forms, NormalInverseGamma, MeanPrior)
 
 
 def checked_prior(prior: Any, noise_is_known: bool) -> Prior:

@@ -11,13 +11,13 @@ from ...errors import InputError, require_positive
 from ...storable import storable
 from ...types import Array, Seed
 from .means import Means, Weights
-from .stated import cholesky_root, finite_numbers
+from .stated import Stated, cholesky_root, finite_numbers
 from .unknown_noise import UnknownNoise
 
 
 @storable("normal-inverse-gamma")
 @dataclass(frozen=True, eq=False)
-class NormalInverseGamma:
+class NormalInverseGamma(Stated):
     """σ² ~ InverseGamma(shape, scale) and w | σ² ~ N(mean, σ² precision⁻¹).
 
     `mean` is a number or a vector. `precision` is a number, a vector (the diagonal) or a matrix.
@@ -28,7 +28,7 @@ class NormalInverseGamma:
     precision: Any
     shape: float
     scale: float
-    precision_root: Array | None = field(default=None, kw_only=True, repr=False)
+    precision_root: Array | None = field(default=None, kw_only=True, repr=False, compare=False)
     """Set by `from_root`: it keeps the digits that an ill-conditioned precision has lost."""
 
     @classmethod
@@ -99,14 +99,10 @@ class NormalInverseGamma:
         w, sigma2 = family_of(self).draw(math.prod(axes), np.random.default_rng(random_state))
         return w.reshape(axes + self.weight_shape)[()], sigma2.reshape(axes)[()]
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, NormalInverseGamma) and all(
-            np.array_equal(getattr(self, name), getattr(other, name))
-            for name in ("mean", "precision", "shape", "scale")
-        )
-
-    def __hash__(self) -> int:
-        return hash((self.shape, self.scale))
+    def strengthened(self, factor: float) -> "NormalInverseGamma":
+        root = None if self.precision_root is None else self.precision_root * factor**0.5
+        scaled = (factor * each for each in (self.precision, self.shape, self.scale))
+        return NormalInverseGamma(self.mean, *scaled, precision_root=root)
 
 
 def family_of(stated: NormalInverseGamma) -> UnknownNoise:
@@ -129,13 +125,6 @@ def as_stated(member: UnknownNoise) -> NormalInverseGamma:
 def of_one_mean(stated: NormalInverseGamma) -> NormalInverseGamma:
     """With numbers in place of arrays of one entry."""
     return replace(stated, mean=np.ravel(stated.mean)[0], precision=np.ravel(stated.precision)[0])
-
-
-def strengthened(stated: NormalInverseGamma, factor: float) -> NormalInverseGamma:
-    """The same guesses at the mean and the precision, worth `factor` times the rows."""
-    root = None if stated.precision_root is None else stated.precision_root * factor**0.5
-    scaled = (factor * each for each in (stated.precision, stated.shape, stated.scale))
-    return NormalInverseGamma(stated.mean, *scaled, precision_root=root)
 
 
 def _is_root_of(root: Any, precision: Any) -> bool:

@@ -10,13 +10,13 @@ from ...errors import InputError
 from ...storable import storable
 from ...types import Array, Seed
 from .means import Means
-from .stated import cholesky_root, finite_numbers
+from .stated import Stated, cholesky_root, finite_numbers
 from .unknown_noise import UnknownNoise
 
 
 @storable("normal-inverse-wishart")
 @dataclass(frozen=True, eq=False)
-class NormalInverseWishart:
+class NormalInverseWishart(Stated):
     """Sigma ~ inverse-Wishart(df, scale), as in SciPy, and mu | Sigma ~ N(mean, Sigma / kappa).
 
     For several means under one covariance, `mean` has a row a class and `kappa` an entry a class;
@@ -59,14 +59,10 @@ class NormalInverseWishart:
         mirrored = np.where(np.tri(size), scale, scale.T)
         object.__setattr__(self, "scale", np.broadcast_to(mirrored, scale.shape))
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, NormalInverseWishart) and all(
-            np.array_equal(getattr(self, name), getattr(other, name))
-            for name in ("mean", "kappa", "df", "scale")
-        )
-
-    def __hash__(self) -> int:
-        return hash((self.df, self.mean.shape))
+    def strengthened(self, factor: float) -> "NormalInverseWishart":
+        least = self.dimension - 1
+        df = least + (self.df - least) * factor
+        return NormalInverseWishart(self.mean, self.kappa * factor, df, self.scale * factor)
 
     @property
     def dimension(self) -> int:

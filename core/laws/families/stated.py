@@ -1,6 +1,11 @@
-"""Hyperparameters as a user states them: checked, and shown in brief."""
+"""Hyperparameters as a user states them: read, checked, and shown in brief."""
 
-from typing import Any
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields
+from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import lapack
@@ -9,6 +14,40 @@ from ...errors import InputError
 from ...types import Array
 
 _SHOWN = 6
+
+
+class Stated(ABC):
+    """A prior as a value: a frozen dataclass whose fields may be arrays."""
+
+    @abstractmethod
+    def strengthened(self, factor: float) -> Self:
+        """The same guesses at the means and the precisions, worth `factor` times the rows."""
+
+    def __eq__(self, other: object) -> bool:
+        names = (each.name for each in fields(self) if each.compare)  # type: ignore[arg-type]
+        return isinstance(other, type(self)) and all(
+            np.array_equal(getattr(self, name), getattr(other, name)) for name in names
+        )
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+
+def parse_stated(text: str, forms: str, *makers: Callable[..., Stated]) -> Any:
+    """JSON whose innermost objects are some maker's arguments. `forms` tells a user which."""
+
+    def made(given: dict[str, Any]) -> Any:
+        if given and all(isinstance(each, Stated) for each in given.values()):
+            return given
+        for make in makers:
+            with suppress(TypeError):
+                return make(**given)
+        raise InputError(forms)
+
+    try:
+        return json.loads(text, object_hook=made)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(forms) from error
 
 
 def finite_numbers(name: str, value: Any, most_axes: int) -> Any:
