@@ -11,6 +11,7 @@ from sklearn.model_selection import KFold, StratifiedKFold
 
 from ..core.errors import InputError, listing, warn
 from ..core.limits import MAX_DESIGN_COLUMNS
+from ..core.statistics.reduction import Gaps
 from ..core.tables.chunk import Chunk
 from ..core.tables.levels import Levels
 from ..core.tables.sources import open_table
@@ -146,21 +147,7 @@ def _is_empty_or_identifier(rows: Chunk, name: str) -> bool:
 
 
 def complete_rows(rows: Chunk, columns: Sequence[str]) -> Chunk:
-    if not len(rows):
-        raise InputError(f"There is nothing to fit: {rows.header.source} has no rows.")
-    lacking = rows.incomplete(columns)
-    if lacking.any():
-        gaps = pd.Series({name: rows.missing(name).sum() for name in columns})
-        most = f"Column {gaps.idxmax()!r} lacks {gaps.max():,}."
-        if lacking.all():
-            raise InputError(
-                f"There is nothing to fit: all {len(rows):,} rows of {rows.header.source} have a "
-                f"missing value. {most}"
-            )
-        warn(
-            f"Left out {lacking.sum():,} of {len(rows):,} rows that have a missing value "
-            f"(the first is {rows.place(int(lacking.argmax()))}). {most}"
-        )
+    Gaps.of(rows, columns).announce(rows.header.source)
     return rows.complete(columns)
 
 

@@ -18,7 +18,7 @@ class Sums:
 
     def merge(self, other: Self) -> Self:
         names = [each.name for each in fields(self)]
-        return type(self)(*(_added(getattr(self, name), getattr(other, name)) for name in names))
+        return type(self)(*(added(getattr(self, name), getattr(other, name)) for name in names))
 
     def emptied(self) -> Self:
         """The statistics of no rows, with the same labels and columns."""
@@ -55,11 +55,11 @@ def cells_of(frame: pd.DataFrame) -> dict[str, list[Any]]:
     }
 
 
-def _added(ours: Any, theirs: Any) -> Any:
+def added(ours: Any, theirs: Any) -> Any:
     if isinstance(ours, tuple):
-        return tuple(_added(*pair) for pair in zip(ours, theirs, strict=True))
+        return tuple(added(*pair) for pair in zip(ours, theirs, strict=True))
     if isinstance(ours, Mapping):
-        shared = {key: _added(ours[key], theirs[key]) for key in ours if key in theirs}
+        shared = {key: added(ours[key], theirs[key]) for key in ours if key in theirs}
         return {**ours, **theirs, **shared}
     return ours.merge(theirs) if hasattr(ours, "merge") else ours + theirs
 

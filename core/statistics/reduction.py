@@ -1,5 +1,6 @@
 """Rows to statistics: the one operation behind fit, update, streaming and Dask."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -7,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing, warn
+from ..errors import InputError, warn
 from ..tables.chunk import Chunk
 from ..tables.table import Table
+from . import Sums, added
 
 if TYPE_CHECKING:
     from ..model import Model
@@ -29,7 +31,6 @@ class Digest:
     rows: int
     dropped_rows: int = 0
     preview: pd.DataFrame | None = None
-    first_dropped: str = ""
 
     def merge(self, other: "Digest") -> "Digest":
         rows = self.rows + other.rows
@@ -38,47 +39,54 @@ class Digest:
             ours = round(PREVIEW_ROWS * self.rows / max(rows, 1))
             parts = _thinned(self.preview, ours), _thinned(other.preview, PREVIEW_ROWS - ours)
             preview = pd.concat(parts, ignore_index=True)
-        return Digest(
-            self.statistics.merge(other.statistics),
-            rows,
-            self.dropped_rows + other.dropped_rows,
-            preview,
-            self.first_dropped or other.first_dropped,
-        )
+        dropped = self.dropped_rows + other.dropped_rows
+        return Digest(self.statistics.merge(other.statistics), rows, dropped, preview)
+
+
+@dataclass(frozen=True, eq=False)
+class Gaps(Sums):
+    """The rows `dropped` for a missing value, the `first` in each chunk, and the empty `cells`."""
+
+    rows: int
+    dropped: int
+    first: list[str]
+    cells: Mapping[str, int]
+
+    @classmethod
+    def of(cls, chunk: Chunk, columns: Sequence[str]) -> "Gaps":
+        lacking = chunk.incomplete(columns)
+        if not lacking.any():
+            return cls(len(chunk), 0, [], {})
+        cells = {name: int(chunk.missing(name).sum()) for name in columns}
+        return cls(len(chunk), int(lacking.sum()), [chunk.place(int(lacking.argmax()))], cells)
+
+    def announce(self, source: str, advice: str = "") -> None:
+        if not self.rows:
+            raise InputError(f"There is nothing to fit: {source} has no rows.")
+        if not self.dropped:
+            return
+        column, most = max(self.cells.items(), key=lambda item: item[1])
+        missing = f"have a missing value (the first is {self.first[0]}). Column {column!r} lacks"
+        if self.dropped == self.rows:
+            every = f"all {self.rows:,} rows of {source}"
+            raise InputError(f"There is nothing to fit: {every} {missing} the most.{advice}")
+        warn(f"Left out {self.dropped:,} of {self.rows:,} rows that {missing} {most:,}.{advice}")
 
 
 def reduce_table(model: "Model", table: Table) -> Digest:
     for name in model.columns:
         if isinstance(name, list | tuple | set):
             raise InputError(f"Name one column, not {name!r}. To cross several, join them in one.")
-    digest = table.reduce(partial(_digest, model), Digest.merge, model.columns)
-    if not digest.rows:
-        reason = "no rows"
-        if digest.dropped_rows:
-            needed = listing(model.required_columns)
-            reason = f"no row with a value in each of {needed} ({digest.first_dropped})"
-        raise InputError(f"There is nothing to fit: {table.name} has {reason}.")
-    if digest.dropped_rows:
-        warn(
-            f"Left out {digest.dropped_rows:,} of {digest.rows + digest.dropped_rows:,} rows "
-            f"that have a missing value ({digest.first_dropped})."
-        )
+    digest, gaps = table.reduce(partial(_digest, model), added, model.columns)
+    gaps.announce(table.name)
     return digest
 
 
-def _digest(model: "Model", chunk: Chunk) -> Digest:
-    incomplete = chunk.incomplete(model.required_columns)
-    dropped = int(incomplete.sum())
-    complete = chunk.take(~incomplete) if dropped else chunk
+def _digest(model: "Model", chunk: Chunk) -> tuple[Digest, Gaps]:
+    gaps, complete = Gaps.of(chunk, model.required_columns), chunk.complete(model.required_columns)
     statistics = model.statistics(complete)
     preview = complete.take(_evenly_spaced(len(complete), PREVIEW_ROWS)).to_frame(model.columns)
-    first_dropped = _lack(model, chunk, int(incomplete.argmax())) if dropped else ""
-    return Digest(statistics, len(complete), dropped, preview, first_dropped)
-
-
-def _lack(model: "Model", chunk: Chunk, position: int) -> str:
-    names = (name for name in model.required_columns if chunk.missing(name)[position])
-    return f"the first, {chunk.place(position)}, lacks {listing(names, 3)}"
+    return Digest(statistics, len(complete), gaps.dropped, preview), gaps
 
 
 def _evenly_spaced(rows: int, most: int) -> Any:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....core.errors import InputError, warn
+from ....core.statistics import added
+from ....core.statistics.reduction import Gaps
 from ....core.tables.chunk import Chunk
 from ....core.tables.levels import Levels
 from ....core.tables.table import Table
@@ -48,9 +49,9 @@ class Observations:
         """Rows that lack a value are left out and counted."""
         declared = declared_states(states)
         require_own_columns([*nodes, *declared], table.header)
-        parts = table.reduce(partial(_parts, nodes, declared), operator.add, nodes)
-        rows = sum(int(part.weights.sum()) for part in parts)
-        _report_dropped_rows(parts, nodes, rows, table.name)
+        parts, gaps = table.reduce(partial(_parts, nodes, declared), added, nodes)
+        gaps.announce(table.name, " columns= (--columns) can leave it out.")
+        rows = gaps.rows - gaps.dropped
         sizes, lines = [], []
         for at in range(len(nodes)):
             levels = reduce(Levels.union, (part.levels[at] for part in parts))
@@ -94,38 +95,15 @@ class _Part(NamedTuple):
     levels: tuple[Levels, ...]
     codes: Array
     weights: Array
-    dropped: int
-    first_dropped: str
-    gaps: list[int]
-    """The empty cells in each column."""
 
 
-def _parts(nodes: Sequence[str], declared: Mapping[str, Levels], chunk: Chunk) -> list[_Part]:
+def _parts(
+    nodes: Sequence[str], declared: Mapping[str, Levels], chunk: Chunk
+) -> tuple[list[_Part], Gaps]:
     complete = chunk.complete(nodes)
     levels, codes = zip(*(states_in(complete, n, declared.get(n)) for n in nodes), strict=True)
     distinct = _distinct(np.column_stack(codes).astype(np.int16), np.ones(len(complete)))
-    dropped = len(chunk) - len(complete)
-    first = chunk.place(int(chunk.incomplete(nodes).argmax())) if dropped else ""
-    gaps = [int(chunk.missing(node).sum()) for node in nodes]
-    return [_Part(levels, *distinct, dropped, first, gaps)]
-
-
-def _report_dropped_rows(parts: list[_Part], nodes: Sequence[str], rows: int, source: str) -> None:
-    dropped = sum(part.dropped for part in parts)
-    gaps = np.sum([part.gaps for part in parts], axis=0)
-    advice = (
-        f"Column {nodes[int(gaps.argmax())]!r} lacks the most, {gaps.max():,}; "
-        "columns= (--columns) can leave it out."
-    )
-    if not rows:
-        reason = f"no row with a value in every column. {advice}" if dropped else "no rows."
-        raise InputError(f"There is nothing to learn from: {source} has {reason}")
-    if dropped:
-        first = next(part.first_dropped for part in parts if part.dropped)
-        warn(
-            f"Left out {dropped:,} of {rows + dropped:,} rows that have a missing value "
-            f"(the first is {first}). {advice}"
-        )
+    return [_Part(levels, *distinct)], Gaps.of(chunk, nodes)
 
 
 def _distinct(codes: Array, weights: Array) -> tuple[Array, Array]:
