@@ -48,9 +48,13 @@ def require_count(name: str, value: object, least: int = 1) -> None:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
+def require_chance(name: str, value: object, usual: float) -> None:
+    if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must lie between 0 and 1, such as {usual}, not {value!r}.")
+
+
 def require_rate(rate: object) -> None:
-    if not isinstance(rate, numbers.Real) or not 0 < float(rate) < 1:
-        raise InputError(f"false_alarm_rate must lie between 0 and 1, such as 0.001, not {rate!r}.")
+    require_chance("false_alarm_rate", rate, 0.001)
 
 
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:
@@ -60,6 +64,5 @@ def require_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 def tail_probability(level: float) -> float:
     """The probability on each side of an equal-tailed interval."""
-    if not isinstance(level, numbers.Real) or not 0 < level < 1:
-        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    require_chance("level", level, 0.95)
     return (1 - level) / 2

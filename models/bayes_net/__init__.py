@@ -17,7 +17,6 @@ from ...core.tables.table import Table
 from ...core.types import Coords, Rows
 from .exact import BayesNetPosterior
 from .graph import Graph
-from .layout import Layout
 from .states import check_is_category, declared_states, require_own_columns, states_in
 from .statistics import FamilyCounts
 
@@ -111,11 +110,10 @@ class BayesNet(Model):
         return self
 
     def coords(self, statistics: FamilyCounts) -> Coords:
-        return Layout(self.graph, statistics).coords(self.nodes)
+        return statistics.coords(self.nodes)
 
     def encode(self, chunk: Chunk, statistics: FamilyCounts) -> Rows:
-        names = Layout(self.graph, statistics).names
-        states = statistics.states.items()
+        names, states = statistics.names, statistics.states.items()
         return {names[node].codes: chunk.codes(levels).astype(np.int64) for node, levels in states}
 
     def posterior_type(self) -> type[BayesNetPosterior]:

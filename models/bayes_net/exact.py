@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.errors import require_count, tail_probability
+from ...core.errors import InputError, require_count, tail_probability
 from ...core.exhibits import Exhibit
 from ...core.laws.families.conjugate import Conjugate, Factor
 from ...core.laws.families.dirichlet import Dirichlet
@@ -18,7 +18,6 @@ from ...core.predictions import class_predictions
 from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Seed, Source
-from .layout import Layout
 from .network import Network
 from .prediction import conditional_scores, log_weights, predicted_node
 from .query import Query
@@ -30,14 +29,17 @@ _TINY = np.finfo(float).tiny
 class BayesNetPosterior(Conjugate, Posterior):
     def __init__(self, model: Any, digest: Digest) -> None:
         super().__init__(model, digest)
-        self.layout = Layout(model.graph, self.statistics)
+        data = self.statistics
+        counted = [tuple(levels.column for levels in each.axes) for each in data.families.values()]
+        if counted != list(map(model.graph.family, model.nodes)):
+            raise InputError("The counts belong to another graph.")
         self.tables = {
             node: Dirichlet(model.pseudo_count(counts.sums.size), counts.sums)
-            for node, counts in self.statistics.families.items()
+            for node, counts in data.families.items()
         }
         self.factors = [
-            Factor.of_counts(name, self.layout.coords(model.graph.family(node)), self.tables[node])
-            for node, name in self.layout.unknown.items()
+            Factor.of_counts(name, data.coords(model.graph.family(node)), self.tables[node])
+            for node, name in data.unknown.items()
         ]
 
     def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
@@ -45,7 +47,7 @@ class BayesNetPosterior(Conjugate, Posterior):
         return {name: each.clip(_TINY) for name, each in super().draw(count, rng).items()}
 
     def maximum_likelihood(self) -> dict[str, Array]:
-        unknown = self.layout.unknown.items()
+        unknown = self.statistics.unknown.items()
         return {name: self.tables[node].estimate("ml") for node, name in unknown}
 
     @cached_property
@@ -83,7 +85,7 @@ class BayesNetPosterior(Conjugate, Posterior):
 
     def predict_rows(self, chunk: Chunk, level: float, target: str | None = None) -> pd.DataFrame:
         target = predicted_node(self.model.graph, chunk, target)
-        codes = self.layout.codes(chunk, hidden=target)
+        codes = self.statistics.codes(chunk, hidden=target)
         weights = log_weights(self.network, target, codes, len(chunk))
         return class_predictions(self.statistics.states[target], weights)
 
@@ -94,7 +96,7 @@ class BayesNetPosterior(Conjugate, Posterior):
         return self._score(chunk, target, left_out=1)
 
     def _score(self, chunk: Chunk, target: str | None, left_out: int) -> Array:
-        graph, codes = self.model.graph, self.layout.codes(chunk)
+        graph, codes = self.model.graph, self.statistics.codes(chunk)
         target = None if target is None else graph.find(target)
 
         def log_entry(node: str) -> Array:
@@ -112,7 +114,7 @@ class BayesNetPosterior(Conjugate, Posterior):
     def generate(
         self, points: Mapping[str, Array], design: Chunk, rng: np.random.Generator
     ) -> pd.DataFrame:
-        tables = {node: points[name] for node, name in self.layout.unknown.items()}
+        tables = {node: points[name] for node, name in self.statistics.unknown.items()}
         return self.network.rows_from(tables, len(design), rng)
 
     def simulate(self, rows: int | Source, random_seed: Seed = None) -> pd.DataFrame:
@@ -126,4 +128,4 @@ class BayesNetPosterior(Conjugate, Posterior):
         self.network.to_bif(path)
 
     def findings(self) -> Sequence[Exhibit]:
-        return [self.layout.key()]
+        return [self.statistics.key()]

@@ -79,7 +79,7 @@ def _independence(posterior: BayesNetPosterior, entries: list[_Entry]) -> list[E
     pairs = list(combinations([entry for entry in entries if entry.cell[-1] == 0], 2))[:3]
     if not pairs:
         return []
-    draws, names = posterior.draw(_DRAWS, np.random.default_rng(0)), posterior.layout.unknown
+    draws, names = posterior.draw(_DRAWS, np.random.default_rng(0)), posterior.statistics.unknown
     figure, grid = panels(len(pairs), 3, height=2.8)
     for axes, pair in zip(grid, pairs, strict=True):
         x, y = (np.moveaxis(draws[names[entry.node]], 0, -1)[entry.cell] for entry in pair)

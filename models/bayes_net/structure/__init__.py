@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ....core.errors import InputError, require_choice, require_count
+from ....core.errors import InputError, require_chance, require_choice, require_count
 from ....core.options import comma_separated
 from ....core.tables.levels import tidy_text
 from ....core.tables.sources import open_table
@@ -15,7 +15,7 @@ from ..graph import Graph
 from .annealing import anneal, default_steps
 from .exact_search import MAX_EXACT_NODES, exact_search
 from .hill_climbing import hill_climb
-from .independence import SIGNIFICANCE, checked_significance, implied_tests
+from .independence import SIGNIFICANCE, implied_tests
 from .observations import Observations
 from .orientation import reversible
 from .pc_algorithm import pc
@@ -70,7 +70,8 @@ def learn_structure(
             raise InputError(f"{name} has no meaning for the method {method!r}. Leave it out.")
         if value is not None and name in counts:
             require_count(name, value, least=0)
-    significance = checked_significance(SIGNIFICANCE if significance is None else significance)
+    significance = SIGNIFICANCE if significance is None else significance
+    require_chance("significance", significance, SIGNIFICANCE)
     score = score_name(score, equivalent_sample_size)
     table = open_table(table)
     nodes = _nodes(table.header, columns, MAX_EXACT_NODES if method == "exact" else MAX_NODES)

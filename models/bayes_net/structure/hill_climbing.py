@@ -1,7 +1,6 @@
 """Greedy search by adding, removing and reversing edges, with a tabu list and restarts."""
 
 from collections import deque
-from copy import copy
 
 import numpy as np
 
@@ -18,14 +17,14 @@ def hill_climb(
     scorer: Scorer, rules: Rules, start: Array, tabu: int, restarts: int, rng: np.random.Generator
 ) -> Array:
     """The best graph met. Each restart rearranges the best so far, and climbs again."""
-    best = _climb(_Walk(scorer, rules, start), tabu)
+    record, best = _climb(_Walk(scorer, rules, start), tabu)
     starts = Restarts(scorer, rules, rng)
     for number in range(restarts):
-        graph = starts.near(best.graph, keep_directions=number % 2 == 0)
-        found = _climb(_Walk(scorer, rules, graph), tabu)
-        if found.score > best.score + scorer.tolerance:
-            best = found
-    return best.graph
+        graph = starts.near(best, keep_directions=number % 2 == 0)
+        score, found = _climb(_Walk(scorer, rules, graph), tabu)
+        if score > record + scorer.tolerance:
+            record, best = score, found
+    return best
 
 
 class _Walk:
@@ -36,12 +35,6 @@ class _Walk:
         self.score = scorer.of_graph(graph)
         self._gains = np.empty(graph.shape)
         self._stale = set(range(len(graph)))
-
-    def copy(self) -> "_Walk":
-        walk = copy(self)
-        walk.graph, walk._gains = self.graph.copy(), self._gains.copy()
-        walk._stale = self._stale.copy()
-        return walk
 
     def gains(self) -> Array:
         """At [_TOGGLE or _REVERSE, parent, child]; -inf for a move that is not open."""
@@ -70,15 +63,15 @@ class _Walk:
         self._gains[:, child] -= local(child, parents)
 
 
-def _climb(walk: _Walk, tabu: int) -> _Walk:
+def _climb(walk: _Walk, tabu: int) -> tuple[float, Array]:
     """Take the best move, even downhill, until `tabu` moves in a row have set no record.
 
     The last `tabu` pairs of nodes that were changed are left alone, unless that sets a record.
     """
-    best, idle, tolerance = walk.copy(), 0, walk.scorer.tolerance
+    best, idle, tolerance = (walk.score, walk.graph.copy()), 0, walk.scorer.tolerance
     recent: deque[tuple[int, int]] = deque(maxlen=tabu)
     while True:
-        gains, record = walk.gains(), best.score - walk.score + tolerance
+        gains, record = walk.gains(), best[0] - walk.score + tolerance
         if gains.max() <= record:
             if idle == tabu:
                 return best
@@ -91,5 +84,5 @@ def _climb(walk: _Walk, tabu: int) -> _Walk:
         walk.move(kind, parent, child)
         recent.append((parent, child))
         idle += 1
-        if walk.score > best.score + tolerance / 4:
-            best, idle = walk.copy(), 0
+        if walk.score > best[0] + tolerance / 4:
+            best, idle = (walk.score, walk.graph.copy()), 0

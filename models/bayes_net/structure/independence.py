@@ -1,13 +1,12 @@
 """The G test of conditional independence, and the tests that a graph invites."""
 
-import numbers
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from ....core.errors import InputError
+from ....core.errors import require_chance
 from ....core.types import Array
 from ..graph import Graph
 from .observations import Cells, Observations
@@ -20,12 +19,6 @@ class Outcome(NamedTuple):
     statistic: float
     df: int
     p_value: float
-
-
-def checked_significance(significance: Any) -> float:
-    if not isinstance(significance, numbers.Real) or not 0 < float(significance) < 1:
-        raise InputError(f"significance must lie between 0 and 1, not {significance!r}.")
-    return float(significance)
 
 
 def g_test(data: Observations, x: int, y: int, given: int) -> Outcome:
@@ -50,7 +43,7 @@ def g_test(data: Observations, x: int, y: int, given: int) -> Outcome:
 
 def implied_tests(data: Observations, edges: Array, significance: float) -> pd.DataFrame:
     """Each node against each earlier one that is not its parent, given its parents."""
-    checked_significance(significance)
+    require_chance("significance", significance, SIGNIFICANCE)
     graph = Graph.of(edges_of(edges, data.nodes))
     at = {node: position for position, node in enumerate(data.nodes)}
     lines = []
