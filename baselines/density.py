@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..core.errors import InputError, require_count, require_positive
 from ..core.types import Array, Seed
 from .checks import checked, checked_new, require_neighbours
-from .neighbours import Neighbours, Scaling, blocks
+from .neighbours import Neighbours, blocks, scaler_of
 
 _CACHED_CELLS = 100_000
 _LEFT_OUT_PAIRS = 25_000_000
@@ -28,7 +28,7 @@ class _Density(DensityMixin, BaseEstimator):
     def score_samples(self, X: Any) -> Array:
         """The log density at each row, in the data's own units."""
         X = checked_new(self, X)
-        return np.asarray(self._log_density(self._scaling(X)) - np.log(self._scaling.scale).sum())
+        return np.asarray(self._log_density(self._scaler.transform(X)) - self._log_unit)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The log likelihood of the rows."""
@@ -36,8 +36,9 @@ class _Density(DensityMixin, BaseEstimator):
 
     def _scaled_training_rows(self, X: Any) -> Array:
         X = checked(self, X)
-        self._scaling = Scaling.learn(X, self.standardize)
-        return self._scaling(X)
+        self._scaler = scaler_of(X, self.standardize)
+        self._log_unit = np.log(self._scaler.scale_).sum()
+        return np.asarray(self._scaler.transform(X))
 
 
 class KernelDensity(_Density):
@@ -70,7 +71,7 @@ class KernelDensity(_Density):
         require_count("The number of rows", rows)
         rng = np.random.default_rng(random_seed)
         drawn = rng.normal(rng.choice(self._points, rows, p=self._shares), self.width_)
-        return np.asarray(drawn * self._scaling.scale + self._scaling.centre)
+        return np.asarray(self._scaler.inverse_transform(drawn))
 
     def loo_score(self, widths: Any) -> Array:
         """The mean leave-one-out log density at each width, which `width_` maximises."""
@@ -82,7 +83,7 @@ class KernelDensity(_Density):
         # In rounded data, no other row lies in a row's own cell: rescale the kernel to the rest.
         beyond = erfc(self._resolution / (np.sqrt(8) * widths[:, None]))
         outside_cell = np.maximum(1 - np.prod(1 - beyond, axis=1), np.finfo(float).eps)
-        return np.asarray(total - np.log(outside_cell) - np.log(self._scaling.scale).sum())
+        return np.asarray(total - np.log(outside_cell) - self._log_unit)
 
     def _log_density(self, queries: Array) -> Array:
         parts = [

@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from ..core.statistics.moments import Moments
+from ..core.tables.levels import Levels
 from ..core.types import Array
 
 _THINNING = 1.002
@@ -19,25 +21,26 @@ class Descent:
         self.step = 0
         self.rate = self.steepest_row = self.starting_loss = 0.0
         self._standardize = standardize
-        self._rows = 0
-        # Running moments of the columns, with the response last.
-        self._mean, self._variance = np.zeros((2, columns + 1))
+        # Of the columns, with the response last.
+        self._moments = Moments(Levels("", ("all",)), *np.zeros((4, 1, columns + 1)))
         self._kept: list[tuple[int, Array]] = []
 
     def take_in(self, X: Array, y: Array, penalty: float) -> tuple[Array, Array]:
         """Count these rows into the scaling, and return their design matrix and response."""
-        self._update_moments(np.column_stack([X, y]))
-        ridge = penalty / self._rows
-        self._centre = self._mean if self._standardize else np.zeros_like(self._mean)
-        spread = np.sqrt(self._variance[:-1] + ridge)
-        varies = spread > 4 * np.finfo(float).eps * np.abs(self._mean[:-1])
+        more = Moments.of(self._moments.groups, np.zeros(len(X), dtype=int), [*X.T, y])
+        self._moments = seen = self._moments.merge(more)
+        mean, variance = seen.mean[0], seen.scatter[0] / seen.count[0]
+        ridge = penalty / seen.count[0, 0]
+        self._centre = mean if self._standardize else np.zeros_like(mean)
+        spread = np.sqrt(variance[:-1] + ridge)
+        varies = spread > 4 * np.finfo(float).eps * np.abs(mean[:-1])
         self._scale = np.where(varies & self._standardize, spread, 1)
         self.shrinkage = np.append(0, ridge / self._scale**2)
 
         design = np.column_stack([np.ones(len(X)), (X - self._centre[:-1]) / self._scale])
         steepest = np.einsum("ij,ij->i", design, design).max() + self.shrinkage.max()
         self.steepest_row = max(self.steepest_row, steepest)
-        self.starting_loss = self._variance[-1] + (self._mean[-1] - self._centre[-1]) ** 2
+        self.starting_loss = variance[-1] + (mean[-1] - self._centre[-1]) ** 2
         if not self._kept:
             self._kept.append((0, self.in_data_units()))
         return design, y - self._centre[-1]
@@ -60,13 +63,3 @@ class Descent:
         other = copy(self)
         other.weights, other._kept = self.weights.copy(), self._kept.copy()
         return other
-
-    def _update_moments(self, rows: Array) -> None:
-        self._rows += len(rows)
-        share = len(rows) / self._rows
-        # Measured from the first row, a constant column has no variance at all.
-        offsets = rows - rows[0]
-        shift = offsets.mean(axis=0) + rows[0] - self._mean
-        within = (1 - share) * self._variance + share * offsets.var(axis=0)
-        self._mean = self._mean + share * shift
-        self._variance = within + share * (1 - share) * shift**2

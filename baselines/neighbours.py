@@ -1,7 +1,7 @@
 """Neighbour search in blocks, with one rule for ties that ignores the order of the rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,22 +19,9 @@ _MOST_TREE_COLUMNS = 15
 _LARGEST_TREE_POWER = 16
 
 
-@dataclass(frozen=True)
-class Scaling:
-    """z-normalisation. A constant column has scale 1, and so adds nothing between its rows."""
-
-    centre: Array
-    scale: Array
-
-    @classmethod
-    def learn(cls, X: Array, standardize: bool) -> "Scaling":
-        if not standardize:
-            return cls(np.zeros(X.shape[1]), np.ones(X.shape[1]))
-        scaler = StandardScaler().fit(X)
-        return cls(scaler.mean_, scaler.scale_)
-
-    def __call__(self, X: Array) -> Array:
-        return np.asarray((X - self.centre) / self.scale)
+def scaler_of(X: Array, standardize: bool) -> Any:
+    """z-normalisation, or none. A constant column has scale 1, and adds nothing between rows."""
+    return StandardScaler().set_output(transform="default").fit(X if standardize else 0 * X[:1])
 
 
 def blocks(rows: int, cells_a_row: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..core.types import Array
-from .neighbours import TIE, Neighbours, Scaling
+from .neighbours import TIE, Neighbours, scaler_of
 
 
 class Voters:
@@ -15,18 +15,17 @@ class Voters:
     def __init__(
         self, X: Array, ballots: csr_array, p: float, by_distance: bool, standardize: bool
     ) -> None:
-        scaling = Scaling.learn(X, standardize)
+        self._scaler = scaler_of(X, standardize)
         # A column that never varied has no scale to measure a new value by, and gets no say.
-        ignored = (np.ptp(X, axis=0) == 0) & standardize
-        self._scaling = Scaling(scaling.centre, np.where(ignored, np.inf, scaling.scale))
-        self._neighbours = Neighbours(self._scaling(X), p)
+        self._scaler.scale_[(np.ptp(X, axis=0) == 0) & standardize] = np.inf
+        self._neighbours = Neighbours(self._scaler.transform(X), p)
         self._totals = self._neighbours.totals(ballots)
         self._by_distance = by_distance
 
     def averages(self, X: Array, ks: Array) -> Iterator[tuple[Array, Array]]:
         """Blocks of row positions, and their mean ballots by row, k and ballot column."""
         width = self._totals.shape[1]
-        found = self._neighbours.neighbourhoods(self._scaling(X), int(ks.max()), width + 1)
+        found = self._neighbours.neighbourhoods(self._scaler.transform(X), int(ks.max()), width + 1)
         for rows, distances, points in found:
             copies = self._neighbours.copies[points]
             totals = self._totals[points.ravel()].toarray().reshape(*points.shape, width)

@@ -12,7 +12,7 @@ from ...core.exhibits.plotting import BLACK, GREY, PALETTE, literal, subplots
 from ...core.types import Array, Seed
 from ..dataset import Dataset
 from ..descent import GradientDescentRegressor
-from ..neighbours import Scaling
+from ..neighbours import scaler_of
 from . import Analysis
 
 _TITLES = {
@@ -70,10 +70,10 @@ def analyse(
 
 def _exact_solution(X: Array, y: Array, penalty: float) -> Array:
     """Least squares, with the penalty as further rows. Ties go where descent from zero goes."""
-    scaling = Scaling.learn(X, standardize=True)
-    design = np.vstack([scaling(X), np.diag(np.sqrt(penalty) / scaling.scale)])
-    slopes = np.linalg.lstsq(design, np.pad(y - y.mean(), (0, X.shape[1])))[0] / scaling.scale
-    return np.append(y.mean() - scaling.centre @ slopes, slopes)
+    scaler = scaler_of(X, standardize=True)
+    design = np.vstack([scaler.transform(X), np.diag(np.sqrt(penalty) / scaler.scale_)])
+    slopes = np.linalg.lstsq(design, np.pad(y - y.mean(), (0, X.shape[1])))[0] / scaler.scale_
+    return np.append(y.mean() - scaler.mean_ @ slopes, slopes)
 
 
 def _distances(errors: Array, X: Array, y: Array) -> Array:
