@@ -20,9 +20,7 @@ _TAILS, _BINS, _MOST_BARS = (0.002, 0.998), 36, 40
 
 def density_figure(marginals: Sequence[Marginal], draws: Sequence[Array]) -> Figure:
     """`draws` holds each scalar's finite draws, perhaps none."""
-    figure, grid = titled_axes(
-        [exact.label for exact in marginals], 2 if len(marginals) == 4 else 3, 1.65
-    )
+    figure, grid = titled_axes([exact.label for exact in marginals], 3, 1.65)
     for exact, sampled, axes in zip(marginals, draws, grid, strict=True):
         low, high = _span(exact, sampled)
         if exact.is_discrete and high - low < _MOST_BARS:

@@ -11,7 +11,6 @@ import xarray as xr
 
 from ..core.exhibits import Exhibit
 from ..core.exhibits.plotting import GREY, subplots
-from .arviz_axes import collection
 from .panels import Health, Panel, panel
 from .scalars import Scalar, varied
 from .small_multiples import titled_axes
@@ -51,9 +50,9 @@ class Diagnostics:
         data = self._dataset(shown)
         data = data.thin(draw=-(-data.sizes["draw"] // _MOST_TRACED_DRAWS))
         figure, axes = titled_axes([each.label for each in shown], 2, 1.5)
-        visuals = {"trace": {"width": 0.5, "alpha": 0.7, "rasterized": True}, "title": False}
-        plots = collection(data, axes, color=["chain"], overlay=["chain"])
-        az.plot_trace(data, plot_collection=plots, visuals=visuals | {"xlabel": False})
+        line = {"width": 0.5, "alpha": 0.7, "rasterized": True}
+        visuals = {"trace": line, "title": False, "xlabel": False}
+        az.plot_trace(data, plot_collection=_by_chain(data, axes), visuals=visuals)
         figure.supxlabel("draw", size="medium")
         caption = (
             "The draws in their order, a colour a chain. Healthy chains overlap in one even band, "
@@ -72,11 +71,8 @@ class Diagnostics:
         data = data.thin(draw=int(np.ceil(data.sizes["draw"] / kept)))
         figure, axes = titled_axes([each.label for each in shown], 2, 1.5)
         hidden = ("title", "xlabel", "remove_axis")
-        az.plot_rank(
-            data,
-            plot_collection=collection(data, axes, color=["chain"], overlay=["chain"]),
-            visuals={"ecdf_lines": {"width": 1}} | dict.fromkeys(hidden, False),
-        )
+        visuals = {"ecdf_lines": {"width": 1}} | dict.fromkeys(hidden, False)
+        az.plot_rank(data, plot_collection=_by_chain(data, axes), visuals=visuals)
         ranks = np.linspace(0, 1, 101)
         variance = ranks * (1 - ranks) * (1 - 1 / data.sizes["chain"]) / data.sizes["draw"]
         band = _BAND_SDS * np.sqrt(variance)
@@ -185,3 +181,12 @@ class Diagnostics:
         return xr.Dataset(
             variables, dict(zip(("chain", "draw"), map(range, chains[0].shape), strict=True))
         )
+
+
+def _by_chain(data: xr.Dataset, axes: Sequence[Any]) -> Any:
+    """Our own axes for ArviZ, one a variable, so that it matches the rest and leaves pyplot be."""
+    plots = {name: np.array(each, dtype=object) for name, each in zip(data, axes, strict=True)}
+    root = xr.Dataset({"figure": np.array(axes[0].figure, dtype=object)})
+    layout = xr.DataTree(root, children={"plot": xr.DataTree(xr.Dataset(plots))})
+    aesthetics = {"color": ["chain"], "overlay": ["chain"]}
+    return az.PlotCollection(data, layout, aes=aesthetics, backend="matplotlib")

@@ -69,11 +69,9 @@ def plot_posterior(posterior: Posterior) -> Any:
 
 
 def _marginals(posterior: Posterior) -> Exhibit:
-    from ..core.laws.claims import bind_claim, declared_variables
     from .agreement import Agreement
 
-    claim = bind_claim(posterior, declared_variables(posterior), "the posterior")
-    return Agreement(claim, (), passed=True).densities()
+    return Agreement(posterior, (), passed=True).densities()
 
 
 def _figure_html(figure: Any, caption: str) -> str:

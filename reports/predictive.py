@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
 
-import arviz as az
 import numpy as np
 import pandas as pd
 import pymc as pm
 import xarray as xr
+from arviz_stats.base import array_stats
 
 from ..core.exhibits import Exhibit
 from ..core.exhibits.plotting import BLACK, BLUE, literal
 from ..inference.programs.pymc.interpreter import PLAIN_PYTHON, without_c_compiler
-from .arviz_axes import collection
 from .fitted_rows import FittedRows
 from .panels import Health, Panel, panel
 from .small_multiples import titled_axes
@@ -56,7 +55,7 @@ def posterior_predictive(rows: FittedRows) -> Panel | None:
         return None  # The likelihood is a density alone, from which nothing can be drawn.
     columns = list(islice(_columns(simulated, rows), _MOST_PANELS + 1))
     shown = columns[:_MOST_PANELS]
-    figure, axes = titled_axes([each.label for each in shown], 2 if len(shown) == 4 else 3, 1.9)
+    figure, axes = titled_axes([each.label for each in shown], 3, 1.9)
     for column, own_axes in zip(shown, axes, strict=True):
         _draw(column, own_axes)
     caption = (
@@ -102,47 +101,21 @@ def _draw(column: _Column, axes: Any) -> None:
         _intervals(observed, replicated, axes, [str(row + 1) for row in range(len(observed))])
         axes.set(xlabel="row")
     else:
-        tree = _tree(observed, replicated[:: math.ceil(len(replicated) / _DRAWN_REPLICATES)])
-        az.plot_ppc_dist(
-            tree,
-            kind="kde" if np.ptp(observed) else "ecdf",
-            num_samples=tree["posterior_predictive"].sizes["draw"],
-            plot_collection=_overlaid(tree, axes),
-            visuals={
-                "predictive_dist": {"color": BLUE, "width": 0.8},
-                "observed_dist": {"color": BLACK, "width": 1.8},
-                "title": False,
-            },
-        )
-
-
-def _overlaid(tree: xr.DataTree, axes: Any) -> Any:
-    data = tree["posterior_predictive"].to_dataset().stack(sample=("chain", "draw"))
-    return collection(data, [axes], overlay_ppc=["sample"])
+        curve = array_stats.kde if np.ptp(observed) else array_stats.ecdf
+        for each in replicated[:: math.ceil(len(replicated) / _DRAWN_REPLICATES)]:
+            axes.plot(*curve(each)[:2], color=BLUE, linewidth=0.8, alpha=0.3)
+        axes.plot(*curve(observed)[:2], color=BLACK, linewidth=1.8)
+        axes.set(yticks=[])
 
 
 def _intervals(observed: np.ndarray, replicated: np.ndarray, axes: Any, ticks: list[str]) -> None:
-    tree = _tree(observed, replicated)
-    az.plot_ppc_interval(
-        tree,
-        ci_probs=(0.5, 0.95),
-        ci_kind="eti",
-        plot_collection=collection(tree["posterior_predictive"].to_dataset(), [axes]),
-        visuals={
-            "trunk": {"color": BLUE, "width": 7, "alpha": 0.3},
-            "twig": {"color": BLUE, "width": 7, "alpha": 0.7},
-            "observed_markers": {"color": BLACK, "marker": "o", "size": 30, "zorder": 3},
-        }
-        | dict.fromkeys(("prediction_markers", "xlabel", "ylabel"), False),
-    )
+    for ends, alpha in (((0.025, 0.975), 0.3), ((0.25, 0.75), 0.7)):
+        low, high = np.quantile(replicated, ends, axis=0)
+        axes.vlines(range(len(ticks)), low, high, color=BLUE, linewidth=7, alpha=alpha)
+    axes.plot(observed, "o", color=BLACK, markersize=5.5)
     slanted = {"rotation": 35, "ha": "right"} if len("".join(ticks)) > 24 else {}
     axes.set_xticks(range(len(ticks)), [literal(each, 14) for each in ticks], **slanted)
     axes.set_xlim(-0.6, len(ticks) - 0.4)
-
-
-def _tree(observed: np.ndarray, replicated: np.ndarray) -> xr.DataTree:
-    groups = {"observed_data": {"y": observed}, "posterior_predictive": {"y": replicated[None]}}
-    return az.from_dict(groups, dims={"y": ["row"]})  # type: ignore[no-any-return]
 
 
 def _twin(observed: np.ndarray, frame: pd.DataFrame) -> pd.Series | None:

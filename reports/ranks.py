@@ -18,7 +18,7 @@ def calibration_ranks(ranks: pd.DataFrame) -> Exhibit | None:
         return None
     worst = sorted(columns, key=lambda name: -stats.kstest(columns[name], "uniform").statistic)
     shown = worst[:_MOST_PLOTTED]
-    figure, grid = titled_axes(shown, 2 if len(shown) == 4 else 3, 1.7)
+    figure, grid = titled_axes(shown, 3, 1.7)
     for name, axes in zip(shown, grid, strict=True):
         count = len(columns[name])
         bins = int(np.clip(count // _RANKS_PER_BIN, 4, _MOST_BINS))
