@@ -48,8 +48,7 @@ class ModelCommands(click.Group):
                 progress(f"No DATA given: using the example “{example.title}”.")
                 self.action(replace(example.model, **given), open_table(example.load()), **flags)  # type: ignore[type-var]
             else:
-                _require_flags(cls, given)
-                self.action(cls(**given), read(data), **flags)
+                self.action(_model(cls, given), read(data), **flags)
 
         own = [_flag(field, option) for field, option in options_of(cls)]
         params = [click.Argument(["data"], required=False), *own, *self.template.params]
@@ -61,9 +60,7 @@ def parse_model(words: Sequence[str]) -> Model:
     cls = find_model(words[0] if words else "")
     command = click.Command(cls.name, params=[_flag(*each) for each in options_of(cls)])
     flags = command.make_context(cls.name, list(words[1:])).params
-    given = {name: value for name, value in flags.items() if value is not None}
-    _require_flags(cls, given)
-    return cls(**given)
+    return _model(cls, {name: value for name, value in flags.items() if value is not None})
 
 
 def _flag(field: Field[Any], option: Option) -> click.Option:
@@ -82,10 +79,11 @@ def _flag(field: Field[Any], option: Option) -> click.Option:
     return click.Option(names, type=parse, metavar=field.name.upper(), help=option.help + note)
 
 
-def _require_flags(cls: type[Model], given: dict[str, Any]) -> None:
+def _model(cls: type[Model], given: dict[str, Any]) -> Model:
     for field, option in options_of(cls):
         if field.default is MISSING and field.name not in given:
             raise InputError(f"{cls.name} needs {flag_of(field.name)}. {option.help}")
+    return cls(**given)
 
 
 def _help(cls: type[Model], verb: str | None) -> str:

@@ -36,10 +36,6 @@ def table_text(table: pd.DataFrame, digits: int = 6, width: int | None = None) -
     return str(table.to_string(float_format=shown, na_rep="-", line_width=width))
 
 
-def print_csv(table: pd.DataFrame) -> None:
-    click.echo(csv_text(table), nl=False)
-
-
 def csv_text(table: pd.DataFrame, header: bool = True) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     safe = table.rename(columns=_defused)

@@ -8,7 +8,7 @@ from ...core.posterior import Posterior
 from .. import groups
 from ..networks import file_argument, posterior_or_network
 from ..options import Reader, seed_option, table_options
-from ..output import csv_text, print_csv
+from ..output import csv_text
 
 GROUP = groups.FIT
 _BLOCK_ROWS = 50_000
@@ -34,7 +34,7 @@ def command(
     """
     source, rng = posterior_or_network(file), np.random.default_rng(random_seed)
     is_fitted = isinstance(source, Posterior)
-    if isinstance(source, Posterior):
+    if is_fitted:
         source.model.require("simulate")
     if data is None and is_fitted and (given := source.model.given_columns):
         raise InputError(f"Give DATA with the columns {listing(given)}, in place of --rows.")
@@ -43,6 +43,6 @@ def command(
             block = source.simulate(min(_BLOCK_ROWS, rows - done), rng)
             click.echo(csv_text(block, header=not done), nl=False)
     elif rows is None and data is not None and is_fitted:
-        print_csv(source.simulate(read(data), rng))
+        click.echo(csv_text(source.simulate(read(data), rng)), nl=False)
     else:
         raise InputError("Give --rows or, for a model that conditions on columns, DATA; not both.")

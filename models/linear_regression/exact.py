@@ -64,7 +64,7 @@ class KnownNoisePosterior(RegressionPosterior):
 
     @cached_property
     def distribution(self) -> Frozen:
-        cholesky = triangle_of(self.sd * self.solution.inverse_root.T).T
+        cholesky = triangle_of(self.sd * self.solution.gaussian.spread.T).T
         covariance = stats.Covariance.from_cholesky(cholesky)
         return stats.multivariate_normal(self.solution.weights, covariance)
 

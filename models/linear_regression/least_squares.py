@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import blas, solve_triangular
 
+from ...core.laws.families.means import Weights
 from ...core.types import Array
 from .statistics import RegressionFactor, triangle_of
 
@@ -59,15 +60,9 @@ class LeastSquares:
         return self.rows[:-1, :-1]
 
     @cached_property
-    def inverse_root(self) -> Array:
-        inverse = self._solve(np.eye(len(self.root)))
-        inverse[0] -= self.origin[:-1] @ inverse
-        return inverse
-
-    @cached_property
-    def spreads(self) -> Array:
-        """The square roots of the diagonal of (XᵀX)⁻¹."""
-        return np.asarray(np.hypot.reduce(np.abs(self.inverse_root), axis=1))
+    def gaussian(self) -> Weights:
+        """The weights whose log density, in units of the noise, is minus half this sum."""
+        return Weights(self.weights[:, np.newaxis], self.root)
 
     def errors(self, block: Array) -> Array:
         """y - Xw at the minimiser."""
@@ -82,8 +77,5 @@ class LeastSquares:
 
     @cached_property
     def _shifted_weights(self) -> Array:
-        return self._solve(self.triangle[:-1, -1])
-
-    def _solve(self, right: Array) -> Array:
-        root = self.triangle[:-1, :-1]
-        return np.asarray(solve_triangular(root, right, check_finite=False))
+        root, projection = self.triangle[:-1, :-1], self.triangle[:-1, -1]
+        return np.asarray(solve_triangular(root, projection, check_finite=False))

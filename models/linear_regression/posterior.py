@@ -54,9 +54,8 @@ class RegressionPosterior(Conjugate, Posterior):
 
     @cached_property
     def factors(self) -> list[Factor]:  # type: ignore[override]
-        after = Weights.of(self.solution.weights, self.solution.root, len(self.prior_root))
         noise: dict[str, Any] = {} if self.model.noise_sd else {"sigma2": {}}
-        return [Factor({"w": self.coords} | noise, *self.families(after))]
+        return [Factor({"w": self.coords} | noise, *self.families(self.solution.gaussian))]
 
     @property
     def family(self) -> Gaussian:

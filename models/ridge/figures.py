@@ -41,7 +41,7 @@ def _contours(posterior: RidgePosterior) -> Exhibit:
         return start.plus_penalty(np.hypot(prior * prior_share**0.5, trace), np.zeros(2))
 
     path = np.array([weighed(share).weights for share in np.logspace(-6, 10, 200)]).T
-    mode, spreads = weighed(1).weights, posterior.sd * weighed(1).spreads
+    mode, spreads = weighed(1).weights, posterior.sd * weighed(1).gaussian.variances[:, 0] ** 0.5
     figure, (whole, close) = subplots(1, 2, height=3.9)
     for axes in (whole, close):
         _ellipses(axes, weighed(0), posterior.sd, "likelihood", color=RED, linestyle="--")
@@ -69,9 +69,9 @@ def _contours(posterior: RidgePosterior) -> Exhibit:
 
 def _most_held_back(posterior: RidgePosterior) -> Array:
     """To first order, the weights that a change of penalty moves by the most posterior sds."""
-    solution, penalties = posterior.solution, np.diag(posterior.prior_root) ** 2
-    drift = solution.inverse_root @ (solution.inverse_root.T @ (penalties * solution.weights))
-    pull = np.where(penalties > 0, np.abs(drift) / solution.spreads, -1)
+    w, penalties = posterior.solution.gaussian, np.diag(posterior.prior_root) ** 2
+    drift = w.spread @ (w.spread.T @ (penalties * w.mean[:, 0]))
+    pull = np.where(penalties > 0, np.abs(drift) / np.sqrt(w.variances[:, 0]), -1)
     return np.sort(np.argsort(pull)[-2:])
 
 
@@ -87,7 +87,7 @@ def _likelihood_of(posterior: RidgePosterior, pair: Array) -> LeastSquares:
 
 def _ellipses(axes: Any, shape: LeastSquares, sd: float, label: str, **style: Any) -> None:
     for radius in (1, 2):
-        outline = shape.weights[:, np.newaxis] + radius * sd * shape.inverse_root @ _CIRCLE
+        outline = shape.gaussian.mean + radius * sd * shape.gaussian.spread @ _CIRCLE
         axes.plot(*outline, linewidth=1.3, label=label if radius == 1 else None, **style)
     axes.plot(*shape.weights, "o", color=style["color"], markersize=4, zorder=3)
 
