@@ -6,7 +6,6 @@ import pkgutil
 import warnings
 from functools import cache
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import click
@@ -26,18 +25,16 @@ class _Commands(click.Group):
         return sorted(module.name.replace("_", "-") for module in modules)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
-        return _module(cmd_name).command if cmd_name in self.list_commands(ctx) else None
+        module = f"{commands.__name__}.{cmd_name.replace('-', '_')}"
+        return import_module(module).command if cmd_name in self.list_commands(ctx) else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        modules = {name: _module(name) for name in self.list_commands(ctx)}
-        width = max(map(len, modules))
-        for group in groups.IN_ORDER:
+        names = self.list_commands(ctx)
+        helps = {name: self.get_command(ctx, name).get_short_help_str(100) for name in names}
+        width = max(map(len, names))
+        for group, members in groups.IN_ORDER.items():
             with formatter.section(group):
-                formatter.write_dl(
-                    (name.ljust(width), module.command.get_short_help_str(100))
-                    for name, module in modules.items()
-                    if group == module.GROUP
-                )
+                formatter.write_dl((x.ljust(width), helps[x]) for x in names if x in members)
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings(), showing_progress():
@@ -58,10 +55,6 @@ class _Commands(click.Group):
             except KeyboardInterrupt:
                 click.echo("Interrupted.", err=True)
                 ctx.exit(_INTERRUPTED)
-
-
-def _module(command: str) -> ModuleType:
-    return import_module(f"{commands.__name__}.{command.replace('-', '_')}")
 
 
 @click.group(

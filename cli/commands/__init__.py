@@ -1,1 +1,1 @@
-"""One module a command, each with a click `command` and the `GROUP` that lists it in the help."""
+"""One module a command, each with a click `command`. `groups.py` gives it its place in the help."""

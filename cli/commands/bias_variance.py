@@ -6,11 +6,8 @@ import click
 
 from ...core.errors import InputError
 from .. import baseline_commands as shared
-from .. import groups
 from ..output import progress
 from ..results import Result
-
-GROUP = groups.BASELINES
 
 
 @click.command("bias-variance")

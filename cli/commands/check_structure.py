@@ -5,12 +5,10 @@ import click
 from ...models.bayes_net.structure import given_structure
 from ...models.bayes_net.structure.independence import SIGNIFICANCE, implied_tests
 from ...models.bayes_net.structure.scores import SCORES, Scorer, score_name
-from .. import groups
 from ..networks import columns_option, states_option
 from ..options import Reader, json_option, table_options
 from ..output import EXIT_STATUS, print_json, print_table
 
-GROUP = groups.NETWORKS
 _MOST_SHOWN = 20
 
 

@@ -5,12 +5,9 @@ from typing import Any
 import click
 
 from ...models.ridge.penalty import choose_penalty
-from .. import groups
 from .. import ridge_commands as shared
 from ..output import table_text
 from ..results import Result
-
-GROUP = groups.COMPARE
 
 
 @click.command("choose-penalty")

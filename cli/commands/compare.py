@@ -9,12 +9,9 @@ from ...core.errors import InputError
 from ...core.model import Model
 from ...core.tables.sources import open_table
 from .. import baseline_commands as shared
-from .. import groups
 from ..model_commands import parse_model
 from ..options import level_option
 from ..results import Result
-
-GROUP = groups.COMPARE
 
 
 def _named_model(text: str) -> tuple[str, Model]:

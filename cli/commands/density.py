@@ -10,12 +10,9 @@ from ...core.errors import InputError
 from ...core.options import comma_separated
 from ...core.tables.chunk import Chunk
 from .. import baseline_commands as shared
-from .. import groups
 from ..options import Reader, seed_option, table_options
 from ..output import progress
 from ..results import Result, result_options
-
-GROUP = groups.BASELINES
 
 
 @click.command("density")

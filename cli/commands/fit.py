@@ -4,13 +4,10 @@ import click
 
 from ...core.model import Model
 from ...core.tables.table import Table
-from .. import groups
 from ..cluster import scheduler_option, tables_on
 from ..model_commands import ModelCommands
 from ..options import json_option, level_option
 from ..posteriors import posterior_text
-
-GROUP = groups.FIT
 
 
 @json_option

@@ -5,10 +5,7 @@ from typing import Any
 import click
 
 from .. import baseline_commands as shared
-from .. import groups
 from ..results import Result
-
-GROUP = groups.BASELINES
 
 
 @click.command("gradient-descent")

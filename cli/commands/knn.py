@@ -7,11 +7,8 @@ import pandas as pd
 
 from ...core.tables.chunk import Chunk
 from .. import baseline_commands as shared
-from .. import groups
 from ..output import progress
 from ..results import Result
-
-GROUP = groups.BASELINES
 
 
 @click.command("knn")

@@ -8,12 +8,9 @@ import click
 from ...models.bayes_net.graph import Graph
 from ...models.bayes_net.structure import METHODS, learn_structure
 from ...models.bayes_net.structure.scores import SCORES
-from .. import groups
 from ..networks import columns_option, states_option
 from ..options import Reader, seed_option, table_options
 from ..results import Result, result_options
-
-GROUP = groups.NETWORKS
 
 
 @click.command("learn-structure")

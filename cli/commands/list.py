@@ -5,9 +5,6 @@ import inspect
 import click
 
 from ...models import find_model, model_names
-from .. import groups
-
-GROUP = groups.ZOO
 
 
 @click.command("list")

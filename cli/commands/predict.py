@@ -9,11 +9,8 @@ from typing import Any
 import click
 
 from ...models import find_model, load, model_names
-from .. import groups
 from ..options import Reader, flag_of, level_option, table_options
 from ..output import csv_text
-
-GROUP = groups.FIT
 
 
 def _prediction_options(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -7,12 +7,9 @@ import click
 from ...core.errors import InputError
 from ...core.laws.summary import interval_label
 from ...core.posterior import Posterior
-from .. import groups
 from ..networks import file_argument, open_net
 from ..options import json_option, level_option, seed_option
 from ..output import print_json, print_table, progress
-
-GROUP = groups.NETWORKS
 
 
 @click.command("query")

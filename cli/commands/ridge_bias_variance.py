@@ -8,13 +8,10 @@ import click
 from ...models.ridge.bias_variance import ridge_bias_variance, simulation_gap
 from ...models.ridge.examples import BIAS_VARIANCE
 from ...models.ridge.path_figures import bias_variance_exhibits
-from .. import groups
 from .. import ridge_commands as shared
 from ..options import seed_option
 from ..output import table_text
 from ..results import Result
-
-GROUP = groups.COMPARE
 
 
 @click.command("ridge-bias-variance")

@@ -6,12 +6,9 @@ from pathlib import Path
 
 import click
 
-from .. import groups
 from ..cluster import connected, scheduler_option
 from ..options import seed_option
 from ..output import EXIT_STATUS, print_table, progress
-
-GROUP = groups.ZOO
 
 
 @click.command("run")

@@ -5,12 +5,10 @@ import numpy as np
 
 from ...core.errors import InputError, listing
 from ...core.posterior import Posterior
-from .. import groups
 from ..networks import file_argument, posterior_or_network
 from ..options import Reader, seed_option, table_options
 from ..output import csv_text
 
-GROUP = groups.FIT
 _BLOCK_ROWS = 50_000
 
 

@@ -2,11 +2,8 @@ from pathlib import Path
 
 import click
 
-from .. import groups
 from ..networks import file_argument, open_net
 from ..output import progress
-
-GROUP = groups.NETWORKS
 
 
 @click.command("to-bif")

@@ -4,13 +4,10 @@ import click
 
 from ...core.errors import counted
 from ...models import load
-from .. import groups
 from ..cluster import scheduler_option, tables_on
 from ..options import Reader, json_option, level_option, table_options
 from ..output import progress
 from ..posteriors import posterior_text
-
-GROUP = groups.FIT
 
 
 @click.command("update")
