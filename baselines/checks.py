@@ -18,25 +18,8 @@ _LARGEST_VALUE = 1e150
 """Distances and gradients square the values."""
 
 
-def checked(estimator: Any, X: Any, reset: bool = True) -> Array:
+def checked(estimator: Any, X: Any, **more: Any) -> Any:
     """scikit-learn's validation, raising InputError and naming the place of a bad value."""
-    return np.asarray(_validated(estimator, X, reset=reset))
-
-
-def checked_pair(estimator: Any, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:
-    missing = np.flatnonzero(pd.isna(y))
-    if y is not None and len(missing):
-        raise InputError(f"y has a missing value (NaN) at position {missing[0]}. Drop such rows.")
-    X, y = _validated(estimator, X, y=y, reset=reset)
-    if is_classifier(estimator):
-        return X, y
-    try:
-        return X, check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-    except ValueError as error:
-        raise InputError(f"{type(estimator).__name__} needs numbers for y: {error}") from error
-
-
-def _validated(estimator: Any, X: Any, **more: Any) -> Any:
     try:
         arrays = validate_data(estimator, X, dtype=np.float64, ensure_all_finite=False, **more)
     except ValueError as error:
@@ -58,9 +41,22 @@ def _validated(estimator: Any, X: Any, **more: Any) -> Any:
     )
 
 
+def checked_pair(estimator: Any, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:
+    missing = np.flatnonzero(pd.isna(y))
+    if y is not None and len(missing):
+        raise InputError(f"y has a missing value (NaN) at position {missing[0]}. Drop such rows.")
+    X, y = checked(estimator, X, y=y, reset=reset)
+    if is_classifier(estimator):
+        return X, y
+    try:
+        return X, check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+    except ValueError as error:
+        raise InputError(f"{type(estimator).__name__} needs numbers for y: {error}") from error
+
+
 def checked_new(estimator: Any, X: Any) -> Array:
     check_is_fitted(estimator)
-    return checked(estimator, X, reset=False)
+    return np.asarray(checked(estimator, X, reset=False))
 
 
 def require_not_negative(name: str, value: object) -> None:

@@ -1,6 +1,6 @@
 """A user's table as the complete rows and the numbers that scikit-learn's estimators take."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -15,7 +15,7 @@ from ..core.statistics.reduction import Gaps
 from ..core.tables.chunk import Chunk
 from ..core.tables.levels import Levels
 from ..core.tables.sources import open_table
-from ..core.tables.table import Table
+from ..core.tables.table import FrameTable
 from ..core.types import Array, Source
 from .checks import require_folds
 
@@ -112,17 +112,11 @@ def fewest_training_rows(fold_of_row: Array) -> int:
     return len(fold_of_row) - int(np.bincount(fold_of_row[fold_of_row >= 0]).max())
 
 
-class ChunkTable(Table):
+class ChunkTable(FrameTable):
     """Rows already read and chosen, which keep their spelling and their places in the file."""
 
     def __init__(self, rows: Chunk) -> None:
-        self.header, self._rows = rows.header, rows
-
-    def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Chunk]:
-        yield self._rows
-
-    def whole(self) -> Chunk:
-        return self._rows
+        self.header, self._whole = rows.header, rows
 
 
 def features_of(rows: Chunk, target: str, features: Sequence[str] | None) -> list[str]:

@@ -12,7 +12,7 @@ from ....core.tables.levels import tidy_text
 from ....core.tables.sources import open_table
 from ....core.types import Array, Seed, Source
 from ..graph import Graph
-from .annealing import anneal, default_steps
+from .annealing import anneal
 from .exact_search import MAX_EXACT_NODES, exact_search
 from .hill_climbing import hill_climb
 from .independence import SIGNIFICANCE, implied_tests
@@ -88,7 +88,6 @@ def learn_structure(
         )
         graph = hill_climb(scorer, rules, graph, tabu, restarts, rng)
     elif method == "anneal":
-        steps = default_steps(len(nodes)) if steps is None else steps
         graph = hill_climb(scorer, rules, anneal(scorer, rules, graph, steps, rng), 0, 0, rng)
     else:
         graph = pc(scorer, rules, significance) if method == "pc" else exact_search(scorer, rules)

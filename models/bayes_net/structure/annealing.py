@@ -13,15 +13,12 @@ _STAGES = 100
 _LAST_TEMPERATURE = 0.5
 
 
-def default_steps(nodes: int) -> int:
-    return min(max(200 * nodes**2, 60_000), 2_000_000)
-
-
 def anneal(
-    scorer: Scorer, rules: Rules, start: Array, steps: int, rng: np.random.Generator
+    scorer: Scorer, rules: Rules, start: Array, steps: int | None, rng: np.random.Generator
 ) -> Array:
     """The best graph met in `steps` proposals."""
     parents, count = parent_masks(start), len(start)
+    steps = min(max(200 * count**2, 60_000), 2_000_000) if steps is None else steps
     required, allowed = parent_masks(rules.required), parent_masks(rules.allowed)
     score = best_score = scorer.of_graph(start)
     best = list(parents)
