@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, product
 from typing import Any
 
@@ -101,11 +102,15 @@ def _draw(column: _Column, axes: Any) -> None:
         _intervals(observed, replicated, axes, [str(row + 1) for row in range(len(observed))])
         axes.set(xlabel="row")
     else:
-        curve = array_stats.kde if np.ptp(observed) else array_stats.ecdf
+        curve = partial(_density, axes) if np.ptp(observed) else axes.ecdf
         for each in replicated[:: math.ceil(len(replicated) / _DRAWN_REPLICATES)]:
-            axes.plot(*curve(each)[:2], color=BLUE, linewidth=0.8, alpha=0.3)
-        axes.plot(*curve(observed)[:2], color=BLACK, linewidth=1.8)
+            curve(each, color=BLUE, linewidth=0.8, alpha=0.3)
+        curve(observed, color=BLACK, linewidth=1.8)
         axes.set(yticks=[])
+
+
+def _density(axes: Any, values: np.ndarray, **look: Any) -> None:
+    axes.plot(*array_stats.kde(values)[:2], **look)
 
 
 def _intervals(observed: np.ndarray, replicated: np.ndarray, axes: Any, ticks: list[str]) -> None:
