@@ -2,11 +2,8 @@
 
 import click
 
-from .. import groups
 from ..results import Result, result_options
 from ..scripts import program_and_claim
-
-GROUP = groups.CHECK
 
 
 @click.command("conditionals")

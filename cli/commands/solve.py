@@ -6,12 +6,9 @@ from typing import Any
 
 import click
 
-from .. import groups
 from ..options import json_option, level_option
 from ..output import print_json, print_table, progress
 from ..scripts import program_and_claim
-
-GROUP = groups.CHECK
 
 
 @click.command("solve")
