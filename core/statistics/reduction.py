@@ -77,6 +77,7 @@ def reduce_table(model: "Model", table: Table) -> Digest:
     for name in model.columns:
         if isinstance(name, list | tuple | set):
             raise InputError(f"Name one column, not {name!r}. To cross several, join them in one.")
+    digest: Digest
     digest, gaps = table.reduce(partial(_digest, model), added, model.columns)
     gaps.announce(table.name)
     return digest
