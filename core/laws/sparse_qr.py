@@ -60,9 +60,10 @@ class SparseQR:
         store[0], store[1 : 1 + len(values)] = 0, values
         for each in self.fronts:
             if _is_small(each.entries):
-                upper = _rotate(store[each.entries])
+                upper = _rotate(store.take(each.entries, axis=0))
             else:
-                upper = np.linalg.qr(store.T[:, each.entries.T].mT, mode="r").transpose(2, 3, 1, 0)
+                fronts = store.take(each.entries.T, axis=0).transpose(3, 0, 2, 1)
+                upper = np.linalg.qr(fronts, mode="r").transpose(2, 3, 1, 0)
                 for j in np.flatnonzero(each.columns[: each.pivots, 0] < self.width - 1):
                     noise += _EPSILON * (np.abs(upper[:, j]).max(axis=0) / np.abs(upper[j, j])).sum(
                         axis=0
@@ -81,17 +82,18 @@ class SparseQR:
 
     def solve(self, triangles: list[Array], right: Array, last: Array) -> Array:
         """x[column, case, matrix] with R x = right, but for the last column, whose x is given."""
-        x = np.empty((self.width, len(last), triangles[0].shape[-1]))
-        x[-1] = last[:, None]
+        x = np.empty((len(last), self.width, triangles[0].shape[-1]))
+        x[:, -1], right = last[:, None], np.ascontiguousarray(right.swapaxes(0, 1))
         for each, upper in zip(self.fronts[::-1], triangles[::-1], strict=True):
-            local = x[each.columns]
+            local = x.take(each.columns, axis=1)
             for j in np.flatnonzero(each.columns[: each.pivots, 0] < self.width - 1)[::-1]:
-                known = np.einsum("kfb,kfcb->fcb", upper[j, j + 1 :], local[j + 1 :])
-                pivot = upper[j, j, :, None]  # Its sign is arbitrary, and must not show.
-                x[each.columns[j]] = local[j] = (
-                    right[each.columns[j]] / np.abs(pivot) - known / pivot
-                )
-        return x
+                known = np.einsum("kfb,ckfb->cfb", upper[j, j + 1 :], local[:, j + 1 :])
+                # A pivot's sign is arbitrary, and must not show.
+                signed = right.take(each.columns[j], axis=1) * np.sign(upper[j, j])
+                local[:, j] = (signed - known) / upper[j, j]
+            pivots = each.columns[: each.pivots].ravel()
+            x[:, pivots] = local[:, : each.pivots].reshape(len(x), len(pivots), -1)
+        return x.swapaxes(0, 1)
 
     def colours(self) -> Array:
         """A number below `depth` for each column, shared with none that it depends on."""
@@ -129,6 +131,8 @@ class SparseQR:
             columns = keys[firsts[members] + np.arange(width)[:, None]] % self.width
             left = np.triu(np.ones((min(height, width), width), dtype=bool))
             left[:count] = False
+            if not _is_small(places):
+                places = np.asfortranarray(places)
             self.fronts.append(Fronts(places, columns, count, left, self.stored, self.depth))
             remaining.append(self._rows_left(left, columns))
         self.depth += int(pivots.max())

@@ -2,7 +2,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import pytest
-from solve.benchmarked import models
+import solve_models as models
 
 import bayeszoo as bz
 from bayeszoo.inference.exact.solve import operations
@@ -14,6 +14,11 @@ def logarithmic_prior():
     tau = pm.HalfFlat("tau")
     pm.Potential("prior", -pt.log(tau))
     pm.Normal("y", pm.Normal("theta", 0, tau, shape=5), 0.1, observed=X)
+
+
+def flat_logarithm():
+    theta = pm.Normal("theta", 0, pt.exp(pm.Flat("log_tau")), shape=5)
+    pm.Normal("y", theta, 0.1, observed=X)
 
 
 def two_groups():
@@ -44,6 +49,7 @@ def not_a_number():
     ("define", "variable", "message"),
     [
         (logarithmic_prior, "tau", "posterior is improper"),
+        (flat_logarithm, "log_tau", "posterior is improper"),
         (two_groups, "tau", "posterior is improper"),
         (collinear, "w", "posterior is improper"),
         (log_link, "a", "at most 4.*density of y is not normal"),

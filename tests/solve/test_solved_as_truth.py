@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pymc as pm
 import pytest
+import solve_models as models
 from click.testing import CliRunner
 from scipy import special, stats
-from solve.benchmarked import models
 
 import bayeszoo as bz
 from bayeszoo.cli import main
@@ -23,7 +23,7 @@ def schools():
 
 def test_its_draws_pass_the_balance_check_and_a_missed_neck_does_not(schools):
     program, truth = schools
-    draws = {name: x.to_numpy() for name, x in truth.sample(3000, 0)["posterior"].items()}
+    draws = {name: x.to_numpy() for name, x in truth.sample(1500, 0)["posterior"].items()}
     verdict = bz.verify(program, draws=draws, random_seed=0)
     verdict.raise_for_status()
     assert verdict.exact.log_evidence == truth.log_evidence

@@ -1,5 +1,6 @@
 """Looking widely for every peak that holds mass, and at the far end of every axis."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from .integrand import LOGARITHMIC, Integrand, Unresolved
 
 _SECONDS, _FEWEST_POINTS, _MOST_POINTS = 0.3, 300, 12_000
 _NEGLIGIBLE = 30
-_ROUNDS = 5
+_ROUNDS, _FLAT = 5, 1e-6
 
 
 class Ends(NamedTuple):
@@ -24,7 +25,7 @@ class Ends(NamedTuple):
     def endless(self, log_sizes: Array) -> Array:
         """For each line, whether a function of these sizes times the density fails to fall."""
         with np.errstate(invalid="ignore"):
-            return np.asarray(np.diff(log_sizes + self.log_mass)[..., 0] > -1e-3)
+            return np.asarray(np.diff(log_sizes + self.log_mass)[..., 0] > -_FLAT)
 
 
 def find_peaks(integrand: Integrand) -> list[Peak]:
@@ -59,21 +60,32 @@ def find_ends(integrand: Integrand, peak: Peak) -> Ends:
     size = len(peak.point)
     beside = peak.point + peak.frame @ np.full(size, 0.37)
     points, masses, axes = [], [], []
-    for axis, sign in np.ndindex(size, 2):
-        limit, line = integrand.limits[axis], np.tile(beside, (8, 1))
-        line[:, axis] = (-1) ** sign * np.linspace(0.125, 1, 8) * LOGARITHMIC
-        widths = np.zeros(8)
-        if limit != LOGARITHMIC:
-            widths = np.linspace(0.5, 0.99, 8) * np.log(limit)
-            line[:, axis] = (-1) ** sign * np.exp(widths)
-        found = integrand.at(line, watching=False)
-        past = (-1) ** sign * (line[:, axis] - beside[axis]) > 10
-        last = np.flatnonzero((found.log_density > -np.inf) & (found.noise < 1e-4) & past)[-2:]
-        # A line that could not be followed to its end says nothing of what lies there.
-        if len(last) == 2 and last[1] == 7:
-            points.append(line[last])
-            masses.append((found.log_density + widths)[last])
-            axes.append(axis)
+    for axis, sign in product(range(size), (1, -1)):
+        # A plain number may be the logarithm of a scale too, so it is followed both ways.
+        steps = [np.geomspace(12, LOGARITHMIC - 20, 8)]
+        if is_plain := integrand.limits[axis] != LOGARITHMIC:
+            steps.append(np.logspace(20, 29, 3))
+        for is_stretched, step in enumerate(steps):
+            line = beside + sign * step[:, None] * np.eye(size)[axis]
+            found = integrand.at(line, watching=False)
+            logs = found.log_density + is_stretched * np.log(step)
+            known = np.flatnonzero((logs > -np.inf) & (found.noise < _FLAT / 10))
+            if len(last := known[-2:]) < 2:
+                continue
+            is_flat = abs(logs[last[1]] - logs[last[0]]) < _FLAT
+            if is_plain and not is_stretched:
+                beyond = integrand.log_density(beside + sign * 2000 * np.eye(size)[axis])
+                counts = is_flat and beyond == -np.inf
+            else:  # A line that stops short says nothing of its end, unless it has gone flat.
+                counts = (
+                    is_flat
+                    or last[1] == len(step) - 1
+                    or abs(line[last[1] + 1, axis]) > integrand.limits[axis]
+                )
+            if counts:
+                points.append(line[last])
+                masses.append(logs[last])
+                axes.append(axis)
     return Ends(
         np.reshape(points, (len(axes), 2, size)), np.reshape(masses, (-1, 2)), np.array(axes)
     )

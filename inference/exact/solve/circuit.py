@@ -184,10 +184,18 @@ class Circuit:
 
 def distinct_rows(*columns: Array) -> tuple[Array, Array]:
     """A code for each row of some integer columns, and the first row that has each code."""
-    codes = np.zeros(len(columns[0]), dtype=np.intp)
+    codes, bound = np.zeros(len(columns[0]), dtype=np.intp), 1
     for column in columns if len(codes) > 1 else ():
-        if (high := column.max()) > column.min():
-            codes = pd.factorize(codes * (high + 1) + column)[0]
+        if (span := int(np.ptp(column)) + 1) * bound > 2**62:
+            codes, bound = pd.factorize(codes)[0], len(codes)
+        codes, bound = codes * span + (column - column.min()), bound * span
+    if bound > 1:
+        # Sorting beats hashing once the table outgrows the cache.
+        codes = (
+            np.unique(codes, return_inverse=True)[1]
+            if len(codes) > 100_000
+            else pd.factorize(codes)[0]
+        )
     first = np.empty(codes.max(initial=-1) + 1, dtype=np.intp)
     first[codes[::-1]] = np.arange(len(codes))[::-1]
     return codes, first

@@ -85,7 +85,8 @@ def expand(circuit: Circuit, slots: Array, depends: Array) -> Terms:
         done.append(closed)
         for each in opened:
             file(each)
-    terms = joined(done).merged()  # While the weights are whole numbers, which add up exactly.
+    # A total is merged while its weights are whole numbers, which add up exactly.
+    terms = joined(done).merged() if len(slots) == 1 else joined(done)
     stays = np.append(depends, False)[np.minimum(terms.leaves, len(depends))]
     terms = _times(
         circuit, terms, np.where(stays, ONE, terms.leaves), np.where(stays, terms.leaves, ONE)

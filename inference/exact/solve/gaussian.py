@@ -196,7 +196,9 @@ class Gaussian(Block):
         self.work = self.plan.work + self.matrix.weights.nnz + sum(each.work for each in functions)
         for name in ("outputs", "colours"):
             vars(self).pop(name, None)
-        self.glance_noise = np.random.default_rng(0).standard_normal((self.width, 2, 1))
+        self.glance_noise = np.random.default_rng(0).standard_normal(
+            (self.width, 1 + (self.width < 5000), 1)
+        )
 
 
 def _fewer_rows(terms: Terms) -> Terms:

@@ -1,10 +1,11 @@
 """The moments and the marginal law of any slot, from a finished integral."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from ....core.laws.quadrature import Integral, mixtures
 from ....core.laws.quadrature.lattice import Rule
@@ -36,6 +37,7 @@ class Source:
     def __init__(self, owner: "Sources", slots: Array, block: Block | None) -> None:
         self.slots, self._owner, self._block = slots, owner, block
         self.family = block.family if block else mixtures.CERTAIN
+        self._table = cache(self._tabulate)
         self._arguments: Callable[[Array], tuple[Array, ...]]
         if block:
             self._arguments, self._size = (
@@ -71,15 +73,18 @@ class Source:
         return means, np.where(np.isfinite(means), np.sqrt(variances), np.nan)
 
     @cached_property
-    def unsettled(self) -> Array:
-        """Which means two rules disagree about, as for a step function or a very long tail."""
-        (means, sds), before = self.moments, self._moments(self._owner.nodes(-2))[0]
-        return np.asarray(np.abs(means - before) > 1e-3 * sds + 1e-12 * np.abs(means))
+    def errors(self) -> Array:
+        """Of each mean, in sds: large for a function with a jump, or a very long tail."""
+        (means, sds), levels = self.moments, range(-min(len(self._owner.integral.rules), 3), 0)
+        found = np.array([self._moments(self._owner.nodes(level))[0] for level in levels])
+        moves = np.nan_to_num((np.abs(found - found[-1]) - 1e-12 * np.abs(means)) / sds).clip(0)
+        # The rule before last may agree by chance, unless the one before that was nearly right.
+        return np.asarray(np.maximum(moves[-2], moves[0] * np.minimum(1e3 * moves[0], 0.3)))
 
     @cached_property
     def marginals(self) -> Marginals:
         if self._block is None:
-            return Tables(self._table)
+            return Tables(lambda entry: self._table(entry)[:2])
         return self._mixed[0]
 
     @cached_property
@@ -113,11 +118,7 @@ class Source:
             return 10 * error
         if self._block:
             return self._mixed[1]
-        for row, axis in remainder.alone.items():
-            if self.slots[entry] == remainder.slots[row]:
-                return 10 * self._owner.integral.distribution(axis)[2]
-        weights = self._owner.scattered.weights
-        return float(3 * np.linalg.norm(weights) / weights.sum()) if remainder.dimension else 1.0
+        return self._table(entry)[2]
 
     def chances(self) -> Array:
         """For a block of labels, the probability of each state of each."""
@@ -126,26 +127,34 @@ class Source:
             sum(np.array(x) @ nodes.weights[part] for part, x in self._each(nodes.values))
         )
 
-    def _table(self, entry: int) -> tuple[Array, Array]:
-        remainder = self._owner.collapsed.remainder
-        axes = {int(remainder.slots[row]): (row, axis) for row, axis in remainder.alone.items()}
-        if int(self.slots[entry]) in axes:
-            row, axis = axes[int(self.slots[entry])]
-            places, cdf, _ = self._owner.integral.distribution(axis)
-            return remainder.natural(
-                np.where(np.arange(remainder.dimension) == axis, places[:, None], remainder.start)
-            )[0][row], cdf
+    def _tabulate(self, entry: int) -> tuple[Array, Array, float]:
+        """Values, the cdf at each, and its error: small if it is monotone in one coordinate."""
+        circuit, remainder = self._owner.collapsed.graph.circuit, self._owner.collapsed.remainder
+        function = Function(circuit, remainder.slots, self.slots[[entry]])
+        rows = np.flatnonzero(self._depends[:, entry]).tolist()
+        if len(rows) == 1 and (axis := remainder.alone.get(rows[0])) is not None:
+            places, cdf, error = self._owner.integral.distribution(axis)
+            is_moved = np.arange(remainder.dimension) == axis
+            points = np.where(is_moved, places[:, None], remainder.start)
+            x = function.in_batches(remainder.natural(points)[0])[0]
+            steps = np.diff(x[np.abs(cdf - 0.5) < 0.5 - 1e-7])
+            if (steps > 0).all():
+                return np.fmax.accumulate(x), cdf, 10 * error
+            if (steps < 0).all():
+                return np.fmax.accumulate(x[::-1]), 1 - cdf[::-1], 10 * error
         nodes = self._owner.scattered
-        function = Function(
-            self._owner.collapsed.graph.circuit, remainder.slots, self.slots[[entry]]
-        )
-        x = function.in_batches(nodes.values)[0]
-        order = np.argsort(x)
-        cdf = np.cumsum(nodes.weights[order]) / nodes.weights.sum()
-        knots = np.searchsorted(cdf, mixtures.NORMAL.cdf(np.linspace(-5, 5, 201), 0, 1)).clip(
-            max=len(x) - 1
-        )
-        return x[order[knots]], cdf[knots]
+        order = np.argsort(x := function.in_batches(nodes.values)[0])
+        cdf = np.cumsum(weights := nodes.weights[order] / nodes.weights.sum())
+        knots = np.searchsorted(cdf, ndtr(np.linspace(-5, 5, 201))).clip(max=len(x) - 1)
+        error = 3 * float(np.linalg.norm(weights)) if rows else 0.0
+        return x[order[knots]], cdf[knots], error
+
+    @cached_property
+    def _depends(self) -> Array:
+        """Whether each row of the remainder moves each slot."""
+        collapsed = self._owner.collapsed
+        marks = [collapsed.graph.circuit.spread(x)[self.slots] for x in collapsed.remainder.slots]
+        return np.reshape(marks, (-1, len(self.slots)))
 
     def _each(self, values: Array) -> Iterator[tuple[slice, tuple[Array, ...]]]:
         with progress_bar("Summarising", values.shape[1]) as bar:

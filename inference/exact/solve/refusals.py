@@ -144,7 +144,7 @@ def unresolved(
         ),
         "improper": (
             f"The posterior is improper: its mass does not fall off as {label} goes to "
-            f"{value:.0e} and beyond. Give {name} a proper prior, such as a half-normal for a "
+            f"{value:.3g} and beyond. Give {name} a proper prior, such as a half-normal for a "
             "scale."
         ),
         "tail": (

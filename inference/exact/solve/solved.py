@@ -96,7 +96,11 @@ class Solved(Law):
                 table = summarise(
                     [*self.parameters, *self.deterministics], lambda *_: self._drawn, level
                 )
-            table.attrs["notes"] = _notes(table)
+            table.attrs["notes"] = _notes(
+                table,
+                len(next(iter(self._drawn.values()))) if table.attrs["quantiles_from_draws"] else 0,
+            )
+            table.attrs["notes"] += self._rougher_rows()
             self._summaries[level] = table
         return self._summaries[level].copy()
 
@@ -150,8 +154,32 @@ class Solved(Law):
         ]
         if self.remainder:
             lines.append(f"{', '.join(self.remainder)}: numerical, on {self.nodes:,} nodes")
-        lines.append(f"estimated error of the means: {self.error:.1g} sd")
+        lines.append(f"estimated error of the unknowns' means: {self.error:.1g} sd")
         return "\n".join([*lines, self.describe_evidence()])
+
+    @quietly()
+    def _rougher_rows(self) -> list[str]:
+        """Functions of the remainder whose figures are less accurate than `error` suggests."""
+        means, quantiles = dict[str, float](), dict[str, float]()
+        for each in [*self.parameters, *self.deterministics]:
+            slots = (self._named | self._collapsed.graph.values)[each.name].ravel()
+            numbers, places = self._sources.find(slots)
+            for at in np.flatnonzero(each.has_marginal & (numbers >= 0)):
+                if (source := self._sources.all[numbers[at]]).family.is_certain:
+                    quantiles[each.labels[at]] = source.accuracy(places[at]) / 3
+                    if each.name in self._named:
+                        means[each.labels[at]] = source.errors[places[at]]
+        notes = []
+        for kind, unit, errors, least in (
+            ("means", "sd", means, max(10 * self.error, 1e-8)),
+            ("quantiles", "in probability", quantiles, 2e-4),
+        ):
+            if rough := {label: error for label, error in errors.items() if error > least}:
+                notes.append(
+                    f"The {kind} of {listing(rough, 6)} have an estimated error of up to "
+                    f"{max(rough.values()):.1g} {unit}."
+                )
+        return notes
 
     def _with_deterministics(self) -> Law:
         return _Extended(self)
@@ -185,12 +213,12 @@ class Solved(Law):
             source, mine = sources[number], source_of == number
             moments[:, mine] = np.array(source.moments)[:, place[mine]]
             if is_derived and source.family.is_certain and self._collapsed.remainder.dimension:
-                source_of[mine] = np.where(source.unsettled[place[mine]], -1, number)
+                source_of[mine] = np.where(source.errors[place[mine]] > 3e-3, -1, number)
         if variable.discrete and not is_derived and source_of[0] >= 0:
             return finite_parameter(variable, *self._chances(sources[source_of[0]], place))
         if (lacking := source_of < 0).any():
             drawn = self._drawn[variable.name].reshape(-1, len(slots))[:, lacking]
-            moments[:, lacking] = drawn.mean(axis=0), drawn.std(axis=0)
+            moments[:, lacking] = _moments_of_draws(drawn)
         family = numerical_family(
             lambda number: sources[number].marginals, source_of, place, moments
         )
@@ -234,13 +262,27 @@ class _Extended(Law):
         return self._solved._extend(self._solved.draw(count, rng))
 
 
-def _notes(table: pd.DataFrame) -> list[str]:
+def _moments_of_draws(drawn: Array) -> tuple[Array, Array]:
+    """By Hill's index of the tail, the sd ceases to exist at 1/2, and the mean at 1."""
+    largest = np.sort(np.abs(drawn - np.median(drawn, axis=0)), axis=0)[-int(len(drawn) ** 0.5) :]
+    index = np.nan_to_num(np.log(largest / largest[0]).mean(axis=0), posinf=0)
+    sds = np.where(index > 0.42, np.inf, drawn.std(axis=0))
+    return np.where(index > 0.75, np.nan, [drawn.mean(axis=0), sds])
+
+
+def _notes(table: pd.DataFrame, count: int) -> list[str]:
     lacking = {
         "mean": table.index[~np.isfinite(table["mean"])],
         "sd": table.index[np.isinf(table["sd"])],
     }
-    return [
-        f"The {moment} of {listing(labels, 6)} does not exist: the tail is too heavy."
+    notes = [
+        f"The {moment} of {listing(labels, 6)} does not exist, or its tail is too heavy to tell."
         for moment, labels in lacking.items()
         if len(labels)
     ]
+    if drawn := table.attrs["quantiles_from_draws"]:
+        notes.append(
+            f"The rows {listing(drawn, 6)} come from {count:,} independent draws, so their means "
+            f"have a Monte Carlo error of {count**-0.5:.1g} sd."
+        )
+    return notes
