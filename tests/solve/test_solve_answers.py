@@ -53,7 +53,7 @@ def test_eight_schools(centred):
     assert truth.marginal("theta[0]").ppf(below) == pytest.approx(10, abs=1e-6)
     neck = np.exp(moments(schools_density, -30, np.log(0.5))[0] - evidence)
     assert truth.marginal("tau").cdf(0.5) == pytest.approx(neck, abs=1e-7)
-    assert truth.marginal("tau").ppf(neck) == pytest.approx(0.5, abs=1e-5)
+    assert truth.marginal("tau").ppf([0, neck]) == pytest.approx([0, 0.5], abs=1e-5)
 
 
 @settings(max_examples=5)
@@ -161,6 +161,15 @@ def test_a_constraint_in_a_potential_and_a_kink_cost_no_digits():
         pm.Normal("y", pm.Laplace("x", 0, 1), 1, observed=0.7)
     up, down = np.exp(-0.7) * stats.norm.cdf(-0.3), np.exp(0.7) * stats.norm.cdf(-1.7)
     assert bz.solve(program).log_evidence == pytest.approx(np.log((up + down) / 2) + 0.5, abs=1e-9)
+
+
+def test_a_continuous_change_point_is_a_step_function():
+    y, time = np.array([3, 5, 2, 4, 0, 1, 2, 0]), np.arange(8)
+    with pm.Model() as program:
+        pm.Poisson("y", pt.switch(pm.Uniform("change", 0, 7) >= time, 3.0, 1.0), observed=y)
+    logs = [stats.poisson.logpmf(y, np.where(k >= time, 3, 1)).sum() for k in range(7)]
+    mean = special.softmax(logs) @ (np.arange(7) + 0.5)
+    assert bz.solve(program).marginal("change").mean() == pytest.approx(mean, abs=1e-8)
 
 
 def test_four_unknowns_and_a_simplex_with_no_block():

@@ -1,6 +1,7 @@
 """Coordinates in which every peak is about a unit wide, and long tails are short."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +27,7 @@ class Frame:
             order = np.argsort(np.arange(len(root)) != first, kind="stable")
             lower = np.linalg.qr(root[order].T, mode="r").T
             self.shear[np.ix_(order, order)] = lower * np.sign(np.diag(lower))
+        self.crowded: list[Array] = []
         self._axes = [_Axis() for _ in root]
         for peak in peaks:
             widths = 1 / np.linalg.norm(np.linalg.solve(peak.frame, self.shear), axis=0)
@@ -36,6 +38,7 @@ class Frame:
 
     def crowd(self, axis: int, place: float, width: float) -> None:
         """Draw nodes towards a place on an axis that `is_alone`, down to a width in sds."""
+        self.crowded.append(np.where(np.arange(len(self.centre)) == axis, place, self.centre))
         self._axes[axis].resolve(
             (place - self.centre[axis]) / self.shear[axis, axis], width, _CROWDING
         )
@@ -80,12 +83,19 @@ class _Axis:
     def slope(self, x: Array) -> Array:
         return np.asarray((self._strengths / np.hypot(x - self._places, self._widths)).sum(axis=0))
 
+    @cached_property
+    def _table(self) -> tuple[Array, Array]:
+        near = self._places + self._widths * np.sinh(np.linspace(-26, 26, 209))
+        x = np.union1d(
+            near, self._places[0] + self._widths[0] * np.sinh(np.linspace(-120, 120, 2401))
+        )
+        return self.forward(x), x
+
     def backward(self, t: Array) -> Array:
         if len(self._places) == 1:
             return np.asarray(self._places[0] + self._widths[0] * np.sinh(t / _STRAIGHT))
         t, positions = np.unique(t, return_inverse=True)
-        table = np.unique(self._places + self._widths * np.sinh(np.linspace(-120, 120, 2401)))
-        x = np.interp(t, self.forward(table), table)
-        for _ in range(4):
+        x = np.interp(t, *self._table)
+        for _ in range(5):
             x -= (self.forward(x) - t) / self.slope(x)
         return np.asarray(x[positions])

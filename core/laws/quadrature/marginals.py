@@ -33,11 +33,11 @@ class Marginals(ABC):
 class Tables(Marginals):
     """From a function that gives an entry's values, in order, and the cdf at each."""
 
-    def __init__(self, table: Callable[[int], tuple[Array, Array]]) -> None:
-        self._table, self._curves = table, cache(self._interpolate)
+    def __init__(self, table: Callable[[int], tuple[Array, Array]], ends: Array) -> None:
+        self._table, self._ends, self._curves = table, ends, cache(self._interpolate)
 
     def support(self, entries: Array) -> tuple[Array, Array]:
-        return np.full(len(entries), -np.inf), np.full(len(entries), np.inf)
+        return self._ends[entries, 0], self._ends[entries, 1]
 
     def cdf(self, x: Array, entries: Array) -> Array:
         return self._each(0, x, entries)

@@ -59,7 +59,7 @@ class Refinement:
         return self.change + self.beyond + self.noise
 
     def refine(self, most_nodes: float) -> None:
-        size, seeds = len(self.frame.centre), self._peaks
+        size, seeds = len(self.frame.centre), np.vstack([self._peaks, *self.frame.crowded])
         volume = _COARSEST**size / 2 ** len(self.rules) if size else 1.0
         if self.rules:
             last = self.rules[-1]

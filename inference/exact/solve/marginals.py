@@ -84,7 +84,15 @@ class Source:
     @cached_property
     def marginals(self) -> Marginals:
         if self._block is None:
-            return Tables(lambda entry: self._table(entry)[:2])
+            remainder = self._owner.collapsed.remainder
+            ends = np.tile([-np.inf, np.inf], (len(self.slots), 1))
+            with np.errstate(all="ignore"):
+                limits = remainder.natural(
+                    np.outer([-np.inf, np.inf], np.ones(remainder.dimension))
+                )[0]
+            for row in remainder.alone:
+                ends[self.slots == remainder.slots[row]] = limits[row]
+            return Tables(lambda entry: self._table(entry)[:2], ends)
         return self._mixed[0]
 
     @cached_property
