@@ -172,6 +172,17 @@ def test_a_continuous_change_point_is_a_step_function():
     assert bz.solve(program).marginal("change").mean() == pytest.approx(mean, abs=1e-8)
 
 
+def test_every_piece_of_a_broken_stick_is_reached():
+    x, at = np.arange(10.0), (np.arange(90_000) + 0.5) / 10_000
+    y = np.maximum(x - 4, 0) / 2 + np.random.default_rng(1).normal(size=10)
+    with pm.Model() as program:
+        pm.Normal("y", pm.Normal("b") * pt.maximum(x - pm.Uniform("c", 0, 9), 0), observed=y)
+    columns = np.maximum(x - at[:, None], 0)
+    precision = (columns**2).sum(1) + 1
+    mean = special.softmax(((columns @ y) ** 2 / precision - np.log(precision)) / 2) @ at
+    assert bz.solve(program).marginal("c").mean() == pytest.approx(mean, abs=1e-7)
+
+
 def test_four_unknowns_and_a_simplex_with_no_block():
     with pm.Model() as program:
         w = pm.Dirichlet("w", [2, 3, 4])

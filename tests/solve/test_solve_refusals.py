@@ -21,6 +21,11 @@ def flat_logarithm():
     pm.Normal("y", theta, 0.1, observed=X)
 
 
+def flat_dispersion():
+    y = [0, 30, 2, 0, 11, 45, 1, 7]
+    pm.NegativeBinomial("y", mu=10, alpha=pm.HalfFlat("alpha"), observed=y)
+
+
 def two_groups():
     pm.Normal("y", pm.Normal("theta", pm.Flat("mu"), pm.HalfFlat("tau"), shape=2), observed=[1, 3])
 
@@ -50,6 +55,7 @@ def not_a_number():
     [
         (logarithmic_prior, "tau", "posterior is improper"),
         (flat_logarithm, "log_tau", "posterior is improper"),
+        (flat_dispersion, "alpha", "posterior is improper"),
         (two_groups, "tau", "posterior is improper"),
         (collinear, "w", "posterior is improper"),
         (log_link, "a", "at most 4.*density of y is not normal"),

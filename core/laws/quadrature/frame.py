@@ -61,6 +61,13 @@ class Frame:
             log_volume -= np.log(axis.slope(places[:, at]))
         return self.centre + places @ self.shear.T, log_volume
 
+    def crowding(self, points: Array) -> Array:
+        """How many times denser the nodes are than the peak that asks for the fewest would have."""
+        result = np.ones(len(points))
+        for axis, places in zip(self._axes, self._sheared(points).T, strict=True):
+            result *= axis.slope(places) / axis.least_slope(places)
+        return result
+
     def _sheared(self, points: Array) -> Array:
         return np.asarray(np.linalg.solve(self.shear, np.transpose(points - self.centre)).T)
 
@@ -82,6 +89,12 @@ class _Axis:
 
     def slope(self, x: Array) -> Array:
         return np.asarray((self._strengths / np.hypot(x - self._places, self._widths)).sum(axis=0))
+
+    def least_slope(self, x: Array) -> Array:
+        of_peaks = self._strengths[:, 0] == _STRAIGHT
+        return np.asarray(
+            _STRAIGHT / np.hypot(x - self._places, self._widths)[of_peaks].max(axis=0)
+        )
 
     @cached_property
     def _table(self) -> tuple[Array, Array]:

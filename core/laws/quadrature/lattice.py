@@ -91,6 +91,8 @@ def grow(
         former, top = top, max(top, logs.max(), -1e300)
         parts = sizes(found) * np.exp(logs - top)
         totals = totals * np.exp(former - top) + parts.sum(axis=1, keepdims=True)
+        # Where nodes crowd each weighs little, but growth must pass through to what lies behind.
+        parts *= lattice.frame.crowding(points)
         inner = (parts > least * lattice.volume * totals).any(axis=0)
         waves.append((wave, points.T, logs, inner, *found))
         seen = np.concatenate([seen, wave])

@@ -82,6 +82,10 @@ def find_ends(integrand: Integrand, peak: Peak) -> Ends:
                     or last[1] == len(step) - 1
                     or abs(line[last[1] + 1, axis]) > integrand.limits[axis]
                 )
+            if not counts and not is_plain and len(known) > 2:
+                # Or unless it has risen as a power for as long as it could be computed.
+                slopes = np.diff(logs[known[:3]]) / np.diff(step[known[:3]])
+                counts, last = slopes.min() > 0.1 and np.ptp(slopes) < 0.01, known[:2]
             if counts:
                 points.append(line[last])
                 masses.append(logs[last])

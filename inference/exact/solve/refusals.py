@@ -110,7 +110,8 @@ def uncertified(collapsed: Collapsed, found: Disagreement) -> OutOfReach:
     name = [*collapsed.blocks, *collapsed.remainder.names][0]
     if found.point is None:
         problem = (
-            "rounding error is too large to confirm its structure. Centre and rescale the data"
+            "rounding error is too large to confirm its structure. If the model fits the data "
+            "exactly, the posterior of the noise is improper; otherwise centre and rescale the data"
         )
     else:
         problem = (
