@@ -44,7 +44,7 @@ class Frame:
         )
 
     def is_alone(self, axis: int) -> bool:
-        return np.count_nonzero(self.shear[axis]) == 1
+        return bool(np.count_nonzero(self.shear[axis]) == 1)
 
     def coordinates(self, points: Array) -> Array:
         result = self._sheared(points)

@@ -173,11 +173,11 @@ class Integral:
         rule, error = self.rule, self.error
         if not rule.lattice.frame.is_alone(axis):
             frame, aim = _frame(self.integrand, self.peaks, axis), max(20 * self.aim, error)
-            again, nodes = Refinement(self.integrand, self.peaks, frame, aim), 0
+            again, used = Refinement(self.integrand, self.peaks, frame, aim), 0
             most = max(len(rule.keys) / 8, _SECONDS_A_MARGINAL / self.integrand.seconds)
-            while len(again.rules) < 2 or (again.change > aim and nodes < most):
+            while len(again.rules) < 2 or (again.change > aim and used < most):
                 again.refine(np.inf)
-                nodes = len(again.rules[-1].keys)
+                used = len(again.rules[-1].keys)
             rule, error = again.rules[-1], again.error
         slices = rule.lattice.nodes(rule.keys)[:, axis]
         low = slices.min() - 2

@@ -90,9 +90,8 @@ def numerical_family(
             return entry >= 0
 
         def _get_support(self, entry: Any) -> tuple[Array, ...]:
-            return tuple(
-                ask(lambda m, _, at, end=end: m.support(at)[end], 0, entry)[()] for end in (0, 1)
-            )
+            low = ask(lambda m, _, at: m.support(at)[0], 0, entry)
+            return low[()], ask(lambda m, _, at: m.support(at)[1], 0, entry)[()]
 
         def _cdf(self, x: Array, entry: Array) -> Array:
             return ask(lambda m, x, at: m.cdf(x, at), x, entry)

@@ -128,4 +128,5 @@ class Refinement:
 
     @property
     def _importance(self) -> Array:
-        return self._exists * np.repeat([1, 1, _OF_VARIANCES], [1, *[len(self._origin)] * 2])
+        counts = np.repeat([1, 1, _OF_VARIANCES], [1, *[len(self._origin)] * 2])
+        return np.asarray(self._exists * counts)

@@ -122,7 +122,8 @@ def _bumps(integrand: Integrand, peak: Peak, count: int) -> Array:
         even = np.linspace(-1, 1, count // 2)
         values = [centre + width * np.sinh(even * np.arcsinh(reach / width)), hints]
         if len(hints):
-            values.append(np.linspace(*np.quantile(hints, [0.01, 0.99]), count // 2))
+            low, high = np.quantile(hints, [0.01, 0.99])
+            values.append(np.linspace(low, high, count // 2))
         places = np.unique(np.concatenate(values))
         line = np.where(np.arange(len(peak.point)) == axis, places[:, None], peak.point)
         along = np.pad(integrand.log_density(line), 1, constant_values=-np.inf)

@@ -107,7 +107,7 @@ def _elementwise(circuit: Circuit, op: Any, node: Any, slots: list[Array]) -> Ar
         return circuit.apply(np.subtract, ZERO, slots[0])
     if kind is scalar.Pow and (circuit.fixed[slots[1]] & (circuit.values[slots[1]] == 2)).all():
         return circuit.apply(np.square, np.broadcast_arrays(*slots)[0])
-    if kind is scalar.Mul and len(slots) == 2 and np.array_equal(*slots):
+    if kind is scalar.Mul and len(slots) == 2 and np.array_equal(slots[0], slots[1]):
         return circuit.apply(np.square, slots[0])
     if kind in _ASSOCIATIVE:
         return reduce(partial(circuit.apply, _ASSOCIATIVE[kind]), slots)
