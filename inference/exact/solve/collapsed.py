@@ -45,7 +45,7 @@ class Collapsed:
         places = pd.Index(self.slots)
         self._places = [places.get_indexer(x) for x in (inputs, *(p.slots for p in self.parts))]
         self._childless = [Childless(graph, name, self.slots) for name in graph.aside]
-        self.states = self.remainder.states.shape[1]
+        self.states: int = self.remainder.states.shape[1]
 
     @property
     def size(self) -> float:

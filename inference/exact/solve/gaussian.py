@@ -128,14 +128,15 @@ class Gaussian(Block):
 
     @property
     def size_of_arguments(self) -> float:
-        return self.size + (self.outputs.pattern.nnz + 2 * self.width) * (
-            1.0 + self.colours.shape[1]
+        return self.size + int(self.outputs.pattern.nnz + 2 * self.width) * (
+            1 + len(self.colours[0])
         )
 
     @cached_property
     def colours(self) -> Array:
         """Noise that gives every variance exactly, in as few cases as the plan is deep."""
-        return (self.plan.colours()[:, None] == np.arange(self.plan.depth))[..., None].astype(float)
+        is_own = self.plan.colours()[:, None] == np.arange(self.plan.depth)
+        return np.asarray(is_own[..., None], dtype=float)
 
     @cached_property
     def outputs(self) -> Affine:

@@ -224,7 +224,7 @@ def log_rising(a: Array, count: Array) -> Array:
     """log Γ(a + count) - log Γ(a), which keeps its digits when `a` is huge."""
 
     def series(x: Array) -> Array:
-        return (1 / 12 - (1 / 360 - 1 / (1260 * x * x)) / (x * x)) / x
+        return np.asarray((1 / 12 - (1 / 360 - 1 / (1260 * x * x)) / (x * x)) / x)
 
     b = a + count
     large = (a - 0.5) * np.log1p(count / a) + count * (np.log(b) - 1) + series(b) - series(a)

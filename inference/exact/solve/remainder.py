@@ -1,6 +1,7 @@
 """The unknowns that no block covers, in coordinates that have no edge."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
@@ -205,7 +206,7 @@ def _support(graph: Graph, name: str) -> Array:
     transform, x, circuit = graph.transform(name), graph.values[name], graph.circuit
     if transform is None:
         return np.empty(0, np.intp)
-    limits = {"log": [ZERO, None], "logodds": [ZERO, ONE]}.get(transform.name) or [
+    limits: Any = {"log": [ZERO, None], "logodds": [ZERO, ONE]}.get(transform.name) or [
         each if each is None else graph.trace([pt.as_tensor(each)])[0]
         for each in transform.args_fn(*graph.rvs[name].owner.inputs)
     ]

@@ -262,7 +262,7 @@ class _Extended(Law):
         return self._solved._extend(self._solved.draw(count, rng))
 
 
-def _moments_of_draws(drawn: Array) -> tuple[Array, Array]:
+def _moments_of_draws(drawn: Array) -> Array:
     """By Hill's index of the tail, the sd ceases to exist at 1/2, and the mean at 1."""
     largest = np.sort(np.abs(drawn - np.median(drawn, axis=0)), axis=0)[-int(len(drawn) ** 0.5) :]
     index = np.nan_to_num(np.log(largest / largest[0]).mean(axis=0), posinf=0)
