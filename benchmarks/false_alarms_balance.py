@@ -20,6 +20,8 @@ from bayeszoo.inference.calls import sample as sampling
 from bayeszoo.inference.calls import verify_sampler
 from bayeszoo.inference.programs import as_program
 
+# The exact posterior is withheld from PyMC's models, so that the balance check has the whole rate.
+verify_sampler.solved_if_cheap = lambda program: None
 # Each program is read once, and not once a run.
 verify_sampler._known_posterior = cache(verify_sampler._known_posterior)
 sampling.Unconstrained = cache(sampling.Unconstrained)
@@ -58,7 +60,7 @@ def nuts(program, count, rng):
 def studies():
     """A name, a program, a function from a count and a generator to runs, and that count."""
     for case in CASES:
-        yield case.name, as_program(case.model()), case.runs, 40 if "Mixture" in case.name else 150
+        yield case.name, as_program(case.model()), case.runs, 20 if "Mixture" in case.name else 60
 
     def chained(name, logp, transform, size, count, **supports):
         program = bz.LogDensity(logp, supports, vectorized=True)
@@ -121,7 +123,7 @@ def studies():
         ),
     ]:
         program = bz.LogDensity(logp, vectorized=True)
-        yield f"{name}, random-walk Metropolis", program, partial(random_walk, logp, step), 200
+        yield f"{name}, random-walk Metropolis", program, partial(random_walk, logp, step), 550
 
     with pm.Model() as trials:
         effect = pm.Normal("mean", 0, 2) + pm.HalfNormal("sd", 1) * pm.Normal("z", shape=6)
@@ -130,7 +132,7 @@ def studies():
         ("Non-centred eight schools", eight_schools(False)),
         ("Hierarchical logistic", trials),
     ):
-        yield f"{name}, NUTS", as_program(program), partial(nuts, program), 30
+        yield f"{name}, NUTS", as_program(program), partial(nuts, program), 15
 
 
 def least_ess(draws):
