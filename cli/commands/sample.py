@@ -4,13 +4,10 @@ import click
 
 from ...core.model import Model
 from ...core.tables.table import Table
-from .. import groups
 from ..model_commands import ModelCommands
 from ..options import seed_option
 from ..output import print_table, progress
 from ..programs import program_of
-
-GROUP = groups.CHECK
 
 
 @click.option("--out", required=True, metavar="FILE", help="The netCDF file to write.")

@@ -10,14 +10,11 @@ import click
 from ...core.model import Model
 from ...core.options import comma_separated
 from ...core.tables.table import Table
-from .. import groups
 from ..model_commands import ModelCommands
 from ..options import json_option, seed_option
 from ..output import EXIT_STATUS, print_json, progress
 from ..programs import program_of
 from ..scripts import program_and_claim
-
-GROUP = groups.CHECK
 
 
 def _verification_options(function: Callable[..., None]) -> Callable[..., None]:
