@@ -92,3 +92,14 @@ def test_unknowns_that_differ_are_named(original):
             bz.verify(original, other)
     with pytest.raises(bz.InputError, match="two programs"):
         bz.verify(original, port(), draws=100)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_an_order_is_part_of_the_support():
+    def means(**options):
+        with pm.Model() as program:
+            pm.Normal("x", shape=4, initval=np.arange(4.0), **options)
+        return program
+
+    ordered = means(transform=pm.distributions.transforms.ordered)
+    assert "the second program allows x = " in str(bz.verify(ordered, means()))

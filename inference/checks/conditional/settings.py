@@ -139,4 +139,5 @@ def _is_usable(program: Program, point: Values, start: Values, bound: float) -> 
         is_tame = (sizes > 1 / bound) & (sizes < bound) & (np.abs(sizes - 1) > 1 / bound)
         if not (program.variables[name].discrete or is_tame.all()):
             return False
-    return math.isfinite(program.log_density(point))
+    # Prior draws ignore a transform, such as one that orders the entries.
+    return math.isfinite(program.evaluate_each([point])[0].log_density)

@@ -18,6 +18,7 @@ _REACHES = (3.0, 8.0, 16.0)
 _MOST_VARIABLES = 30
 
 
+@np.errstate(all="ignore")
 def port_probes(first: Program, second: Program, rng: np.random.Generator) -> list[Probe]:
     scattered = list(islice(scattered_settings(first, rng), _SCATTERED))
     scattered = sorted(scattered or [first.initial_point()], key=first.log_density, reverse=True)
