@@ -84,7 +84,7 @@ class RandomVariable:
         return self._picked(getattr(self._whole, method)(values))
 
     def _picked(self, values: Array) -> Array:
-        return np.asarray(values)[..., *self._at or ()][()]  # type: ignore[no-any-return]
+        return np.asarray(values)[..., *self._at or ()][()]
 
 
 class _Continuous(RandomVariable):

@@ -72,7 +72,7 @@ def _worst_entries(
         # So that every entry moves about as far, for its spread.
         typical = [point[name] for point in comparison.anchors]
         values = list(np.quantile(typical, [0.05, 0.95], axis=0, method="nearest"))
-    moves = [[_moved(base, name, at, each) for each in values] for at in entries]
+    moves = [[_moved(base, name, at, each) for each in values] for at in entries[:, None]]
     effects = _effects(comparison, base, moves)
     notable = [at for at in np.argsort(-effects) if effects[at] > _NOTABLE * effects.max()]
     if len(notable) > max(len(entries) / 2, 1):
