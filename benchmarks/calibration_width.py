@@ -9,8 +9,8 @@ import bayeszoo as bz
 
 VERDICTS = 10
 WIDTHS = {
-    "Right, autocorrelation 0.9": normal_mean(0.9, (1000,)),
     "Prior variance doubled": normal_mean(prior=2),
+    "Right, autocorrelation 0.9": normal_mean(0.9, (1000,)),
     "Sd 10% too small": normal_mean(width=0.9),
 }
 

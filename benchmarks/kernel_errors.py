@@ -5,7 +5,7 @@ from written_samplers import CASES
 
 import bayeszoo as bz
 
-VERDICTS, SIMULATIONS, STEPS = 5, 300, 1
+VERDICTS, SIMULATIONS, STEPS = 20, 300, 1
 # A rate that this many verdicts can measure.
 RATE = 0.2
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special, stats
 
+from ....core.errors import InputError
 from ....core.laws.claims.distributions import is_discrete
 from ....core.laws.claims.factorised import Factorised
 from ....core.laws.claims.factors import Factor as Entry
@@ -159,6 +160,11 @@ def factors_of(
         else:
             for at in places.flat:
                 frozen, own = marginals[at], {name: np.array(at)}
+                if frozen is None:
+                    raise InputError(
+                        f"The entries of q({name}) cannot be taken apart. Give a frozen "
+                        "distribution, such as stats.truncnorm(...), or a list of its entries."
+                    )
                 discrete = is_discrete(frozen)
                 yield (
                     Discrete(frozen, own, (low[at], high[at]))
