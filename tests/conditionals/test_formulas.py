@@ -61,6 +61,7 @@ PRINTED = {
     ("multivariate_mixture", "Lambda"): "Sⱼₗ = δⱼₗ + Σ{i : zᵢ = k} (yᵢⱼ − μₖⱼ) (yᵢₗ − μₖₗ)",
     ("latent_dirichlet_allocation", "z"): "P(zᵢ = k | …) ∝ φ[k, wᵢ] θ[gᵢ, k]",
     ("probit", "z"): "precision 1, lower (0 if xᵢ > 0, else −∞), upper (0 if xᵢ < 0, else ∞))",
+    ("change_point", "change"): "k = 1851, …, 1890",
     ("change_point", "rate"): "rate₁ | … ~ Gamma(shape 1 + Σ{i : yearᵢ > change} yᵢ,",
 }  # fmt: skip
 
@@ -162,6 +163,25 @@ def test_a_change_point_among_many_rows(compare):
         )
     point = {"a": 1.0, "b": 9.0}
     assert bz.conditionals(model)["change"](point).mean() == pytest.approx(15_000, abs=3)
+
+
+def test_a_rate_ratio_as_a_power():
+    with pm.Model() as model:
+        ratio = pm.Gamma("gamma", 1, 1) ** pm.Data("x", [0, 1, 1, 0])
+        pm.Poisson("y", pm.Gamma("theta", 1, 1) * ratio, observed=[1, 4, 6, 2])
+    assert "(shape 1 + Σᵢ xᵢ yᵢ, rate 1 + θ Σᵢ xᵢ)" in str(bz.conditionals(model)["gamma"])
+
+
+def test_partial_sums_contrasts_and_offsets():
+    with pm.Model() as model:
+        x, a = pm.Data("x", np.arange(9.0) ** 2), pm.Normal("a", shape=2)
+        pm.Normal("y", pm.Normal("b") * x[:6], observed=Y)
+        effects = pt.concatenate([a, -a.sum(keepdims=True)])
+        pm.Normal("v", effects[np.arange(6) % 3], observed=Y + 1)
+        pm.Poisson("c", pt.exp(pt.log(pm.Gamma("rate", 1, 1)) + Y / 2), observed=np.arange(6))
+    found = bz.conditionals(model)
+    assert "precision 1 + Σ{i : i < n} xᵢ²)\nwhere n = 6" in str(found["b"])
+    assert (found["a"].family, found["rate"].family) == ("MultivariateNormal", "Gamma")
 
 
 def test_any_name_stays_text(tmp_path):

@@ -19,7 +19,7 @@ def bounds(
     source: str, constraint: Monomial, symbol: Expr, place: tuple[Expr, ...], binary: set[Expr]
 ) -> Iterator[tuple[str, Expr, Expr]]:
     """For each side: "lower" or "upper", where it applies, and the bound."""
-    refusal = NoFormulaError("constraint", [(source, constraint.statistic)])
+    refusal = NoFormulaError("constraint", [(source, constraint.statistic.args[0])])
     (allowed,) = constraint.statistic.args
     tests = [each for each in allowed.atoms(Indicator) if symbol in free(each)]
     tests = [each for each in tests if not each.args[0].has(Indicator)] or tests

@@ -113,11 +113,12 @@ class _Statistics:
         elif kinds <= {"log", "log1m"} and (self.upper == 1 or "log1m" in kinds):
             if from_zero and self.upper in (1, sp.oo):
                 return self._beta()
-            raise NoFormulaError("truncated", [("a Beta", ZERO)])
+            raise NoFormulaError("truncated", [("a Beta", self.symbol)])
         elif kinds - {"log"} == set(powers) and len(powers) == 1:
             if from_zero and self.upper == sp.oo:
                 return self._gamma(powers[0])
-            raise NoFormulaError("truncated", [("a gamma or an inverse-gamma", ZERO)])
+            family, entry = "a gamma" if powers[0] > 0 else "an inverse-gamma", self.symbol
+            raise NoFormulaError("truncated", [(family, entry ** abs(powers[0]))])
         elif kinds == {"log", 1, -1} and from_zero and self.upper == sp.oo:
             exponent = self._coefficient("log").doit()
             if exponent in (-HALF, -3 * HALF):

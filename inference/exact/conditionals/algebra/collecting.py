@@ -95,6 +95,8 @@ def _choices(expr: Expr, symbols: set[Expr], binary: set[Expr]) -> Iterator[tupl
     for node in sp.preorder_traversal(expr):
         if isinstance(node, Pick) and free(node) & symbols:
             yield node.args[0], len(node.args) - 1
+        elif node.is_Pow and _is_binary(node.exp, binary) and free(node.base) & symbols:
+            yield node.exp, 2
         elif (node.is_Pow or isinstance(node, Log)) and (inside := node.args[0]).is_Add:
             # A choice written as arithmetic: z a + (1 - z) b, or log(1 - z p).
             terms = [sp.Mul.make_args(term) for term in inside.args if free(term) & symbols]

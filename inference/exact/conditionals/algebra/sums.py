@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import sympy as sp
 
-from .atoms import ONE, Expr, Index, Indicator, free, free_indices, index, is_entry, sides
+from .atoms import ONE, Expr, Index, Indicator, Log, free, free_indices, index, is_entry, sides
 from .matrices import without_roots
 
 
@@ -14,8 +14,8 @@ def total(body: Expr, over: Iterable[Expr]) -> Expr:
         return body
     factors = list(sp.Mul.make_args(body))
     # Within a group's sum, g[i] is the group.
-    for at, factor in enumerate(factors):
-        for inner, outer in sides(factor):
+    for at in range(len(factors)):
+        for inner, outer in sides(factors[at]):
             if free(inner) & set(bound) and outer.is_Symbol and not free(outer) & set(bound):
                 factors = [
                     f if n == at else f.xreplace({inner: outer}) for n, f in enumerate(factors)
@@ -117,7 +117,7 @@ def _content(terms: Expr) -> Expr:
     if len(signs := set(_signs(terms))) == 1:
         return signs.pop() * terms.primitive()[0]
     parts = [term.as_coeff_Mul() for term in terms.args]
-    bare = [(len(free_indices(x)), c) for c, x in parts if is_entry(x)]
+    bare = [(len(free_indices(x)), c) for c, x in parts if is_entry(x) or isinstance(x, Log)]
     leading = {c for count, c in bare if count == max(bare)[0]}
-    is_decided = len(leading) == 1 and not terms.args[0].is_Number
+    is_decided = len(leading) == 1 and 1 not in terms.args
     return leading.pop() if is_decided else terms.primitive()[0]

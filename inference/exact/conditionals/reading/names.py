@@ -154,6 +154,20 @@ class Names:
         self.prefer(length, letter, letter.upper() + "JKLMPRST")
         return self._sizes.get(length, sp.Integer(length))
 
+    def short_ranges(self, summed: Expr) -> list[Expr]:
+        """As i < n, each index of a finished sum that covers only a part of some array."""
+        found = []
+        for at, _, last in summed.limits:
+            length = last.xreplace({x: int(self.data[x.name]) for x in free(last)}) + 1
+            axes = (
+                pair
+                for entry in summed.function.atoms(sp.Indexed)
+                for pair in zip(entry.indices, self.shapes.get(entry.base.name, ()), strict=False)
+            )
+            if any((place - at).is_Integer and size != length for place, size in axes):
+                found.append(sp.Lt(at, last + 1, evaluate=False))
+        return found
+
     def mentioned(self, exprs: Iterable[Expr]) -> set[str]:
         return {each.name for expr in exprs for each in free(expr)} & {*self.shapes, *self.data}
 

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable
-from functools import partial, reduce
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,7 +47,8 @@ def _switch(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
 
 
 def _exp(x: Expr) -> Expr:
-    return x.args[0] if isinstance(x, Log) else sp.exp(x)
+    logs = [term for term in sp.Add.make_args(x) if isinstance(term, Log)]
+    return sp.Mul(*(each.args[0] for each in logs)) * sp.exp(x - sp.Add(*logs))
 
 
 def _either(*truths: Expr) -> Expr:
@@ -217,7 +218,10 @@ def _joined(graph: "Graph", parts: list[Any], axis: int, at: At) -> Expr:
     ]
     if set(lengths) == {1}:
         return Pick(at[axis], *(entry for _, entry in pieces))
-    return reduce(lambda done, x: Pick(Indicator(at[axis] >= x[0]), done, x[1]), pieces, sp.S.Zero)
+    joined = pieces[0][1]
+    for start, entry in pieces[1:]:
+        joined = Pick(Indicator(at[axis] >= start), joined, entry)
+    return joined
 
 
 def _indexed(graph: "Graph", step: Any, at: At) -> Expr:

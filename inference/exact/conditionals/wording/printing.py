@@ -18,6 +18,7 @@ from ..algebra.atoms import (
     is_entry,
 )
 from ..algebra.matrices import Det, Inverted, Root, Square
+from ..reading.names import Names
 from .styles import LETTER_OF, Text
 
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
@@ -26,13 +27,16 @@ _FUNCTIONS |= {sp.gamma: "Γ", Phi: "Φ", type(sp.pi): "π", type(sp.E): "e"}
 
 
 class Printer:
-    def __init__(self, style: Text, names: Collection[str], hats: Collection[str] = ()) -> None:
-        self.style, self._names, self._hats = style, names, hats
+    def __init__(self, style: Text, names: Names, hats: Collection[str] = ()) -> None:
+        self.style, self._hats = style, hats
+        self._names, self._short_ranges = {*names.shapes, *names.data}, names.short_ranges
 
     def __call__(self, expr: Expr) -> str:
         terms = sorted(sp.Add.make_args(expr), key=_term_order)
         if len(terms) == 2 and terms[0].is_Integer and self._is_letter(terms[1]):
             terms.reverse()  # An index comes before its offset.
+        if terms[-1].could_extract_minus_sign():  # In a residual, the data come first.
+            terms.sort(key=lambda x: -len(x.indices) if isinstance(x, sp.Indexed) else 0)
         signed = [("−", -x) if x.could_extract_minus_sign() else ("+", x) for x in terms]
         text = "".join(f" {self.style.sign(sign)} {self._product(x)}" for sign, x in signed)
         return text[3:] if signed[0][0] == "+" else text[1] + text[3:]
@@ -171,6 +175,7 @@ class Printer:
         base, power = (1, expr.function) if is_sum else expr.function.as_base_exp()
         tests = [x for x in sp.Mul.make_args(power) if isinstance(x, Indicator)]
         conditions = [self._relation(x.args[0], expr.variables) for x in tests]
+        conditions += map(self._relation, self._short_ranges(expr))
         letters, rest = sorted(map(self, expr.variables)), power / sp.Mul(*tests)
         body = rest if is_sum else base**rest
         if is_counted(expr):

@@ -11,6 +11,7 @@ from ..algebra.atoms import ONE, ZERO, Expr, Indicator, Pick, free, sides
 from ..algebra.matrices import Square
 from ..formula import Formula
 from ..reading.joint import Joint
+from ..reading.names import Names
 from .printing import Printer, is_counted
 from .styles import LETTER_OF, Text
 
@@ -21,7 +22,7 @@ _WISHES = {"precision": "ΛQPA", "shift": "hbuv", "alpha": "αacv"}
 
 
 def printer(joint: Joint, style: Text, hats: Collection[str] = ()) -> Printer:
-    return Printer(style, {*joint.names.shapes, *joint.names.data}, hats)
+    return Printer(style, joint.names, hats)
 
 
 def statements(formulas: Sequence[Formula], style: Text, as_posterior: bool = False) -> list[str]:
@@ -60,6 +61,11 @@ class Statement:
                     event = f"{subject} = {show(own[0].xreplace(state))}{self._given}"
                     (short,) = self._abbreviated([_at(weight, fixed | state)], counts=False)
                     yield f"{show.call('P', [event])} {style.sign('∝')} {show(short)}"
+                    # A categorical's states are plain from its probabilities.
+                    if not state and formula.name not in formula.joint.names.states:
+                        first, last = formula.ranges[own[0]][0], formula.ranges[own[0]][-1]
+                        states = f"{show(own[0])} = {first}, {style.sign('…')}, {last}"
+                        self._definitions.insert(0, states)
             else:
                 family = show.call(style.word(formula.family), self._arguments(fixed))
                 yield f"{subject}{self._given} {style.sign('~')} {family}"
@@ -164,7 +170,7 @@ def _at(expr: Expr, fixed: Fixed) -> Expr:
 def legend(joint: Joint, exprs: Sequence[Expr], style: Text) -> list[str]:
     """A line that says what each name of ours stands for, if there are any."""
     show, names, notes = printer(joint, style), joint.names, []
-    shown = set[str]().union(*map(_visible, exprs))
+    shown = set[str]().union(*(_visible(expr, names) for expr in exprs))
     for name in (each for each in names.invented if each in shown):
         if opaque := joint.graph.opaque.get(name):
             parents = ", ".join(map(show.name, sorted(opaque.parents)))
@@ -180,8 +186,7 @@ def legend(joint: Joint, exprs: Sequence[Expr], style: Text) -> list[str]:
     return [style.word("where ") + style.sign("; ").join(notes)] if notes else []
 
 
-def _visible(expr: Expr) -> set[str]:
-    """The limits of a sum are not printed."""
-    if hasattr(expr, "limits"):
-        return _visible(expr.function)
-    return set[str]().union(*map(_visible, expr.args)) if expr.args else {getattr(expr, "name", "")}
+def _visible(expr: Expr, names: Names) -> set[str]:
+    """The limits of a sum are printed only where it stops short."""
+    parts = [expr.function, *names.short_ranges(expr)] if hasattr(expr, "limits") else expr.args
+    return {getattr(expr, "name", "")}.union(*(_visible(part, names) for part in parts))

@@ -94,6 +94,8 @@ class Latex(Text):
     def name(self, name: str) -> str:
         if name in _COMMAND_OF:
             return _COMMAND_OF[name]
+        if name[1:] == "²":
+            return f"{{{self.power(self.name(name[0]), '2')}}}"
         if re.fullmatch("[A-Za-z]", name):
             return name
         return self.word(self.escaped("".join(x if x.isprintable() else " " for x in name)))
@@ -102,7 +104,7 @@ class Latex(Text):
         return "".join(_ESCAPES.get(x, "\\" * (x in "_%$&#{}") + x) for x in name)
 
     def word(self, word: str) -> str:
-        return rf"\text{{{word}}}"
+        return rf"\{word}" if word in ("exp", "log", "det") else rf"\text{{{word}}}"
 
     def bracket(self, inside: str, pair: str = "()") -> str:
         if not re.search(r"\\(frac|sum|prod)", inside):
