@@ -84,7 +84,8 @@ class RandomVariable:
         return self._picked(getattr(self._whole, method)(values))
 
     def _picked(self, values: Array) -> Array:
-        return np.asarray(values)[..., *self._at or ()][()]
+        index: Any = (..., *(self._at or ()))
+        return np.asarray(values)[index][()]  # type: ignore[no-any-return]
 
 
 class _Continuous(RandomVariable):
