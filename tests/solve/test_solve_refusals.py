@@ -95,3 +95,7 @@ def test_bad_arguments():
         bz.solve(models.pumps(), tolerance=0)
     with pytest.raises(bz.InputError, match=r"pm\.Model"):
         bz.solve("schools")
+
+
+def test_rounding_far_out_is_not_taken_for_an_improper_posterior():
+    assert bz.solve(models.correlated_slopes(), tolerance=1e-3).error < 1e-5

@@ -86,7 +86,9 @@ def find_ends(integrand: Integrand, peak: Peak) -> Ends:
                 # Or unless it has risen as a power for as long as it could be computed.
                 slopes = np.diff(logs[known[:3]]) / np.diff(step[known[:3]])
                 counts, last = slopes.min() > 0.1 and np.ptp(slopes) < 0.01, known[:2]
-            if counts:
+            # Digits can be lost far out without a sign. A true tail has settled into a power.
+            slopes = np.diff(logs[known]) / np.diff((np.log(step) if is_stretched else step)[known])
+            if counts and (is_flat or last[1] < known[-1] or np.ptp(slopes[-4:]) < 0.01):
                 points.append(line[last])
                 masses.append(logs[last])
                 axes.append(axis)
