@@ -67,7 +67,8 @@ class _Walk:
                 claimed, there = changes[moved], self.joint.evaluate(trial)
                 if (verdict := agree(claimed, here, there)) is False:
                     # The program's own account of its rounding is dear, and has the last word.
-                    verdict = agree(claimed, *self.joint.program.evaluate_each([point, trial]))
+                    pair = self.joint.program.evaluate_each([point, trial])
+                    verdict = math.isfinite(pair[1].log_density) and agree(claimed, *pair)
                 results += [] if verdict is None else [verdict]
                 if probe is probes[0] and math.isfinite(there.log_density):
                     self.point, self.height = trial, there
