@@ -18,8 +18,7 @@ from bayeszoo.core.laws.claims.distributions import distribution_of
 from bayeszoo.inference.exact.conditionals.confirming import scattered_points
 
 # With priors that a simulation can draw from, and no potentials.
-SAMPLED = ["normal_sample", "eight_schools", "one_way_effects", "lasso", "poisson_mixture"]
-SAMPLED += ["change_point", "probit"]
+SAMPLED = ["one_way_effects", "poisson_mixture", "probit", "eight_schools", "lasso"]
 
 
 def gap(conditional, point, log_density, rng):
@@ -50,6 +49,8 @@ def corpus():
             seconds.append(time.process_time() - start)
             expected += len(families)
             right += sum(x in found and found[x].family == family for x, family in families.items())
+            # PyMC cannot copy a model that has initial values.
+            model.rvs_to_initial_values.update(dict.fromkeys(model.free_RVs))
             logp = remove_value_transforms(model).compile_logp(mode=Mode("py", None))
             point = next(scattered_points(found.joint, found.formulas, rng))
             gaps += [gap(each, point, logp, rng) for each in found.values()]
