@@ -145,4 +145,5 @@ def _clause(difference: Difference) -> str:
     if states := difference.seen.states:
         often, seldom = states if difference.z > 0 else states[::-1]
         return f"{difference.labels[0]} is too often {often}, and too seldom {seldom}"
-    return _WAYS[difference.statistic][difference.z > 0].format(*difference.labels)
+    way = _WAYS[difference.statistic][difference.z > 0].format(*difference.labels)
+    return way + ", given the others" * bool(difference.seen.is_conditional)

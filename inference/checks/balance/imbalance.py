@@ -12,6 +12,7 @@ import numpy as np
 from ....core.types import Array
 from ..draws.differences import Difference, Family
 from .flows import Flows
+from .moves import WORTH_A_MARGINAL
 
 _TAIL, _STATES = 1.5, 6
 _REPORTED, _PAIRS = 8, 12
@@ -22,6 +23,8 @@ class Aim(NamedTuple):
     """The upper and lower state that a comparison looked at, if any."""
 
     states: tuple[int, int] | None = None
+    is_conditional: bool = False
+    """Whether the other scalars, which stayed where they were, hem this one in."""
 
 
 class Net(NamedTuple):
@@ -115,6 +118,8 @@ class Imbalance:
         for at in worst:
             move = self.flows.moves[moves[at]]
             label, rises = self._named(move.column)
+            is_narrow = move.step < self._sd[moves[at]] / WORTH_A_MARGINAL
+            is_conditional = move.maps is None and is_narrow and len(self._cloud.sd) > 1
             states = None if lower is None else (int(lower[at] + move.step), int(lower[at]))
             name = (
                 statistic
@@ -125,7 +130,13 @@ class Imbalance:
             )
             z = -net.z[at] if family == "location" and not rises else net.z[at]
             yield Difference(
-                (label,), family, name, float(z), net.df[at], Aim(states), tested / len(worst)
+                (label,),
+                family,
+                name,
+                float(z),
+                net.df[at],
+                Aim(states, is_conditional),
+                tested / len(worst),
             )
 
     def _states(self) -> Iterator[Difference]:

@@ -12,7 +12,7 @@ from .cloud import Cloud
 
 _TUNING_DRAWS, _TUNING_ROUNDS = 9, 12
 _MOST_STATES = 6
-_MOST_MARGINAL, _WORTH_A_MARGINAL = 24, 1.3
+_MOST_MARGINAL, WORTH_A_MARGINAL = 24, 1.3
 _MOST_FOR_A_NECK, _MOST_NECKS, _LEAST_NARROWING = 80, 3, 0.15
 
 
@@ -104,7 +104,7 @@ def joint_moves(cloud: Cloud, steps: Array, rows: Array) -> Iterator[Move]:
         return
     hemmed_in = cloud.sd[free] / steps[free]
     chosen = [
-        at for at in np.argsort(-hemmed_in)[:_MOST_MARGINAL] if hemmed_in[at] > _WORTH_A_MARGINAL
+        at for at in np.argsort(-hemmed_in)[:_MOST_MARGINAL] if hemmed_in[at] > WORTH_A_MARGINAL
     ]
     for at in chosen:
         along = tuple(_along_marginal(cloud, free, half, at) for half in halves)
