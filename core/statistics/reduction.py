@@ -77,8 +77,8 @@ def reduce_table(model: "Model", table: Table) -> Digest:
     for name in model.columns:
         if isinstance(name, list | tuple | set):
             raise InputError(f"Name one column, not {name!r}. To cross several, join them in one.")
-    digest: Digest
-    digest, gaps = table.reduce(partial(_digest, model), added, model.columns)
+    reduced: tuple[Digest, Gaps] = table.reduce(partial(_digest, model), added, model.columns)
+    digest, gaps = reduced
     gaps.announce(table.name)
     return digest
 

@@ -37,4 +37,5 @@ class Bets:
     @property
     def z(self) -> Array:
         """The size of the mean in standard errors: a guide to whether to go on, and no test."""
-        return np.maximum(np.abs(self.total) - self.unseen, 0) / np.sqrt(self._squares + 0.1)
+        beyond = np.maximum(np.abs(self.total) - self.unseen, 0)
+        return np.asarray(beyond / np.sqrt(self._squares + 0.1))
