@@ -38,7 +38,7 @@ def broken():
     return 1 / 0
 
 def incomplete():
-    return right()[0]
+    return right()[1]
 """
 
 # So strict that no seed accuses a right claim.

@@ -128,7 +128,7 @@ class Scalar:
         with np.errstate(all="ignore"):
             if self.marginal is None:
                 return float(self._exact.mean()), float(self._exact.std())
-            mean, variance = self.marginal.stats("mv")
+            mean, variance = self.marginal.stats(moments="mv")
             return float(mean), float(np.sqrt(variance))
 
     @cached_property

@@ -1,6 +1,6 @@
 """Structure learning and queries on the alarm network, beside pgmpy and pyAgrum.
 
-    python benchmarks/networks.py [ALARM.bif]
+    python benchmarks/network_speed.py [ALARM.bif]
 
 The network is that of Beinlich et al. (1989), as bnlearn's repository distributes it.
 """
