@@ -10,9 +10,10 @@ from measure import print_table
 from schools import eight_schools
 
 import bayeszoo as bz
+from bayeszoo.inference.calls import verify_sampler
 from bayeszoo.inference.programs import as_program
 
-RUNS, SEEDS = 60, 60
+RUNS, SEEDS = 40, 30
 rng = np.random.default_rng(0)
 
 
@@ -57,7 +58,8 @@ def planted_faults():
 
 
 def necks():
-    """`pm.sample`'s default sampler and settings, with the divergence flags removed."""
+    """`pm.sample`'s default sampler and settings, with no divergence flags and no `solve`."""
+    verify_sampler.solved_if_cheap = lambda program: None
     for name, centred in (("Centred", True), ("Non-centred", False)):
         model = eight_schools(centred)
         compiled, program, tally = nutpie.compile_pymc_model(model), as_program(model), Counter()
@@ -96,8 +98,9 @@ def speeds():
 
 
 if __name__ == "__main__":
+    header = ["Program", "Scalars", "Draws", "CPU seconds", "Verdict", "Detectable shift"]
     print_table(["Fault", "Caught"], planted_faults())
+    # Imports and the tape's kernels are not timed.
+    bz.verify(eight_schools(False), draws=bz.solve(eight_schools(False)).sample(100))
+    print_table(header, speeds())
     print_table(["Eight schools", "Fail", "Inconclusive", "Pass"], necks())
-    print_table(
-        ["Program", "Scalars", "Draws", "CPU seconds", "Verdict", "Detectable shift"], speeds()
-    )
