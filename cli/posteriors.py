@@ -37,6 +37,7 @@ def posterior_text(
         "prior": posterior.model.describe_prior(),
         "prior_kind": posterior.model.prior_kind,
         "log_evidence": posterior.log_evidence,
+        "error": posterior.error,
         "interval": summary.attrs["interval"],
         "parameters": summary.drop(columns=["map", "ml"]),
         "estimates": summary[["map", "ml"]],
@@ -61,6 +62,8 @@ def _lines(
         yield "Log evidence: none, since the prior is improper"
     else:
         yield f"Log evidence: {evidence:.6f}{_EVIDENCE_NOTES.get(model.prior_kind, '')}"
+    if posterior.error:
+        yield f"Numerical: the means have an estimated error of {posterior.error:.1g} sd"
     if loo is not None:
         scored = "whole rows" if loo.target is None else loo.target
         yield f"Exact leave-one-out of {scored}: elpd {loo.elpd:.4f}, se {loo.se:.4f}"

@@ -1,9 +1,11 @@
-"""The two shapes that predictions take."""
+"""The two shapes that predictions take: numbers with an interval, and classes."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
+from scipy.optimize import elementwise
 from scipy.special import softmax
 
 from .errors import tail_probability
@@ -17,6 +19,53 @@ def numeric_predictions(family: Any, level: float, **arguments: Any) -> pd.DataF
     mean, variance = family.stats(**arguments, moments="mv")
     lower, upper = family.ppf(tail, **arguments), family.ppf(1 - tail, **arguments)
     return pd.DataFrame({"mean": mean, "sd": np.sqrt(variance), "lower": lower, "upper": upper})
+
+
+def mixed_predictions(family: Any, level: float, weights: Array, **arguments: Any) -> pd.DataFrame:
+    """The same of a mixture: the arguments have a row a prediction and a column a weight."""
+    arguments = dict(zip(arguments, np.broadcast_arrays(*arguments.values()), strict=True))
+    means, variances = family.stats(**arguments, moments="mv")
+    mean = means @ weights
+    sd = np.sqrt((variances + (means - mean[:, None]) ** 2) @ weights)
+    table = pd.DataFrame({"mean": mean, "sd": sd, "lower": np.nan, "upper": np.nan})
+    known = np.flatnonzero(~np.isnan(np.sum(list(arguments.values()), axis=(0, 2))))
+
+    def cdf(x: Array, rows: Array) -> Array:
+        own = {name: values[rows.astype(np.intp)] for name, values in arguments.items()}
+        return np.asarray(family.cdf(x[..., None], **own) @ weights)
+
+    heaviest = {name: values[known, weights.argmax()] for name, values in arguments.items()}
+    is_discrete, tail = isinstance(family, stats.rv_discrete), tail_probability(level)
+    for column, chance in (("lower", tail), ("upper", 1 - tail)):
+        start = family.ppf(chance, **heaviest)
+        step: Any = 1 if is_discrete else np.abs(start - family.median(**heaviest)) / 8
+        found = (_whole_quantiles if is_discrete else _quantiles)(cdf, chance, start, step, known)
+        table.loc[known, column] = found
+    return table
+
+
+def _quantiles(cdf: Any, chance: float, start: Array, step: Array, rows: Array) -> Array:
+    def excess(z: Array, start: Array, step: Array, rows: Array) -> Array:
+        return np.asarray(cdf(start + step * z, rows) - chance)
+
+    given = start, step, rows
+    bracket = elementwise.bracket_root(excess, -1.0, 1.0, factor=4, args=given).bracket
+    root = elementwise.find_root(excess, bracket, args=given, tolerances={"xatol": 1e-9})
+    return np.asarray(start + step * root.x)
+
+
+def _whole_quantiles(cdf: Any, chance: float, start: Array, step: int, rows: Array) -> Array:
+    """The least count whose cdf reaches the chance: widen a bracket, then halve it."""
+    low, high = start - step, start.copy()
+    for edge, sign in ((low, -1), (high, 1)):
+        short = np.arange(len(rows))
+        while len(short := short[(cdf(edge[short], rows[short]) < chance) == (sign > 0)]):
+            edge[short] += sign * (high - low)[short]
+    while len(wide := np.flatnonzero(high - low > np.maximum(1, 1e-12 * high))):
+        middle = (low[wide] + high[wide]) // 2
+        reached = cdf(middle, rows[wide]) >= chance
+        high[wide[reached]], low[wide[~reached]] = middle[reached], middle[~reached]
+    return high
 
 
 def class_predictions(classes: Levels, log_weights: Array) -> pd.DataFrame:

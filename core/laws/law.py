@@ -27,8 +27,10 @@ class Law(ABC):
     slow_to_draw = False
     is_read_off_a_program = False
     """True for the answers of `derive` and `solve`, which also make the "exact" sampler's draws."""
+    error = 0.0
+    """For a numerical law, the estimated error of its means, in posterior sds."""
     log_evidence_error = 0.0
-    """For a numerical law, the estimated error of its normalising constant."""
+    """And that of its normalising constant."""
 
     @property
     @abstractmethod

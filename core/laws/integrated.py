@@ -1,0 +1,225 @@
+"""A numerical law: a few hyperparameters by quadrature, and the rest in closed form given them."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from ..errors import InputError
+from ..parameters import Parameter
+from ..types import Array
+from ..variables import Layout, Values, Variable
+from .law import Law
+from .quadrature import LINEAR, LOGARITHMIC, Integral, Integrand, Measured, Unresolved, integrate
+from .quadrature.marginals import Marginals, Tables, numerical_family
+from .quadrature.mixtures import Component
+
+_FINE_ENOUGH, _NO_ACCOUNT = 1e-7, 1e-13
+_NUMBERS_AT_ONCE = 2_000_000
+
+
+class Link(NamedTuple):
+    """From a coordinate that has no edge to a hyperparameter, and back."""
+
+    natural: Callable[[Array], Array]
+    coordinate: Callable[[Array], Array]
+    log_slope: Callable[[Array], Array]
+    limit: float = LOGARITHMIC
+
+
+def _log_logistic_slope(x: Array) -> Array:
+    return np.asarray(-np.logaddexp(0, x) - np.logaddexp(0, -x))
+
+
+REAL = Link(np.positive, np.positive, np.zeros_like, LINEAR)
+POSITIVE = Link(np.exp, np.log, np.positive)
+SHARE = Link(expit, logit, _log_logistic_slope)
+CORRELATION = Link(np.tanh, np.arctanh, lambda x: _log_logistic_slope(2 * x) + math.log(4))
+
+
+class Hyperparameter(NamedTuple):
+    variable: Variable
+    link: Link
+    start: float | Array
+    """A plausible value, in the data's units."""
+
+
+class Conditional(NamedTuple):
+    """Each entry's law given the hyperparameters: arguments by entry, and then by point."""
+
+    variable: Variable
+    component: Component
+    arguments: tuple[Array, ...]
+
+
+class Nodes(NamedTuple):
+    """Hyperparameters along a first axis, and weights that sum to one."""
+
+    given: Values
+    weights: Array
+
+
+class Integrated(Law):
+    """`given` always holds natural hyperparameters, a batch along its first axis."""
+
+    seconds_a_point = 1e-6
+    """Roughly what `log_joint` costs, from which the quadrature plans its effort."""
+
+    @property
+    @abstractmethod
+    def hyperparameters(self) -> Sequence[Hyperparameter]:
+        """One to four scalars in all."""
+
+    @abstractmethod
+    def log_joint(self, given: Values) -> Array:
+        """The log density of the hyperparameters and the data, the rest integrated out."""
+
+    @abstractmethod
+    def conditionals(self, given: Values) -> Sequence[Conditional]: ...
+
+    @abstractmethod
+    def log_conditional(self, point: Mapping[str, Array]) -> float:
+        """The joint log density of the rest, given the point's hyperparameters and the data."""
+
+    @abstractmethod
+    def draw_given(self, given: Values, rng: np.random.Generator) -> Values:
+        """One joint draw of the rest for each point."""
+
+    @cached_property
+    def integral(self) -> Integral:
+        starts = [np.broadcast_to(h.start, h.variable.shape).ravel() for h in self.hyperparameters]
+        start = self._each("coordinate", np.concatenate(starts)[np.newaxis])
+        limits = np.array([link.limit for link in self._links])
+        integrand = Integrand(self._measure, start[0], limits, start[:0], self.seconds_a_point)
+        try:
+            return integrate(integrand)
+        except Unresolved as trouble:
+            raise InputError(
+                f"The quadrature over {self._layout.labels[trouble.axis]} did not settle "
+                f"({trouble.cause}), so there is no answer to trust. This is a limit of bayeszoo: "
+                "give that hyperparameter a value, or sample the PyMC form."
+            ) from trouble
+
+    @cached_property
+    def nodes(self) -> Nodes:
+        """The coarsest rule that is fine enough for whatever is mixed over it."""
+        return self._nodes(self._level)
+
+    @cached_property
+    def error(self) -> float:  # type: ignore[override]
+        other = self._nodes(self._level - 1 if self._level else 1)
+        moves = [self.integral.error]
+        for ours, theirs in zip(self._mixed, self.conditionals(other.given), strict=True):
+            means, sds = _moments(ours, self.nodes.weights)
+            with np.errstate(all="ignore"):
+                moved = np.abs(_moments(theirs, other.weights)[0] - means) / sds
+            moves.append(moved[np.isfinite(moved)].max(initial=0))
+        return float(max(moves))
+
+    @property
+    def log_evidence(self) -> float | None:
+        return self.integral.log_integral
+
+    @property
+    def log_evidence_error(self) -> float:  # type: ignore[override]
+        return self.integral.error
+
+    @cached_property
+    def parameters(self) -> Sequence[Parameter]:
+        weights = self.nodes.weights
+        rest = [
+            _parameter(x.variable, x.component.mixed(weights, *x.arguments), _moments(x, weights))
+            for x in self._mixed
+        ]
+        return [*rest, *self._own_parameters()]
+
+    def log_density(self, point: Mapping[str, Array]) -> float:
+        with np.errstate(all="ignore"):
+            natural = self._layout.flatten(point)[np.newaxis]
+            if not np.isfinite(self._each("coordinate", natural)).all():
+                return -math.inf
+            value = self.log_joint(self._layout.unflatten(natural))[0] + self.log_conditional(point)
+        return -math.inf if np.isnan(value) else float(value - self.integral.log_integral)
+
+    def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
+        given = self._given(self.integral.draw(count, rng))
+        return self.draw_given(given, rng) | given
+
+    def batches_of_rows(self, rows: int) -> Iterator[slice]:
+        """So that a table with a column a node stays small."""
+        step = 1 + _NUMBERS_AT_ONCE // len(self.nodes.weights)
+        return (slice(at, at + step) for at in range(0, max(rows, 1), step))
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(each.variable for each in self.hyperparameters)
+
+    @cached_property
+    def _links(self) -> list[Link]:
+        return [each.link for each in self.hyperparameters for _ in range(each.variable.size)]
+
+    @cached_property
+    def _level(self) -> int:
+        fine = [at for at, change in enumerate(self.integral.changes) if change < _FINE_ENOUGH]
+        return min(fine, default=len(self.integral.changes))
+
+    @cached_property
+    def _mixed(self) -> Sequence[Conditional]:
+        return self.conditionals(self.nodes.given)
+
+    def _each(self, function: str, points: Array) -> Array:
+        pairs = zip(self._links, points.T, strict=True)
+        return np.column_stack([getattr(link, function)(column) for link, column in pairs])
+
+    def _given(self, points: Array) -> Values:
+        return self._layout.unflatten(self._each("natural", points))
+
+    def _nodes(self, level: int) -> Nodes:
+        rule = self.integral.rules[level]
+        kept = rule.weights > _NO_ACCOUNT
+        return Nodes(self._given(rule.points[kept]), rule.weights[kept] / rule.weights[kept].sum())
+
+    def _measure(self, points: Array, watching: bool) -> Measured:
+        natural = self._each("natural", points)
+        logs = self.log_joint(self._layout.unflatten(natural))
+        noise = np.finfo(float).eps * np.abs(logs)
+        slopes = self._each("log_slope", points).sum(axis=1)
+        return Measured(logs + slopes, noise, natural.T, np.zeros(natural.T.shape))
+
+    @np.errstate(all="ignore")
+    def _own_parameters(self) -> Iterator[Parameter]:
+        integral = self.integral
+        values, weights = self._each("natural", integral.rule.points).T, integral.rule.weights
+        means = values @ weights
+        offsets = np.abs(values - means[:, None])
+        far = np.abs(self._each("natural", integral.far_points).T - means[:, None])
+        variances = offsets**2 @ weights
+        variances[integral.diverges(far**2, variances)] = np.inf
+        means[integral.diverges(far, offsets @ weights)] = np.nan
+        ends = self._each("natural", np.outer([-np.inf, np.inf], np.ones(len(means)))).T
+        for variable in self._layout.variables:
+            axes = self._layout.places[variable.name].ravel()
+
+            def table(entry: int, axes: Array = axes) -> tuple[Array, Array]:
+                places, cdf, _ = integral.distribution(int(axes[entry]))
+                return self._links[axes[entry]].natural(places), cdf
+
+            moments = np.array([means[axes], np.sqrt(variances[axes])])
+            yield _parameter(variable, Tables(table, ends[axes]), moments)
+
+
+def _moments(conditional: Conditional, weights: Array) -> Array:
+    means, variances = conditional.component.moments(*conditional.arguments)
+    mean = means @ weights
+    return np.array([mean, np.sqrt((variances + (means - mean[:, None]) ** 2) @ weights)])
+
+
+def _parameter(variable: Variable, marginals: Marginals, moments: Array) -> Parameter:
+    entries = np.arange(variable.size)
+    family = numerical_family(lambda _: marginals, np.zeros_like(entries), entries, moments)
+    arguments = {"entry": entries.reshape(variable.shape)}
+    return Parameter(variable.name, family, arguments, variable.coords, (moments[0], moments[1]))
