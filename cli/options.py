@@ -43,6 +43,7 @@ _READING: dict[str, dict[str, Any]] = {
     "header_row": {"type": int, "help": "The row that holds the column names, counted from 1."},
     "skip_rows": {"type": _row_numbers, "metavar": "N,N", "help": "Rows to leave out."},
     "keep_all_rows": {"is_flag": True, "help": "Rows that look like units or totals are data."},
+    "date_format": {"help": "How a column of times is written, such as '%d/%m/%Y'."},
 }
 
 

@@ -38,6 +38,16 @@ _ALLOWED = (
     "numbers, arithmetic, comparisons, "
     f"I, C, Q, {', '.join(_TRANSFORMS)}, {', '.join(_ARGUMENT_COUNTS)}."
 )
+_INSTEAD = {
+    "offset": "An offset belongs to PoissonRegression (poisson-regression). In a linear "
+    "regression, subtract it from the response: I(y - z) ~ x.",
+    **dict.fromkeys(
+        ("ns", "cr", "cs", "rcs", "s", "te"),
+        "The one spline here is the B-spline, as in bs(x, df=4), which unlike a natural spline "
+        "stays cubic at its ends. GaussianProcess (gaussian-process) learns how smooth a curve is.",
+    ),
+    "cc": "There is no cyclic spline: use sin(2 * np.pi * x / 12) + cos(2 * np.pi * x / 12).",
+}
 
 
 def read_factor(code: str, quoting: Quoting) -> Factor:
@@ -114,7 +124,7 @@ class _Reader:
         if name in _TRANSFORMS:
             transform = self._with_options(_TRANSFORMS[name], others, keywords)
             return Transformed(self.quoting.restore(ast.unparse(call)), transform, self.node(first))
-        raise InputError(_ALLOWED)
+        raise InputError(_INSTEAD.get(name, _ALLOWED))
 
     def _with_options[T](self, make: Callable[..., T], values: Any, keywords: Any) -> T:
         named = {each.arg: self._literal(each.value) for each in keywords}

@@ -60,6 +60,11 @@ def _syntax_tree(text: str, quoting: Quoting) -> Any:
     try:
         return DefaultFormulaParser(feature_flags={"twosided"}).get_ast(quoting.text)
     except FormulaicError as error:
+        if "|" in quoting.text and "|" in str(error).splitlines()[0]:
+            raise InputError(
+                "A term such as (x | g) lets effects vary by group, which MixedRegression "
+                "(mixed-regression) fits. For a separate weight a group, write C(g) or x:C(g)."
+            ) from None
         reason = quoting.restore(str(error).splitlines()[0]).replace("``", "`")
     except (SyntaxError, ValueError, LookupError, AttributeError, RuntimeError, MemoryError):
         reason = "What stands in its brackets is not a valid expression."

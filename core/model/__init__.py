@@ -114,6 +114,11 @@ class Model(ABC):
         return [self.response, *self.given_columns]  # type: ignore[list-item]
 
     @property
+    def time_columns(self) -> Sequence[str]:
+        """Those of `columns` that are read by `Chunk.times`, and so may hold dates."""
+        return ()
+
+    @property
     def required_columns(self) -> Sequence[str]:
         """A row that lacks one of these is left out, and counted."""
         return self.columns
@@ -147,7 +152,7 @@ class Model(ABC):
 
     def statistics(self, chunk: Chunk) -> Any:
         """Check complete rows, perhaps none, and reduce them to what has `merge` and `emptied`."""
-        kept = KeptRows(chunk.to_frame(self.columns))
+        kept = KeptRows(chunk.to_frame(self.columns, self.time_columns))
         self.encode(chunk, kept)  # Here a bad cell is still known by its place in the file.
         return kept
 

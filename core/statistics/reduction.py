@@ -86,7 +86,8 @@ def reduce_table(model: "Model", table: Table) -> Digest:
 def _digest(model: "Model", chunk: Chunk) -> tuple[Digest, Gaps]:
     gaps, complete = Gaps.of(chunk, model.required_columns), chunk.complete(model.required_columns)
     statistics = model.statistics(complete)
-    preview = complete.take(_evenly_spaced(len(complete), PREVIEW_ROWS)).to_frame(model.columns)
+    spaced = complete.take(_evenly_spaced(len(complete), PREVIEW_ROWS))
+    preview = spaced.to_frame(model.columns, model.time_columns)
     return Digest(statistics, len(complete), gaps.dropped, preview), gaps
 
 

@@ -17,8 +17,13 @@ from ..types import Array, Label
 from .levels import Levels, label_key, plain_label, sort_labels, too_many_levels
 from .numbers import advice, parse_numbers, parse_plain_numbers, reads_as_measurements
 from .spelling import Spelling
+from .times import read_dates
 
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
+
+
+def broken_rule(name: str, value: object, place: str, rule: str) -> InputError:
+    return InputError(f"Column {name!r} has {str(value)[:60]!r} in {place}, but {rule}.")
 
 
 class Cells:
@@ -98,6 +103,31 @@ class Cells:
         lookup = np.full(len(uniques) + 1, -1, dtype=np.intp)
         lookup[used] = [levels.find(label) for label in found]
         return levels, lookup[codes]
+
+    @cached_property
+    def holds_dates(self) -> bool:
+        if self._spelling.date_format:
+            return True
+        stray = self._parsed[1]
+        return stray is not None and bool(2 * stray.sum() > (~self.missing).sum())
+
+    @cached_property
+    def times(self) -> Array:
+        if not self.holds_dates:
+            return self.numbers
+        codes, uniques = self._factors
+        used = np.unique(codes[codes >= 0])
+
+        def refuse(wrong: Array, rule: str) -> None:
+            if wrong.any():
+                position = int(np.isin(codes, used[wrong]).argmax())
+                raise broken_rule(
+                    self._name, self._values.iloc[position], self._place(position), rule
+                )
+
+        days = np.full(len(uniques) + 1, np.nan)
+        days[used] = read_dates(uniques[used], self._spelling.date_format, refuse)
+        return days[codes]
 
     @property
     def plain(self) -> Any:

@@ -8,10 +8,11 @@ import pandas as pd
 
 from ..errors import InputError, listing
 from ..types import Array
-from .cells import Cells
+from .cells import Cells, broken_rule
 from .header import Header
 from .levels import Levels
 from .spelling import Spelling
+from .times import time_labels
 
 _NOTHING_TO_UNDO = (Spelling(), Spelling(label_case="keep"))
 
@@ -71,6 +72,14 @@ class Chunk:
         self.refuse((values < 0) | (values % 1 > 0), name, "a count is a whole number, 0 or more")
         return values
 
+    def times(self, name: str) -> Array:
+        """`numbers`, or for dates the days since 1970. `time_labels` turns either into labels."""
+        return self._column(name).times
+
+    def holds_dates(self, name: str) -> bool:
+        """Whether `times` reads this column as dates."""
+        return self._column(name).holds_dates
+
     def labels(self, name: str) -> tuple[Levels, Array]:
         """The levels found here, and each row's position among them: -1 where missing."""
         return self._column(name).labels
@@ -88,10 +97,8 @@ class Chunk:
         """Raise at the first row marked wrong: "Column x has 3 in row 7, but <rule>."."""
         if wrong.any():
             position = int(wrong.argmax())
-            value = str(self.frame.iloc[position, self.header.position(name)])
-            raise InputError(
-                f"Column {name!r} has {value[:60]!r} in {self.place(position)}, but {rule}."
-            )
+            value = self.frame.iloc[position, self.header.position(name)]
+            raise broken_rule(name, value, self.place(position), rule)
 
     def incomplete(self, names: Iterable[str]) -> Array:
         lacking = np.zeros(len(self), dtype=bool)
@@ -117,20 +124,31 @@ class Chunk:
         numbers = None if self.row_numbers is None else self.row_numbers[rows]
         return Chunk(self.frame.iloc[rows], self.header, self.spelling, numbers)
 
-    def to_frame(self, names: Iterable[str]) -> pd.DataFrame:
-        """These columns with their spelling undone, under the names asked for."""
-        if self.spelling in _NOTHING_TO_UNDO:
+    def to_frame(self, names: Iterable[str], times: Sequence[str] = ()) -> pd.DataFrame:
+        """These columns with their spelling undone, under the names asked for.
+
+        Dates in the columns `times` become ISO text, which any later reader takes alike.
+        """
+        dated = [name for name in times if self.holds_dates(name)]
+        if self.spelling in _NOTHING_TO_UNDO and not dated:
             positions = {name: self.header.position(name) for name in names}
             frame = self.frame.take(list(positions.values()), axis=1)
             frame.columns, frame.index = pd.Index(list(positions)), pd.RangeIndex(len(self))
             return frame
-        columns = {name: self._column(name).plain for name in names}
+        columns = {
+            name: self._iso_dates(name) if name in dated else self._column(name).plain
+            for name in names
+        }
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
 
     def place(self, position: int) -> str:
         if self.row_numbers is None:
             return f"the row with index {self.index[[position]].tolist()[0]!r}"
         return f"row {self.row_numbers[position]:,} of {self.header.source}"
+
+    def _iso_dates(self, name: str) -> Any:
+        codes, days = pd.factorize(self.times(name))
+        return pd.array(time_labels(days, True), dtype="str").take(codes, allow_fill=True)
 
     def _column(self, name: str) -> Cells:
         if name not in self._cells:

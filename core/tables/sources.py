@@ -40,6 +40,7 @@ def read_table(
     header_row: int | None = None,
     skip_rows: Iterable[int] = (),
     keep_all_rows: bool = False,
+    date_format: str | None = None,
 ) -> Table:
     """A table with stated conventions, for wherever a table is accepted. Files are read lazily.
 
@@ -47,9 +48,10 @@ def read_table(
     of columns. `missing` adds markers of a missing value to the usual ones of text files, such as
     NA, and `not_missing` takes some away. `label_case` is "lower" to merge labels that differ only
     by case, or "keep" to tell them apart. Rows are counted from 1, as a spreadsheet shows them.
+    `date_format`, such as "%d/%m/%Y", is how a model's column of times is written.
     """
     mark = decimal or ("," if thousands == "." else ".")
-    typed = Spelling(mark, thousands, ("", *_markers(missing)), label_case)
+    typed = Spelling(mark, thousands, ("", *_markers(missing)), label_case, date_format=date_format)
     layout = Layout(separator, encoding, sheet, header_row, tuple(skip_rows), keep_all_rows)
     if not isinstance(source, str | os.PathLike):
         _refuse_layout(layout, "a table in memory")
