@@ -60,10 +60,20 @@ def target_of(posterior):
     return {} if posterior.model.response else {"target": posterior.model.columns[0]}
 
 
+def slack(*posteriors):
+    """Five times the errors that numerical posteriors state, in sds or logs. Closed forms get 0."""
+    return 5 * sum(each.error + each.log_evidence_error for each in posteriors)
+
+
 def assert_same(ours, theirs):
-    pd.testing.assert_frame_equal(ours.summary(), theirs.summary(), rtol=1e-9, atol=1e-12)
+    found, expected, allowed = ours.summary(), theirs.summary(), slack(ours, theirs)
+    if allowed:
+        widths = expected["sd"].where(np.isfinite, expected["upper"] - expected["lower"])
+        found = found.mask((found - expected).abs().le(allowed * widths, axis=0), expected)
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-9, atol=1e-12)
     assert ours.rows == theirs.rows
-    assert (ours.log_evidence or 0) == pytest.approx(theirs.log_evidence or 0, rel=1e-9)
+    evidences = [each.log_evidence or 0 for each in (ours, theirs)]
+    assert evidences[0] == pytest.approx(evidences[1], rel=1e-9, abs=1e-12 + allowed)
 
 
 def test_every_model_has_an_example_with_its_own_slug():
@@ -81,7 +91,7 @@ def test_both_programs_have_the_closed_forms_density(example):
         assert collapsed(point) == pytest.approx(rowwise(point), rel=1e-10)
         constants.append(rowwise(point) - posterior.logpdf(point))
     expected = constants[0] if posterior.log_evidence is None else posterior.log_evidence
-    assert constants == pytest.approx([expected] * 4, rel=1e-10)
+    assert constants == pytest.approx([expected] * 4, rel=1e-10, abs=1e-12 + slack(posterior))
 
 
 def test_other_rows_can_be_put_into_the_program(example):
@@ -181,14 +191,16 @@ def test_a_prediction_is_a_ratio_of_evidences(example):
         return likelihood + posterior.logpdf(point) - posterior.update(new).logpdf(point)
 
     predicted = posterior.predict(row, **keywords).iloc[0]
-    expected = log_ratio(row)
+    expected, allowed = log_ratio(row), slack(posterior, posterior.update(row))
     if "label" in predicted:
         target = posterior.model.response or keywords["target"]
         chances = predicted.drop("label").astype(float)
         ratios = [log_ratio(row.assign(**{target: name[2:]})) for name in chances.index]
-        assert chances.tolist() == pytest.approx(softmax(ratios), abs=1e-9)
+        assert chances.tolist() == pytest.approx(softmax(ratios), abs=1e-9 + allowed)
         expected -= logsumexp(ratios)
-    assert posterior.log_predictive(row, **keywords) == pytest.approx([expected], abs=1e-8)
+    assert posterior.log_predictive(row, **keywords) == pytest.approx(
+        [expected], abs=1e-8 + allowed
+    )
 
 
 def test_simulated_rows_follow_the_predictions(example):
@@ -218,11 +230,12 @@ def test_leave_one_out_equals_refitting(example):
     posterior, table = fitted(example, "leave one out", "score")
     table = pd.concat([table, table.head(3)], ignore_index=True)
     keywords = target_of(posterior)
-    loo = posterior.model.fit(table).loo(table, **keywords)
+    longer = posterior.model.fit(table)
+    loo = longer.loo(table, **keywords)
     for row in np.linspace(0, len(table) - 1, 6).astype(int):
         refit = posterior.model.fit(table.drop(index=row))
         expected = refit.log_predictive(table.iloc[[row]], **keywords)
-        assert [loo.elpd_i[row]] == pytest.approx(expected, abs=1e-8)
+        assert [loo.elpd_i[row]] == pytest.approx(expected, abs=1e-8 + slack(longer, refit))
     with pytest.raises(bz.InputError, match="not the same"):
         posterior.loo(table, **keywords)
 
@@ -276,7 +289,8 @@ def test_whole_rows_left_out_are_ratios_of_evidences(example):
     scores = longer.score_whole_left_out(bz.read_table(table).whole())
     assert np.isfinite(scores[-1])
     if posterior.log_evidence is not None:
-        assert scores[-1] == pytest.approx(longer.log_evidence - posterior.log_evidence, abs=1e-8)
+        expected = longer.log_evidence - posterior.log_evidence
+        assert scores[-1] == pytest.approx(expected, abs=1e-8 + slack(longer, posterior))
 
 
 def test_its_page_lacks_no_part(example, tmp_path, monkeypatch):
