@@ -18,7 +18,7 @@ _MOST_GROUPS_COMPARED_UNASKED = 50
 
 def group_labels(chunk: Chunk, by: str | None) -> tuple[Levels, Array]:
     """The groups found here and each row's code. Without `by` there is one group."""
-    return (_ONE_GROUP, np.zeros(len(chunk), dtype=np.intp)) if by is None else chunk.labels(by)
+    return (_ONE_GROUP, np.zeros(len(chunk), dtype=np.intp)) if by is None else chunk.groups(by)
 
 
 def group_codes(chunk: Chunk, groups: Levels) -> Array:

@@ -35,8 +35,7 @@ class Moments:
         scatter = np.zeros((len(groups), len(columns)))
         with np.errstate(over="ignore", invalid="ignore"):
             rows = _Deviations(groups, codes, columns)
-            for group, block in rows.by_group():
-                scatter[group] = np.square(block, out=block).sum(axis=1)
+            rows.sum_squares_into(scatter)
             scatter = np.maximum(scatter - rows.count * rows.offset**2, 0)
             return cls(groups, rows.count, *_exact_sum(rows.centre, rows.offset), scatter)
 
@@ -138,8 +137,8 @@ class _Deviations:
         self._starts = self._sizes.cumsum() - self._sizes
         self.count, self.centre, self.offset = np.zeros((3, len(groups), len(columns)))
         self._values = np.empty((len(columns), len(codes)))
-        # Levels number at most a thousand, and NumPy sorts short integers in linear time.
-        order = np.argsort(codes.astype(np.int16), kind="stable")
+        # NumPy sorts short integers in linear time.
+        order = np.argsort(codes.astype(np.min_scalar_type(len(groups))), kind="stable")
         step = max(_CELLS_IN_CACHE // max(len(codes), 1), 1)
         for some in (slice(start, start + step) for start in range(0, len(columns), step)):
             for column, copy in zip(columns[some], self._values[some], strict=True):
@@ -150,6 +149,9 @@ class _Deviations:
         """Each group's rows, transposed so that sums run along memory."""
         for group, start, size in zip(self._found, self._starts, self._sizes, strict=True):
             yield int(group), self._values[:, start : start + size]
+
+    def sum_squares_into(self, scatter: Array) -> None:
+        scatter[self._found] = self._sums(np.square(self._values, out=self._values)).T
 
     def _subtract_means(self, columns: slice) -> None:
         block, missing = self._values[columns], None

@@ -12,9 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError, warn
-from ..limits import MAX_LEVELS
 from ..types import Array, Label
-from .levels import Levels, label_key, plain_label, sort_labels, too_many_levels
+from .levels import Levels, label_key, plain_label, require_few_enough, sort_labels
 from .numbers import advice, parse_numbers, parse_plain_numbers, reads_as_measurements
 from .spelling import Spelling
 from .times import read_dates
@@ -88,18 +87,24 @@ class Cells:
     @cached_property
     def labels(self) -> tuple[Levels, Array]:
         """The levels, and each cell's position among them: -1 where missing."""
+        return self._levels(are_groups=False)
+
+    @cached_property
+    def groups(self) -> tuple[Levels, Array]:
+        return self._levels(are_groups=True)
+
+    def _levels(self, are_groups: bool) -> tuple[Levels, Array]:
         codes, uniques = self._factors
         used = np.flatnonzero(~self._is_marker)
         # Spacing variants may yet merge, so the exact limit is left to Levels.
-        if len(used) > 4 * MAX_LEVELS:
-            raise too_many_levels(self._name)
+        require_few_enough(self._name, len(used) // 4, are_groups)
         found = self._as_labels(uniques[used].tolist())
         distinct = {label_key(label): label for label in found}.values()
         sensitive = self._spelling.label_case == "keep"
         if self._categorical:
-            levels = Levels.declare(self._name, distinct)
+            levels = Levels.declare(self._name, distinct, are_groups)
         else:
-            levels = Levels(self._name, tuple(sort_labels(distinct)), 0, sensitive)
+            levels = Levels(self._name, tuple(sort_labels(distinct)), 0, sensitive, are_groups)
         lookup = np.full(len(uniques) + 1, -1, dtype=np.intp)
         lookup[used] = [levels.find(label) for label in found]
         return levels, lookup[codes]
@@ -134,7 +139,7 @@ class Cells:
         """The cells as a typed column that needs no spelling to be read again."""
         if not self._categorical and self._parsed[1] is None and not self._has_padded_codes():
             return self._parsed[0]
-        levels, codes = self.labels
+        levels, codes = self.groups
         return pd.array(levels.take(np.arange(len(levels)))).take(codes, allow_fill=True)
 
     def _has_padded_codes(self) -> bool:

@@ -84,9 +84,13 @@ class Chunk:
         """The levels found here, and each row's position among them: -1 where missing."""
         return self._column(name).labels
 
+    def groups(self, name: str) -> tuple[Levels, Array]:
+        """`labels` under the far higher limit for groups, which merging and saving keep."""
+        return self._column(name).groups
+
     def codes(self, levels: Levels, unknown_as_missing: bool = False) -> Array:
         """Each row's position among known levels: -1 where missing."""
-        found, own_codes = self.labels(levels.column)
+        found, own_codes = (self.groups if levels.are_groups else self.labels)(levels.column)
         codes: Array = np.append(levels.positions(found), -1)[own_codes]
         if not unknown_as_missing:
             rule = f"the known labels are {listing(levels.labels)}"

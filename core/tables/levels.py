@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, time
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, listing
-from ..limits import MAX_LEVELS
+from ..limits import MAX_GROUPS, MAX_LEVELS
 from ..storable import storable
 from ..types import Array, Label
 
@@ -25,6 +25,8 @@ def tidy_text(value: object) -> str:
 
 def plain_label(value: Any) -> Label:
     """A cell as a Python label: stray spaces gone, a whole float an integer, midnight its date."""
+    if type(value) is str:
+        return tidy_text(value)
     if isinstance(value, np.bool_ | np.number):
         value = value.item()
     if isinstance(value, float) and value.is_integer():
@@ -36,6 +38,8 @@ def plain_label(value: Any) -> Label:
 
 def label_key(value: Any) -> str:
     """What identifies a label, so that 1, 1.0 and "1" are one label, as are True and "TRUE"."""
+    if type(value) is int:
+        return str(value)
     text = str(plain_label(value))
     if text.lower() in ("true", "false"):
         return text.capitalize()
@@ -57,16 +61,17 @@ class Levels:
     labels: tuple[Label, ...] = ()
     declared: int = 0
     case_sensitive: bool = False
+    are_groups: bool = field(default=False, compare=False)
+    """Groups cost a few numbers each, not a column of a design, so there may be many more."""
 
     @classmethod
-    def declare(cls, column: str, labels: Iterable[Any]) -> "Levels":
+    def declare(cls, column: str, labels: Iterable[Any], are_groups: bool = False) -> "Levels":
         """Levels that the user listed: they keep their order, and survive being unseen."""
         plain = tuple(map(plain_label, labels))
-        return cls(column, plain, len(plain))
+        return cls(column, plain, len(plain), are_groups=are_groups)
 
     def __post_init__(self) -> None:
-        if len(self) > MAX_LEVELS:
-            raise too_many_levels(self.column)
+        require_few_enough(self.column, len(self), self.are_groups)
         if len(self._positions) < len(self):
             raise InputError(f"The states of {self.column!r} repeat: {listing(self.labels)}.")
         if not self.case_sensitive:
@@ -90,7 +95,9 @@ class Levels:
 
     def positions(self, other: "Levels") -> Array:
         """Where each of the other's labels stands here, or -1."""
-        return np.array([self.find(label) for label in other.labels], dtype=np.intp)
+        known = self._positions
+        found = [known[key] if key in known else self.find(key) for key in other._positions]
+        return np.array(found, dtype=np.intp)
 
     def take(self, codes: Array) -> Array:
         """The labels at these positions, in their own type."""
@@ -103,14 +110,21 @@ class Levels:
         declared: dict[str, Label] = {}
         found: dict[str, Label] = {}
         for levels in (self, other):
-            for label in levels.labels[: levels.declared]:
-                declared.setdefault(label_key(label), label)
-        for label in self.labels + other.labels:
-            if label_key(label) not in declared:
-                found.setdefault(label_key(label), label)
+            for key, label in zip(
+                levels._positions, levels.labels[: levels.declared], strict=False
+            ):
+                declared.setdefault(key, label)
+        for levels in (self, other):
+            for key, label in zip(levels._positions, levels.labels, strict=True):
+                if key not in declared:
+                    found.setdefault(key, label)
         labels = (*declared.values(), *sort_labels(found.values()))
         sensitive = self.case_sensitive or other.case_sensitive
-        return Levels(self.column, labels, len(declared), sensitive)
+        are_groups = self.are_groups or other.are_groups
+        joined = labels, len(declared), sensitive, are_groups
+        if joined == (self.labels, self.declared, self.case_sensitive, self.are_groups):
+            return self
+        return Levels(self.column, *joined)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -145,8 +159,10 @@ def sort_labels(labels: Iterable[Label]) -> list[Label]:
     return sorted(labels)
 
 
-def too_many_levels(column: str) -> InputError:
-    return InputError(
-        f"Column {column!r} has more than {MAX_LEVELS:,} different labels, the limit for a "
-        "category. If it is an ID or a measurement, leave it out or group its values."
-    )
+def require_few_enough(column: str, labels: int, are_groups: bool) -> None:
+    most, kind = (MAX_GROUPS, "groups") if are_groups else (MAX_LEVELS, "a category")
+    if labels > most:
+        raise InputError(
+            f"Column {column!r} has more than {most:,} different labels, the limit for {kind}. "
+            "If it is an ID or a measurement, leave it out or group its values."
+        )

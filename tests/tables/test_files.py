@@ -165,7 +165,7 @@ def test_an_error_deep_in_a_file_names_its_row(fit, monkeypatch):
 
 def test_an_id_column_is_refused_as_a_category():
     with pytest.raises(bz.InputError, match="more than 1,000 different labels"):
-        MODEL.fit({"site": np.arange(50_000), "hits": 1, "hours": 1})
+        bz.LinearRegression("hits ~ C(site)").fit({"site": np.arange(50_000), "hits": 1})
 
 
 def test_a_nearly_numeric_column_is_not_a_category():
