@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from ..core.errors import InputError, require_choice
+from ..core.fit_checks import without_fit_checks
 from ..core.model import Model
 from ..core.options import options_of
 from ..core.tables.frames import as_frame
@@ -51,7 +52,8 @@ class ZooEstimator(BaseEstimator):
             check_classification_targets(y)
             self.classes_, codes = np.unique(y, return_inverse=True)
             y = pd.Categorical.from_codes(codes, self.classes_)
-        self.posterior_ = self.model.fit(frame.assign(**{response: y}))
+        with without_fit_checks():
+            self.posterior_ = self.model.fit(frame.assign(**{response: y}))
         return self
 
     def predict(self, X: Any) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import counted
+from ..core.fit_checks import failures
 from ..core.groups.comparison import group_exhibit
 from ..core.posterior import Posterior
 from ..core.posterior.estimates import summary_with_estimates
@@ -44,6 +45,7 @@ def posterior_text(
         "quantiles_from_draws": summary.attrs["quantiles_from_draws"],
         "groups": groups,
         "loo": loo and {"elpd": loo.elpd, "se": loo.se, "target": loo.target},
+        "warnings": failures(posterior.fit_checks()),
     }
     return json_text(document)
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from ..core.errors import DataWarning
 from ..core.exhibits import Example, Study
+from ..core.fit_checks import without_fit_checks
 from ..core.system.exclusive import LOCK
 from ..models import find_model, model_names
 from .study_page import study_page
@@ -78,7 +79,7 @@ def jobs_of(topic: str, seed: int) -> list[Job]:
 
 def perform(job: Job) -> Outcome:
     """Whatever goes wrong becomes the outcome, so that it costs only this page."""
-    with LOCK, warnings.catch_warnings(record=True) as caught:
+    with LOCK, without_fit_checks(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DataWarning)
         start = time.perf_counter()
         try:

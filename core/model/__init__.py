@@ -11,6 +11,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..exhibits import Example, Study
+from ..fit_checks import warn_of_failures
 from ..options import options_of
 from ..posterior import Posterior
 from ..statistics import KeptRows
@@ -64,9 +65,14 @@ class Model(ABC):
     """Help for each further keyword of `predict_rows`. Each is a flag of `bayeszoo predict`."""
 
     def fit(self, table: Source) -> Posterior:
-        """The exact posterior, from a DataFrame, a dict of columns or a file."""
+        """The exact posterior, from a DataFrame, a dict of columns or a file.
+
+        Each check of fit that fails is a `DataWarning`.
+        """
         model, digest = self._settled_on(self.open(table))
-        return model.posterior(digest)
+        posterior = model.posterior(digest)
+        warn_of_failures(posterior.fit_checks)
+        return posterior
 
     def to_pymc(self, table: Source, collapsed: bool = False) -> "pm.Model":
         """The PyMC model: a term a row or, if `collapsed`, on the sufficient statistics."""
@@ -178,6 +184,10 @@ class Model(ABC):
     def open(self, table: Source) -> Table:
         """The table, its header found with the help of this model's column names."""
         return open_table(table).expecting([self.response] if self.response else self.columns)
+
+    @property
+    def checks_rows(self) -> bool:
+        return self.posterior_type().check_rows is not Posterior.check_rows
 
     def posterior(self, digest: Digest) -> Posterior:
         return self.posterior_type()(self, digest)

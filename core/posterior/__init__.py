@@ -3,7 +3,7 @@
 import inspect
 import os
 from abc import ABC
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..errors import InputError, listing, require_choice, require_count, tail_probability, warn
 from ..exhibits import Exhibit, notebook
+from ..fit_checks import FitCheck, warn_of_failures
 from ..laws.law import Law
 from ..laws.summary import interval_label
 from ..statistics.reduction import Digest, reduce_table
@@ -41,7 +42,16 @@ class Posterior(Law, ABC):
     def update(self, table: Source) -> Self:
         """The posterior after more rows, under the same prior."""
         more = reduce_table(self.model, self._open(table))
-        return type(self)(self.model, self.digest.merge(more))
+        updated = type(self)(self.model, self.digest.merge(more))
+        warn_of_failures(updated.fit_checks)
+        return updated
+
+    def fit_checks(self) -> Iterator[FitCheck]:
+        """Whether the model suits the data. `fit` and `update` warn of the checks that fail.
+
+        An override checks the statistics or kept rows, cheaply, and yields these too.
+        """
+        yield from self.checks_of_rows
 
     def estimate(self, kind: str = "map") -> dict[str, Any]:
         """A point by parameter name: "map", the joint posterior mode, or "ml".
@@ -145,6 +155,10 @@ class Posterior(Law, ABC):
         """Of all that the program observes in a row. Override it if `score` conditions on part."""
         return self.score_left_out(chunk, self.model.response)
 
+    def check_rows(self, spread: Chunk, consecutive: Chunk) -> Iterable[FitCheck]:
+        """Checks of fit for a model that streams, on two samples of up to 2,000 fitted rows."""
+        return ()
+
     @property
     def compares_groups_unasked(self) -> bool:
         """Whether `bayeszoo fit` and reports show `compare_groups`."""
@@ -174,6 +188,16 @@ class Posterior(Law, ABC):
         if self.model.prior_kind == "improper" or not self.model.can("stream"):
             return None
         return type(self)(self.model, Digest(self.statistics.emptied(), 0))
+
+    @cached_property
+    def checks_of_rows(self) -> tuple[FitCheck, ...]:
+        """`check_rows` on the rows at hand. A failure on rows that were fitted earlier stands."""
+        earlier, now = self.digest.earlier_checks, []
+        if self.digest.stretch is not None and len(self.digest.stretch):
+            stretch = Chunk.of_checked(self.digest.stretch)
+            now = list(self.check_rows(self.preview or stretch, stretch))
+        failed_last = sorted([*earlier, *now], key=lambda check: not check.passed)
+        return tuple({check.name: check for check in failed_last}.values())
 
     @property
     def preview(self) -> Chunk | None:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..fit_checks import FitCheck
 from ..statistics import cells_of
 from ..statistics.reduction import Digest
 from ..storable import STORABLE
@@ -34,6 +35,7 @@ def save(posterior: "Posterior", path: str | os.PathLike[str]) -> None:
         "rows": posterior.rows,
         "dropped_rows": posterior.dropped_rows,
         "statistics": _encode(posterior.statistics),
+        "checks": _encode(posterior.checks_of_rows),
     }
     write_text(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
 
@@ -62,7 +64,9 @@ def load(path: str | os.PathLike[str], find_model: Callable[[str], Any]) -> "Pos
 def _posterior(document: Any, find_model: Callable[[str], Any]) -> "Posterior":
     model = find_model(document["model"])(**_decode_fields(document["arguments"]))
     rows, dropped = int(document["rows"]), int(document["dropped_rows"])
-    posterior: Posterior = model.posterior(Digest(_decode(document["statistics"]), rows, dropped))
+    checks = tuple(FitCheck(**vars(each)) for each in _decode(document.get("checks", [])))
+    digest = Digest(_decode(document["statistics"]), rows, dropped, earlier_checks=checks)
+    posterior: Posterior = model.posterior(digest)
     # Closed forms are lazy, so damage would otherwise surface later, far from its cause.
     evidence = posterior.log_evidence
     if rows < 1 or not posterior.parameters or (evidence is not None and math.isnan(evidence)):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, warn
+from ..fit_checks import FitCheck
 from ..tables.chunk import Chunk
 from ..tables.table import Table
 from . import Sums, added
@@ -24,13 +25,16 @@ class Digest:
     """What is left of a table after one pass.
 
     `preview` holds evenly spaced complete rows in their order (all of a small table), for
-    pictures and simulated designs. It enters no result and is never saved.
+    pictures, checks of fit and simulated designs, and `stretch` the first consecutive ones at
+    hand. They enter no result and are never saved: `earlier_checks` is what they showed.
     """
 
     statistics: Any
     rows: int
     dropped_rows: int = 0
     preview: pd.DataFrame | None = None
+    stretch: pd.DataFrame | None = None
+    earlier_checks: tuple[FitCheck, ...] = ()
 
     def merge(self, other: "Digest") -> "Digest":
         rows = self.rows + other.rows
@@ -39,8 +43,12 @@ class Digest:
             ours = round(PREVIEW_ROWS * self.rows / max(rows, 1))
             parts = _thinned(self.preview, ours), _thinned(other.preview, PREVIEW_ROWS - ours)
             preview = pd.concat(parts, ignore_index=True)
+        stretch = other.stretch if self.stretch is None else self.stretch
+        if self.stretch is not None and len(self.stretch) < PREVIEW_ROWS:
+            stretch = pd.concat([self.stretch, other.stretch], ignore_index=True)[:PREVIEW_ROWS]
         dropped = self.dropped_rows + other.dropped_rows
-        return Digest(self.statistics.merge(other.statistics), rows, dropped, preview)
+        statistics = self.statistics.merge(other.statistics)
+        return Digest(statistics, rows, dropped, preview, stretch, self.earlier_checks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +96,10 @@ def _digest(model: "Model", chunk: Chunk) -> tuple[Digest, Gaps]:
     statistics = model.statistics(complete)
     spaced = complete.take(_evenly_spaced(len(complete), PREVIEW_ROWS))
     preview = spaced.to_frame(model.columns, model.time_columns)
-    return Digest(statistics, len(complete), gaps.dropped, preview), gaps
+    stretch = preview if model.checks_rows else None
+    if model.checks_rows and len(complete) > PREVIEW_ROWS:
+        stretch = complete.take(slice(PREVIEW_ROWS)).to_frame(model.columns)
+    return Digest(statistics, len(complete), gaps.dropped, preview, stretch), gaps
 
 
 def _evenly_spaced(rows: int, most: int) -> Any:

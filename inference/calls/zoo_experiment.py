@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
+from ...core.fit_checks import without_fit_checks
 from ...core.model import Model
 from ...core.posterior import Posterior
 from ...core.statistics.reduction import Digest
@@ -27,7 +28,8 @@ def zoo_experiment(model: Model, table: Source, sampler: Any, log_likelihood: An
     lacks_response = response is not None and response not in design
     if lacks_response:
         table = design.frame.assign(**{str(response): 0})
-    posterior = model.fit(table)
+    with without_fit_checks():
+        posterior = model.fit(table)
     model = posterior.model
     if model.prior_kind != "fixed" or posterior.prior is None:
         raise InputError(

@@ -1,0 +1,123 @@
+"""The checks that models share. Each yields one finding, or none if the rows are too few to tell.
+
+`instead` is a sentence that names what to use. Residuals are divided by their own sds.
+"""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ..types import Array
+from . import FitCheck, measures
+
+CHANCE = 0.001
+"""The false alarms allowed to one check, so that a model's several stay under 1 in 100."""
+_FEWEST_ROWS = 12
+
+
+def dispersion(
+    counts: Array, means: Array, instead: str, trials: Array | None = None
+) -> Iterator[FitCheck]:
+    """Poisson counts or, with `trials`, binomial ones, against their fitted means."""
+    share = 0.0 if trials is None else means / np.maximum(trials, 1)
+    variances = means * (1 - share)
+    pairs = variances**2 * (1 if trials is None else 1 - 1 / np.maximum(trials, 1))
+    excess = (counts - means) ** 2 - (1 - 2 * share) * counts - share * means
+    if pairs.sum() > 0:
+        moments = 2 * pairs.sum(), pairs @ (8 * variances + 4)
+        found = measures.excess_of_squares(excess.sum(), variances.sum(), *moments)
+        yield overdispersion(found, instead)
+
+
+def overdispersion(found: measures.Departure, instead: str) -> FitCheck:
+    if not (found.p_value < CHANCE and found.size > 1.4):
+        return FitCheck("dispersion", True, "The counts vary no more than the model allows.")
+    return FitCheck(
+        "dispersion",
+        False,
+        f"The counts are overdispersed: their variance is {_times(found.size)} what the model "
+        f"allows. The intervals should be about {_times(found.size**0.5)} as wide, and differences "
+        f"look surer than they are. {instead}",
+    )
+
+
+def noise_level(squares: float, freedom: float, assumed: float, instead: str) -> Iterator[FitCheck]:
+    """A sum of squared residuals, in the data's units, against a noise sd that was given."""
+    if freedom < 1:
+        return
+    found = measures.noise_ratio(squares / assumed / assumed, freedom)
+    if not found.p_value < CHANCE or 0.75 < found.size < 1.25:
+        yield FitCheck("noise level", True, f"The data allow the assumed noise sd of {assumed:g}.")
+        return
+    yield FitCheck(
+        "noise level",
+        False,
+        f"The data deny the assumed noise: noise_sd is {assumed:g}, but the residuals have an sd "
+        f"of {found.size * assumed:.3g}. The intervals are too "
+        f"{'narrow' if found.size > 1 else 'wide'}. {instead}",
+    )
+
+
+def tails(residuals: Array, instead: str, freedom: float | None = None) -> Iterator[FitCheck]:
+    """Gross outliers and heavy tails. Give `freedom` if the residuals are exactly studentised."""
+    if (freedom or len(residuals)) < 3 or not residuals.any():
+        return
+    if freedom is None:
+        residuals, freedom = residuals / np.sqrt(np.mean(residuals**2)), len(residuals)
+    far, weight = measures.farthest(residuals, freedom), measures.kurtosis(residuals)
+    effect = "A few rows decide the estimates and the noise, so the intervals cannot be trusted."
+    # One row matters if it adds a fifth to the noise variance.
+    if far.p_value < CHANCE and far.size > max(4, np.sqrt(0.2 * freedom)):
+        distance = f"{far.size:,.0f}" if far.size < 1000 else "over 1,000"
+        fault = f"There are gross outliers or heavy tails: a row lies {distance} sds from the fit."
+    elif weight.p_value < CHANCE and weight.size > 5:
+        fault = (
+            f"The residuals have heavy tails or outliers: their kurtosis is {weight.size:.1f}, "
+            "where a normal's is 3."
+        )
+    else:
+        yield FitCheck("tails", True, "There is no sign of gross outliers or heavy tails.")
+        return
+    yield FitCheck("tails", False, f"{fault} {effect} {instead}")
+
+
+def equal_variance(
+    residuals: Array, against: Mapping[str, Array], instead: str
+) -> Iterator[FitCheck]:
+    """`against` holds what the noise might vary with, by name, such as "the fitted value"."""
+    if len(residuals) < _FEWEST_ROWS or not against or not residuals.any():
+        return
+    found = {name: measures.spread_along(residuals, values) for name, values in against.items()}
+    clear = [x for x in found if found[x].p_value * len(found) < CHANCE and found[x].size > 1.5]
+    if not clear:
+        yield FitCheck("equal variance", True, "There is no sign of unequal variance.")
+        return
+    worst = min(clear, key=lambda name: found[name].p_value)
+    yield FitCheck(
+        "equal variance",
+        False,
+        f"The noise has unequal variance: along {worst}, its sd is {_times(found[worst].size)} as "
+        "large in one part as in another. The intervals are too narrow for the noisy rows and too "
+        f"wide for the quiet ones. {instead}",
+    )
+
+
+def independence(residuals: Array, instead: str) -> Iterator[FitCheck]:
+    """Serial correlation. The residuals must be those of consecutive rows, in their order."""
+    if len(residuals) < _FEWEST_ROWS or not residuals.any():
+        return
+    found = measures.lag_one(residuals)
+    if not (found.p_value < CHANCE and found.size > 0.2):
+        yield FitCheck("independence", True, "There is no sign of serial correlation.")
+        return
+    yield FitCheck(
+        "independence",
+        False,
+        f"The residuals have serial correlation: {found.size:.2f} between one row and the next. "
+        "Unless the table was merely sorted by its response, the rows hold less information than "
+        f"the model counts on, and the intervals of the estimates are too narrow. {instead}",
+    )
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:,.{1 if ratio < 10 else 0}f} times"
