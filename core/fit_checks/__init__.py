@@ -6,17 +6,14 @@ A check fails on a fault that is both beyond chance and large enough to change t
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..errors import warn
-from ..storable import storable
 
 _WANTED = ContextVar("checks of fit", default=True)
 
 
-@storable("fit-check")
-@dataclass(frozen=True)
-class FitCheck:
+class FitCheck(NamedTuple):
     """If it failed, `message` says what is wrong, what that does, and what to use instead."""
 
     name: str

@@ -64,7 +64,7 @@ def load(path: str | os.PathLike[str], find_model: Callable[[str], Any]) -> "Pos
 def _posterior(document: Any, find_model: Callable[[str], Any]) -> "Posterior":
     model = find_model(document["model"])(**_decode_fields(document["arguments"]))
     rows, dropped = int(document["rows"]), int(document["dropped_rows"])
-    checks = tuple(FitCheck(**vars(each)) for each in _decode(document.get("checks", [])))
+    checks = tuple(FitCheck(str(a), bool(b), str(c)) for a, b, c in document.get("checks", []))
     digest = Digest(_decode(document["statistics"]), rows, dropped, earlier_checks=checks)
     posterior: Posterior = model.posterior(digest)
     # Closed forms are lazy, so damage would otherwise surface later, far from its cause.
