@@ -18,6 +18,7 @@ from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from ....core.system.exclusive import LOCK, quietly
 from ....core.types import Array
 from ....core.variables import Values
+from .linker import LeanLinker
 
 
 def _pairwise(_: Any, node: Any) -> list[Any] | None:
@@ -28,7 +29,7 @@ def _pairwise(_: Any, node: Any) -> list[Any] | None:
 
 
 _SHORT_SUMS = (dfs_rewriter(node_rewriter([pt.add, pt.mul])(_pairwise)), 100)
-PLAIN_PYTHON = Mode("py", RewriteDatabaseQuery(["lower_xtensor"]).register(_SHORT_SUMS))
+PLAIN_PYTHON = Mode(LeanLinker(), RewriteDatabaseQuery(["lower_xtensor"]).register(_SHORT_SUMS))
 """Only the rewrites without which a graph cannot run. The first makes tensors of pymc.dims."""
 SIMPLIFIED_PYTHON = FAST_COMPILE.register(_SHORT_SUMS)
 
