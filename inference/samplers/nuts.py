@@ -1,11 +1,14 @@
-"""NUTS by nutpie, a chain at a time, each from a start of its own."""
+"""NUTS by nutpie, each chain from a start of its own, and side by side where that pays."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import batched, cycle
 from typing import Any, Literal
 
+import numba
 import numpy as np
 import nutpie
 import pyarrow as pa
@@ -19,6 +22,8 @@ from .whitening import MAX_DIMENSIONS, Frame, whiten
 
 type Geometry = Frame | Literal["diag", "low_rank"]
 """Whitened coordinates, or the model's own with one of nutpie's ways to adapt to them."""
+type Run = AbstractContextManager[Callable[[], Chain]]
+"""A chain that starts on entry, and gives the function that waits for it."""
 
 _PILOT = Settings(draws=20, tune=100, chains=1, max_depth=6)
 _FEW_STEPS = 16
@@ -47,13 +52,22 @@ def run_nuts(
     """After a divergence, all chains start again with smaller steps, once."""
     geometries = _geometries(density, starts, rng)
     careful = replace(settings, target_accept=max(settings.target_accept, _CAREFUL_ACCEPTANCE))
+    # Threads pay only for a density that spends its time outside Python, and so can copy itself.
+    copies = getattr(density, "copies_for_threads", lambda _: [density])(len(starts))
+    at_once = min(len(copies), numba.config.NUMBA_NUM_THREADS)
     chains: list[Chain] = []
     with progress_bar("Sampling", len(starts)) as bar:
-        while (done := len(chains)) < len(starts):
-            chains.append(_chain(density, starts[done], geometries[done], settings, rng))
-            if chains[-1].statistics["diverging"].any() and settings != careful:
-                chains, settings = [], careful
-            bar.update(len(chains) - done)
+        # Every random number is drawn beforehand, so the draws do not depend on the cores.
+        while not chains:
+            runs = [_run(*each, settings, rng) for each in zip(cycle(copies), starts, geometries)]
+            for batch in batched(runs, at_once):
+                with ExitStack() as running:
+                    chains += [wait() for wait in list(map(running.enter_context, batch))]
+                if settings != careful and any(x.statistics["diverging"].any() for x in chains):
+                    chains, settings = [], careful
+                    bar.update(-bar.n)
+                    break
+                bar.update(len(batch))
     return chains
 
 
@@ -78,34 +92,40 @@ def _cheapest(density: Gradient, start: Array, rng: np.random.Generator) -> Geom
     plain: list[Geometry] = ["diag", "low_rank"]
     costs: list[tuple[float, Geometry]] = []
     for geometry in [frame, *plain] if frame else plain:
-        steps = _chain(density, start, geometry, _PILOT, rng).statistics["n_steps"].mean()
+        with _run(density, start, geometry, _PILOT, rng) as wait:
+            steps = wait().statistics["n_steps"].mean()
         if steps <= _FEW_STEPS:
             return geometry
         costs.append((steps, geometry))
     return min(costs, key=lambda cost: cost[0])[1]
 
 
-def _chain(
+def _run(
     density: Gradient,
     start: Array,
     geometry: Geometry,
     settings: Settings,
     rng: np.random.Generator,
-) -> Chain:
+) -> Run:
     if not isinstance(geometry, Frame):
-        return _nutpie(density, start, geometry, settings, rng)
+        return _nutpie(density, start, geometry, settings, int(rng.integers(2**63)))
     whitened = geometry.whitened(density)
     # Wider than the posterior, as R-hat assumes.
     spread = rng.uniform(-2, 2, len(start))
     while not is_usable(whitened, spread):
         spread /= 2
-    chain = _nutpie(whitened, spread, "diag", settings, rng)
-    return Chain(geometry.centre + chain.points @ geometry.basis.T, chain.statistics)
+    return _nutpie(whitened, spread, "diag", settings, int(rng.integers(2**63)), geometry)
 
 
+@contextmanager
 def _nutpie(
-    density: Gradient, start: Array, adaptation: str, settings: Settings, rng: np.random.Generator
-) -> Chain:
+    density: Gradient,
+    start: Array,
+    adaptation: str,
+    settings: Settings,
+    seed: int,
+    frame: Frame | None = None,
+) -> Iterator[Callable[[], Chain]]:
     def expand(*_: Any) -> Any:
         # This gives {"point": point} without entering Python code, like a tape.
         return partial(dict.fromkeys, ["point"])
@@ -125,7 +145,7 @@ def _nutpie(
         draws=settings.draws,
         tune=settings.tune,
         chains=1,
-        seed=int(rng.integers(2**63)),
+        seed=seed,
         adaptation=adaptation,
         target_accept=settings.target_accept,
         maxdepth=settings.max_depth,
@@ -133,14 +153,19 @@ def _nutpie(
         progress_bar=False,
         blocking=False,
     )
+
+    def wait() -> Chain:
+        trace = sampler.wait().get_arrow_trace()
+        draws, reports = (pa.record_batch(x)[settings.tune :] for (x,) in trace)
+        statistics = {ours: np.array(reports[theirs]) for ours, theirs in _STATISTICS.items()}
+        points = np.array(draws["point"].flatten()).reshape(settings.draws, -1)
+        return Chain(frame.centre + points @ frame.basis.T if frame else points, statistics)
+
     try:
-        trace = sampler.wait()
-    except KeyboardInterrupt:
-        sampler.cancel()
-        raise
-    draws, reports = (pa.record_batch(x)[settings.tune :] for (x,) in trace.get_arrow_trace())
-    statistics = {ours: np.array(reports[theirs]) for ours, theirs in _STATISTICS.items()}
-    return Chain(np.array(draws["point"].flatten()).reshape(settings.draws, -1), statistics)
+        yield wait
+    finally:
+        if not sampler.is_finished:
+            sampler.cancel()
 
 
 def start_near(

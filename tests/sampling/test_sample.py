@@ -280,3 +280,16 @@ def test_a_large_program_that_was_changed_is_sampled_as_it_stands(large, change)
         else:
             pm.Potential("far_tail", pt.switch(large["theta"] > 0.254, -10.0, 0.0))
     assert "note" not in bz.sample(large, 20, tune=50, random_seed=0).attrs
+
+
+def test_chains_side_by_side_give_the_draws_of_chains_in_turn(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 3))
+    with pm.Model() as program:
+        pm.Normal("y", x @ pm.Normal("w", shape=3), observed=x.sum(axis=1) + rng.normal(size=400))
+    assert len(Unconstrained(program).traced().copies_for_threads(4)) == 4
+    draws = []
+    for threads in (1, 3):
+        monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", threads)
+        draws.append(bz.sample(program, 100, tune=100, random_seed=0).posterior["w"].values)
+    np.testing.assert_array_equal(*draws)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -24,6 +25,9 @@ from ..space import Gradient
 from ..tape import Tape, Untraceable, trace
 from .interpreter import quiet_function, starting_points
 
+# A shorter tape is run in the time that it takes two threads to hand over Python's lock.
+_INSTRUCTIONS_WORTH_A_THREAD = 2_000
+
 
 @dataclass(frozen=True)
 class TracedDensity:
@@ -34,6 +38,10 @@ class TracedDensity:
 
     def in_frame(self, centre: Array, basis: Array) -> Gradient:
         return self.tape.in_frame(centre, basis)
+
+    def copies_for_threads(self, count: int) -> list["TracedDensity"]:
+        is_long = len(self.tape) >= _INSTRUCTIONS_WORTH_A_THREAD
+        return [deepcopy(self) for _ in range(count)] if is_long else [self]
 
 
 class NoGradientError(Exception):
