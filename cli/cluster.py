@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..core.errors import InputError
+from ..core.errors import InputError, missing_extra
 from ..core.tables.table import Table
 
 scheduler_option = click.option(
@@ -20,9 +20,7 @@ def connected(scheduler: str) -> Iterator[Any]:
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise InputError(
-            '--scheduler needs Dask. In the bayeszoo folder, run: pip install ".[dask]"'
-        ) from error
+        raise missing_extra("dask", "--scheduler") from error
     try:
         client = Client(scheduler, timeout=10)
     except (OSError, ValueError) as error:

@@ -23,6 +23,12 @@ def warn(message: str) -> None:
     warnings.warn(message, DataWarning, skip_file_prefixes=(_PACKAGE,))
 
 
+def missing_extra(extra: str, needed_by: str) -> InputError:
+    return InputError(
+        f'{needed_by} needs the extra {extra!r}. In a clone of bayeszoo: pip install ".[{extra}]"'
+    )
+
+
 def listing(items: Iterable[object], most: int = 12) -> str:
     shown = [repr(item) for item in islice(items, most + 1)]
     return ", ".join(shown[:most] + ["..."] * (len(shown) > most))

@@ -1,22 +1,24 @@
 """Running jobs side by side, so that a worker's death costs only the job in hand."""
 
+import gc
 import os
 import signal
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
 from contextlib import ExitStack, suppress
 from multiprocessing import Pipe, resource_tracker
-from threading import Thread
+from threading import RLock, Thread
 from typing import Any
 
+import psutil
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor, process_executor
+from tqdm import tqdm
 
 from ..core.errors import warn
 from .jobs import Job, Outcome, failure, perform
 
-# Each worker holds most of a gigabyte, and past this many the longest job sets the pace.
-_MOST_WORKERS = 4
+_BYTES_A_WORKER = 1_000_000_000
 _ONE_THREAD = {f"{each}_NUM_THREADS": "1" for each in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")}
 _DIED = "Its worker process died, perhaps for want of memory."
 
@@ -40,7 +42,8 @@ def in_own_processes(jobs: Sequence[Job]) -> Generator[Outcome]:
             hand_next(new_pool())
 
     with lifeline, held, ExitStack() as pools:
-        for _ in range(min(cpu_count(), _MOST_WORKERS, len(jobs))):
+        room = 1 + psutil.virtual_memory().available // _BYTES_A_WORKER
+        for _ in range(min(cpu_count(), room, len(jobs))):
             hand_next(new_pool())
         while busy:
             done = next(as_completed(busy))
@@ -91,5 +94,7 @@ def _settle(lifeline: Any) -> None:
     os.dup2(2, 1)  # Whatever a library prints is no result.
     if os.name == "posix":
         os.setsid()  # Linux shares a busy machine out by session.
+    tqdm.set_lock(RLock())  # Its own is a semaphore, which a killed worker would leak.
+    gc.set_threshold(100_000)  # Imports, graphs and figures make many objects and little garbage.
     # Compiled models would pass for a leak, and get the worker replaced.
     process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")

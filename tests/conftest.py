@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -8,6 +9,9 @@ from hypothesis import HealthCheck, settings
 # Tests run in several processes, and threads on top of those only fight over the cores.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+
+# As in the workers of `run`: a tenth of the time would go to looking for garbage.
+gc.set_threshold(100_000)
 
 settings.register_profile(
     "quick",

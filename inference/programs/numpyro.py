@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.errors import InputError
+from ...core.errors import InputError, missing_extra
 from ...core.types import Array
 from ...core.variables import Values, unstack
 from .function.program import FunctionProgram
@@ -25,9 +25,7 @@ def from_numpyro(model: Callable[..., Any], *args: Any, **kwargs: Any) -> Progra
     try:
         import numpyro  # noqa: F401
     except ImportError as error:
-        raise InputError(
-            'from_numpyro needs NumPyro. In the clone of bayeszoo: pip install ".[numpyro]"'
-        ) from error
+        raise missing_extra("numpyro", "from_numpyro") from error
     if not callable(model):
         raise InputError(f"from_numpyro takes a model's function, not a {type(model).__name__}.")
     return NumPyroProgram(partial(model, *args, **kwargs))

@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from arviz import dict_to_dataset
-from pymc.backends.arviz import coords_and_dims_for_inferencedata, find_observations
-from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.graph.replace import vectorize_graph
 from xarray import DataTree
 
 from ...core.variables import Values
+from ..programs.pymc.internals import (
+    coords_and_dims_for_inferencedata,
+    find_observations,
+    replace_rvs_by_values,
+)
 from ..programs.pymc.interpreter import quiet_function
 from ..programs.pymc.unconstrained import Unconstrained
 from .kernel import Chain

@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor
-from pymc.blocking import RaveledVars
-from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
-from pymc.step_methods.compound import CompoundStep
 
 from ...core.types import Array
 from ...core.variables import Values
+from ..programs.pymc.internals import (
+    CompoundStep,
+    RaveledVars,
+    assign_step_methods,
+    instantiate_steppers,
+)
 from ..programs.pymc.interpreter import SIMPLIFIED_PYTHON, starting_points, without_c_compiler
 from ..programs.pymc.unconstrained import Unconstrained
 from .kernel import Chain, Kernel, Settings

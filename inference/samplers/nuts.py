@@ -163,9 +163,9 @@ def _nutpie(
 
     try:
         yield wait
-    finally:
-        if not sampler.is_finished:
-            sampler.cancel()
+    except BaseException:
+        sampler.cancel()
+        raise
 
 
 def start_near(

@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 import xarray as xr
 
-from ....core.errors import InputError
+from ....core.errors import InputError, missing_extra
 from ....core.tables.files.paths import find_files
 from ....core.tables.sources import open_table
 from . import coda, stan
@@ -88,7 +88,7 @@ def _kind(path: Path, name: str) -> str:
 
 def _stored(path: Path, name: str, kind: str, layout: str | None) -> Run:
     if kind == "zarr" and not find_spec("zarr"):
-        raise InputError(f"{name} is a zarr store. To read it: pip install 'bayeszoo[zarr]'")
+        raise missing_extra("zarr", f"Reading the store {name}")
     stored: Any
     try:
         if kind == "netCDF" and (steps := _emcee_chain(path)) is not None:

@@ -1,10 +1,10 @@
 """Unknowns on which nothing depends, such as missing counts. Their densities integrate to one."""
 
 import numpy as np
-from pymc.distributions.transforms import _default_transform
 from pytensor.tensor.random.op import RandomVariable
 
 from ....core.types import Array
+from ...programs.pymc.internals import default_transform
 from .function import Function
 from .graph import Graph, is_flat
 
@@ -15,7 +15,7 @@ def childless(graph: Graph) -> list[str]:
         op, transform = rv.owner.op, graph.transform(name)
         is_plain = isinstance(op, RandomVariable) and not op.ndim_supp and not is_flat(rv)
         is_usual = getattr(transform, "name", None) == getattr(
-            _default_transform(op, rv), "name", None
+            default_transform(op, rv), "name", None
         )
         if (
             is_plain

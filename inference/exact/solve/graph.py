@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.graph.traversal import ancestors
 from pytensor.tensor.extra_ops import CumOp
 
 from ....core.types import Array
 from ....core.variables import Values
 from ...programs.pymc.graphs import in_double_precision
+from ...programs.pymc.internals import replace_rvs_by_values
 from ...programs.pymc.interpreter import quiet_function
 from ...programs.pymc.natural import PyMCProgram
 from .circuit import Circuit

@@ -9,8 +9,6 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from numpy.linalg import LinAlgError
-from pymc.initial_point import make_initial_point_expression
-from pymc.pytensorf import find_rng_nodes, replace_rng_nodes, reseed_rngs
 from pytensor.compile.mode import FAST_COMPILE, Mode
 from pytensor.graph.rewriting.basic import dfs_rewriter, node_rewriter
 from pytensor.graph.rewriting.db import RewriteDatabaseQuery
@@ -18,6 +16,7 @@ from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from ....core.system.exclusive import LOCK, quietly
 from ....core.types import Array
 from ....core.variables import Values
+from .internals import find_rng_nodes, make_initial_point_expression, replace_rng_nodes, reseed_rngs
 from .linker import LeanLinker
 
 

@@ -9,10 +9,6 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from pymc.distributions.censored import CensoredRV
-from pymc.initial_point import make_initial_point_expression
-from pymc.logprob.basic import transformed_conditional_logp
-from pymc.logprob.utils import replace_rvs_by_values
 
 from ....core.errors import InputError
 from ....core.model import Origin
@@ -30,6 +26,12 @@ from .graphs import (
     longest_data,
     magnitude,
     near_overflow,
+)
+from .internals import (
+    CensoredRV,
+    make_initial_point_expression,
+    replace_rvs_by_values,
+    transformed_conditional_logp,
 )
 from .interpreter import quiet_function, working_function
 from .ranges import range_of

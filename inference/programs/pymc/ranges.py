@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
-from pymc.distributions.truncated import TruncatedRV
 from pytensor.graph.traversal import ancestors
 
 from ....core.types import Array
 from ..program import Program, UnboundedError
 from ..start import MAX_STATES, all_states, count_states
+from .internals import TruncatedRV
 from .interpreter import quiet_function
 
 # From the parameters of PyMC's random variable.

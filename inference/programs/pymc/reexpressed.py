@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pytensor.tensor as pt
-from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.gradient import NullTypeGradError, jacobian
 from pytensor.graph.traversal import ancestors
 
@@ -15,6 +14,7 @@ from ....core.types import Array, Point
 from ....core.variables import Layout, Support, Values, Variable, describe_point
 from ..inverse import Inverse, Mapped, OffTheEdgeError, UnsolvedError
 from ..program import OUTSIDE, Evaluation, Program
+from .internals import replace_rvs_by_values
 from .interpreter import quiet_function
 
 if TYPE_CHECKING:

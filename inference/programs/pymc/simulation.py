@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor
-from pymc.pytensorf import find_rng_nodes
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.replace import clone_replace
 from pytensor.graph.traversal import ancestors
@@ -17,6 +16,7 @@ from ....core.variables import Values
 from ..program import Program
 from ..simulator import Simulator, cannot_simulate
 from .copies import unobserved
+from .internals import find_rng_nodes
 from .interpreter import quiet_function
 
 _OVERFLOW = (np.linalg.LinAlgError, ValueError, ArithmeticError, RuntimeError, IndexError)

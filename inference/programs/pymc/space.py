@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import pymc as pm
-from pymc.distributions.censored import CensoredRV
 
 from ....core.errors import InputError
 from ....core.system.exclusive import quietly
@@ -15,6 +14,7 @@ from ....core.variables import Layout, Values, unlabelled, unstack
 from ..program import Program
 from ..space import Space
 from ..tape import Tape, Untraceable, trace
+from .internals import CensoredRV
 from .unconstrained import Unconstrained
 
 _SECONDS_AN_INSTRUCTION, _SECONDS_A_CALL, _SECONDS_A_ROW = 6e-9, 2e-5, 3e-8

@@ -11,8 +11,6 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from pymc.logprob.utils import local_check_parameter_to_ninf_switch
-from pymc.pytensorf import rewrite_pregrad
 from pytensor.gradient import NullTypeGradError
 from pytensor.graph.rewriting.basic import dfs_rewriter
 from pytensor.graph.rewriting.utils import rewrite_graph
@@ -23,6 +21,7 @@ from ....core.variables import Values, unlabelled
 from ..program import Evaluation, Program
 from ..space import Gradient
 from ..tape import Tape, Untraceable, trace
+from .internals import local_check_parameter_to_ninf_switch, rewrite_pregrad
 from .interpreter import quiet_function, starting_points
 
 # A shorter tape is run in the time that it takes two threads to hand over Python's lock.

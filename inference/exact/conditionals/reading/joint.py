@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
-from pymc.distributions.transforms import _default_transform
 from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import ancestors
 
 from .....core.types import Array
 from .....core.variables import Values
 from ....programs.program import OUTSIDE, Evaluation
+from ....programs.pymc.internals import default_transform
 from ....programs.pymc.natural import PyMCProgram
 from ..algebra.atoms import ONE, Expr, Indicator, free, indices_for
 from ..algebra.evaluating import Evaluator
@@ -145,7 +145,7 @@ class Joint:
 
     def _confinement(self, rv: Any, transform: Any) -> Expr:
         """What a transform of the user's choice adds to the density: it can narrow the support."""
-        default, shape = _default_transform(rv.owner.op, rv), self.graph.shape(rv)
+        default, shape = default_transform(rv.owner.op, rv), self.graph.shape(rv)
         constraint, at = sp.S.Zero, indices_for(shape)
         for each in getattr(transform, "transform_list", [transform] * bool(transform)):
             is_usual = type(each) is type(default) and each.name in ("logodds", "interval")

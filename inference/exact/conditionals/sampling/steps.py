@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pymc as pm
-from pymc.step_methods.compound import CompoundStep
 from pytensor.gradient import NullTypeGradError
 
 from .....core.variables import Values
+from ....programs.pymc.internals import CompoundStep
 from ....programs.pymc.interpreter import without_c_compiler
 from ....programs.pymc.natural import PyMCProgram
 from ....samplers.kernel import Settings
