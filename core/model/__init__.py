@@ -61,6 +61,8 @@ class Model(ABC):
 
     name: ClassVar[str]
     """The name on the command line and in saved files."""
+    prior_arguments: ClassVar[str | None] = None
+    """The arguments that state the whole prior, for a message that asks for them."""
     prediction_options: ClassVar[Mapping[str, str]] = {}
     """Help for each further keyword of `predict_rows`. Each is a flag of `bayeszoo predict`."""
 
@@ -237,6 +239,7 @@ class Model(ABC):
 class ScalingModel(Model, ABC):
     """`prior` is `Stated`, "reference", or None until a fit scales it to the data."""
 
+    prior_arguments = "prior="
     prior: Any
     prior_from_data: bool
 

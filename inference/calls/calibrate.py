@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.errors import InputError, require_count, require_rate
+from ...core.errors import InputError, require_choice, require_count, require_rate
 from ...core.model import Model
 from ...core.system.exclusive import quietly
 from ...core.system.seeds import generator, recorded_seed
@@ -34,7 +34,7 @@ def calibrate(
     table: Any = None,
     simulations: int = 500,
     *,
-    sampler: Callable[[Any, np.random.Generator], Any] | None = None,
+    sampler: Callable[[Any, np.random.Generator], Any] | str | None = None,
     log_likelihood: Callable[[Any, Any], float] | None = None,
     false_alarm_rate: float = 0.001,
     random_seed: Seed = None,
@@ -50,8 +50,9 @@ def calibrate(
     dict of arrays with draws, or chains and draws, on the first axes. Give
     `log_likelihood(point, data)` too: without it, a sampler that ignores the data can pass.
 
-    As `calibrate(model, table)`: a zoo model with a fixed proper prior simulates DataFrames like
-    `table`, and supplies the log likelihood. The sampler is `sample` unless `sampler=` is given.
+    As `calibrate(model, table)`: a zoo model with a proper prior simulates DataFrames like
+    `table`, and supplies the log likelihood. `sampler` is "nuts" (the default), "exact" for the
+    answer that needs no MCMC, or a function of your own.
 
     `executor` spreads the simulations over workers, and does not change the result.
     """
@@ -80,7 +81,8 @@ def calibrate(
     return Verdict(
         (replace(explained(check), table=table),),
         verdicts.CALIBRATION[check.status],
-        () if experiment.log_likelihood or simulator else (calibration.BLIND,),
+        (calibration.BLIND,) * (not experiment.log_likelihood and not simulator)
+        + (calibration.SCALED_PRIOR,) * experiment.prior_was_scaled,
         program=simulate if simulator else None,
         random_seed=seed,
         ranks=ranks,
@@ -92,7 +94,11 @@ def _experiment(
 ) -> tuple[Experiment, Simulator | None]:
     if not isinstance(simulate, Model) and sampler is None:
         sampler, table = table, None
-    for name, function in (("sampler", sampler), ("log_likelihood", log_likelihood)):
+    is_named = isinstance(simulate, Model) and isinstance(sampler, str)
+    if is_named:
+        require_choice("sampler", sampler, ("nuts", "exact"))
+    functions = {"sampler": None if is_named else sampler, "log_likelihood": log_likelihood}
+    for name, function in functions.items():
         if function is not None and not callable(function):
             raise InputError(f"{name} must be a function, not a {type(function).__name__}.")
     if isinstance(simulate, Model) and table is not None and not callable(table):

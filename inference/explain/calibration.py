@@ -59,3 +59,19 @@ def worded(tests: pd.DataFrame) -> pd.DataFrame:
         for quantity, way in pairs
     ]
     return tests.assign(finding=said)
+
+
+SCALED_PRIOR = "The default prior was scaled to this table once, and held fixed in all simulations."
+
+
+def unfixed_prior(kind: str, arguments: str | None) -> str:
+    ways = [f"give the model {arguments}"] if arguments else []
+    if kind != "improper":
+        ways.append(
+            "scale the default to your table once, with fixed = model.fit(table).model, and use "
+            "that here and in any sampler of your own"
+        )
+    return (
+        f"Calibration draws from the prior, and this model's is {kind}. It needs a proper prior "
+        f"that is fixed beforehand: {', or '.join(ways) or 'state one'}."
+    )

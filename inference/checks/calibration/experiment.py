@@ -49,6 +49,7 @@ class Experiment:
     sampler: Callable[[Any, np.random.Generator], Any]
     log_likelihood: Callable[[Any, Any], float] | None
     parameters: Sequence[Variable] = ()
+    prior_was_scaled: bool = False
 
     def run(self, tasks: Iterable[tuple[np.random.SeedSequence, Any]]) -> list[Ranked | Failed]:
         return [self._once(np.random.default_rng(seed), ready) for seed, ready in tasks]

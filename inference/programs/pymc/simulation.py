@@ -39,15 +39,20 @@ def simulator_of(model: pm.Model, program_of: Callable[[pm.Model], Program]) -> 
         rv.name: np.array(x, rv.dtype) for rv, x in zip(model.observed_RVs, values, strict=True)
     }
 
-    draw = _drawer(model.basic_RVs)
+    draw = checked_drawer(model.basic_RVs)
+    return Simulator(program_of(unobserved(model, data)), data, draw)
+
+
+def checked_drawer(variables: Sequence[Any]) -> Callable[[int, np.random.Generator], Values]:
+    draw = _drawer(variables)
     try:
         draw(1, np.random.default_rng(0))
     except NotImplementedError:
         raise cannot_simulate(
-            f"{_first_undrawable(model.basic_RVs)} cannot be drawn: it is improper, or has no "
+            f"{_first_undrawable(variables)} cannot be drawn: it is improper, or has no "
             "random method. Give it a proper distribution"
         ) from None
-    return Simulator(program_of(unobserved(model, data)), data, draw)
+    return draw
 
 
 def _is_read(container: Any, outputs: Sequence[Any]) -> bool:
