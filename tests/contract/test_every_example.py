@@ -16,6 +16,7 @@ from scipy.special import logsumexp, softmax
 import bayeszoo as bz
 from bayeszoo.core.tables import table as tables
 from bayeszoo.core.tables.files import delimited
+from bayeszoo.inference.programs.pymc.interpreter import without_c_compiler
 from bayeszoo.models import find_model, model_names
 from bayeszoo.reports import panels, verdict_page
 
@@ -51,6 +52,7 @@ def points(posterior, count):
     return [{name: values[at] for name, values in draws.items()} for at in range(count)]
 
 
+@without_c_compiler()
 def log_joint(program):
     return remove_value_transforms(program).compile_logp(mode=Mode("py", None))
 
