@@ -9,7 +9,7 @@ import pandas as pd
 from ..errors import InputError, listing, require_choice, warn
 from ..laws.families.conjugate import Conjugate, Factor
 from ..laws.families.dirichlet import Dirichlet, pick
-from ..posterior import Posterior
+from ..posterior import Posterior, conclusions
 from ..posterior.downdating import mend_outliers
 from ..predictions import class_predictions
 from ..statistics.reduction import Digest
@@ -33,6 +33,10 @@ class ClassifierPosterior(Conjugate, Posterior):
         for part in self.parts:
             point |= part.estimate("ml")
         return point
+
+    def conclusion(self) -> str:
+        shares = pd.Series(self.class_weights.mean, self.classes.names)
+        return conclusions.of_classes(self.model.target, len(self.model.features), shares)
 
     def predict_rows(self, chunk: Chunk, level: float, plug_in: str | None = None) -> pd.DataFrame:
         self._notice_absent_features(chunk)

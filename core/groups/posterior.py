@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..posterior import Posterior
+from ..posterior import Posterior, conclusions
 from ..tables.chunk import Chunk
 from ..tables.levels import Levels
 from ..types import Array, Coords
@@ -46,6 +46,15 @@ class GroupedPosterior(Posterior, ABC):
     @property
     def compares_groups_unasked(self) -> bool:
         return 1 < len(self.groups) <= _MOST_GROUPS_COMPARED_UNASKED
+
+    def conclusion(self) -> str:
+        measure = f"{getattr(self.model, 'measure', 'mean of')} {self.model.response}"
+        if self.compares_groups_unasked:
+            return conclusions.of_groups(measure, self.compare_groups())
+        summary = self.summary().loc[self.parameters[0].labels]
+        if len(summary) == 1:
+            return f"The {measure} is {conclusions.estimate(summary.iloc[0])}."
+        return conclusions.extremes(f"the {measure}", summary.set_axis(list(self.groups.names)))
 
     def in_own_group(self, draws: Array, design: Chunk) -> Array:
         """From the i-th draw of a parameter, the entry of the i-th row's group."""

@@ -20,6 +20,7 @@ from ..tables.chunk import Chunk
 from ..tables.sources import open_table
 from ..tables.table import Table
 from ..types import Array, Seed, Source
+from . import conclusions
 from .loo import LeaveOneOut
 from .saved import save
 
@@ -106,6 +107,14 @@ class Posterior(Law, ABC):
         The baseline is the first group unless named. Everything comes from quadrature.
         """
         raise InputError("Only a model fitted with by= (--by) has groups to compare.")
+
+    def conclusion(self) -> str:
+        """The answer in a sentence or two. It holds as far as `fit_checks` pass."""
+        summary, first = self.summary(), self.parameters[0]
+        if first.name != "w" or "term" not in first.coords:
+            return conclusions.of_parameters(self.parameters, summary)
+        weights = summary.loc[first.labels].set_axis(list(first.coords["term"]))
+        return conclusions.of_weights(self.model.response, weights)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the prior, the column coding and the statistics (or kept rows) as JSON."""

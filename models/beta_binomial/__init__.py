@@ -54,6 +54,10 @@ class BetaBinomial(Model):
     def predicts_labels(self) -> bool:
         return self.trials is None
 
+    @property
+    def measure(self) -> str:
+        return f"share of {'successes' if self.success is None else self.success} in"
+
     def describe_prior(self) -> str:
         return f"theta ~ Beta(a {self.a:g}, b {self.b:g})" + " in each group" * bool(self.by)
 

@@ -25,6 +25,7 @@ class GammaPoisson(Model):
     """
 
     name = "gamma-poisson"
+    measure = "rate of"
     prior_arguments = "shape= and rate="
 
     target: str = option("Column of event counts.")
