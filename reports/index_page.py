@@ -10,8 +10,8 @@ from .templating import render
 def index_page(jobs: Sequence[Job], outcomes: Mapping[Job, Outcome], seed: int) -> str:
     """A job with no outcome yet is listed without a link, so the page is true at any moment."""
     groups: dict[str, list[Job]] = {}
-    for job in sorted(jobs, key=lambda job: not job.is_example):
-        groups.setdefault(job.heading, []).append(job)
+    for job in jobs:
+        groups.setdefault(job.shelf.value, []).append(job)
     status, headline = _overall(jobs, outcomes)
     return render(
         "index.html",

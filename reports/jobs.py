@@ -5,7 +5,7 @@ import time
 import traceback
 import warnings
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import DataWarning
-from ..core.exhibits import Example, Study
+from ..core.exhibits import Example, Shelf, Study
 from ..core.fit_checks import without_fit_checks
 from ..core.system.exclusive import LOCK
 from ..models import find_model, model_names
@@ -23,29 +23,32 @@ from .templating import render
 
 INDEX = "index.html"
 
-# The topics that are not models: their headings, and the modules that hold their studies.
+# The topics that are not models, and the modules that hold their studies.
 COLLECTIONS = {
-    "baselines": ("Baselines", "..baselines.studies"),
-    "comparison": ("Baselines", ".candidates"),
-    "gallery": ("Slips that the verifier catches", "..inference.gallery"),
+    "baselines": "..baselines.studies",
+    "comparison": ".candidates",
+    "gallery": "..inference.gallery",
 }
 
 
 @dataclass(frozen=True)
 class Job:
+    """`previous` and `following` are the slug and title of the neighbours in the gallery."""
+
     topic: str
     slug: str
     title: str
     question: str
     is_example: bool
     random_seed: int
+    shelf: Shelf
+    order: int
+    previous: tuple[str, str] | None = None
+    following: tuple[str, str] | None = None
 
     @property
-    def heading(self) -> str:
-        """The part of the index in which the page is listed."""
-        if self.topic in COLLECTIONS:
-            return COLLECTIONS[self.topic][0]
-        return "Verdicts" if self.is_example else "Studies of the models"
+    def is_core(self) -> bool:
+        return self.shelf is Shelf.CORE
 
 
 @dataclass(frozen=True)
@@ -72,9 +75,16 @@ def jobs_of(topic: str, seed: int) -> list[Job]:
         own_seed = int(
             np.random.default_rng([seed, zlib.crc32(each.slug.encode())]).integers(2**31)
         )
-        is_example = isinstance(each, Example)
-        jobs.append(Job(topic, each.slug, each.title, each.question, is_example, own_seed))
+        names = (topic, each.slug, each.title, each.question)
+        jobs.append(Job(*names, isinstance(each, Example), own_seed, each.shelf, each.order))
     return jobs
+
+
+def in_gallery_order(jobs: Iterable[Job]) -> list[Job]:
+    """The core topics first, in teaching order. Each job learns its neighbours."""
+    ordered = sorted(jobs, key=lambda x: (list(Shelf).index(x.shelf), x.order, not x.is_example))
+    links = [None, *((job.slug, job.title) for job in ordered), None]
+    return [replace(x, previous=links[at], following=links[at + 2]) for at, x in enumerate(ordered)]
 
 
 def perform(job: Job) -> Outcome:
@@ -120,6 +130,6 @@ def _netcdf(draws: Any) -> bytes:
 
 def _subjects(topic: str) -> Sequence[Example | Study]:
     if topic in COLLECTIONS:
-        return list(import_module(COLLECTIONS[topic][1], __package__).STUDIES)
+        return list(import_module(COLLECTIONS[topic], __package__).STUDIES)
     model = find_model(topic)
     return [*model.examples(), *model.studies()]

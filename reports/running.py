@@ -16,7 +16,7 @@ from ..core.system.atomic import atomic_path, write_text
 from ..core.system.seeds import recorded_seed
 from ..core.types import Seed
 from .index_page import index_page
-from .jobs import INDEX, Job, Outcome, jobs_of, topics
+from .jobs import INDEX, Job, Outcome, in_gallery_order, jobs_of, topics
 from .workers import in_executor, in_own_processes
 
 
@@ -46,7 +46,7 @@ def run(
         )
     seed = recorded_seed(random_seed)
     folder = _writable_folder(out)
-    jobs = [job for name in dict.fromkeys(names) for job in jobs_of(name, seed)]
+    jobs = in_gallery_order(job for name in dict.fromkeys(names) for job in jobs_of(name, seed))
     _require_own_slugs(jobs)
     say = progress or (lambda _: None)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +14,27 @@ if TYPE_CHECKING:
     from ..model import Model
 
 
+class Shelf(Enum):
+    """The parts of the gallery in their order: the core topics, then the question answered."""
+
+    CORE = "Start here"
+    AMOUNTS = "How likely, how often, how large?"
+    GROUPS = "How do groups differ?"
+    PREDICTORS = "How does an outcome depend on its predictors?"
+    CURVES = "What happens along a curve, or over time?"
+    CLASSES = "Which kind is this one?"
+    NETWORKS = "What depends on what?"
+    METHODS = "Which method predicts best, and why?"
+    SLIPS = "Is my own work right?"
+    OTHER = "More"
+
+
 @dataclass(frozen=True)
 class Example:
-    """A model with data to show it on. `slug` names its page and is unique in the zoo."""
+    """A model with data to show it on. `slug` names its page and is unique in the zoo.
+
+    The page stands on `shelf` in the gallery, after those of a lower `order`.
+    """
 
     slug: str
     title: str
@@ -23,6 +42,8 @@ class Example:
     model: "Model"
     load: Callable[[], pd.DataFrame]
     credit: str
+    shelf: Shelf = Shelf.OTHER
+    order: int = 0
 
 
 @dataclass(frozen=True)
@@ -44,6 +65,8 @@ class Study:
     question: str
     exhibits: Callable[[], Sequence[Exhibit]]
     credit: str = ""
+    shelf: Shelf = Shelf.METHODS
+    order: int = 0
 
 
 def notebook() -> Any:

@@ -1,6 +1,6 @@
 """Slips that people really make, each beside the right work that it spoils."""
 
-from ...core.exhibits import Exhibit, Study
+from ...core.exhibits import Exhibit, Shelf, Study
 
 
 def _exhibits() -> list[Exhibit]:
@@ -17,5 +17,6 @@ STUDIES = (
         "What does the verifier say when a derivation or a sampler is wrong?",
         _exhibits,
         "Every message was produced for this page, on data simulated with fixed seeds.",
+        Shelf.SLIPS,
     ),
 )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...core.exhibits import Example, Exhibit, Study
+from ...core.exhibits import Example, Exhibit, Shelf, Study
 from ...core.tables.levels import Levels
 from . import BayesNet
 from .graph import Graph
@@ -80,6 +80,8 @@ EXAMPLES = (
         "200 candies simulated with a fixed seed, with P(cherry) 0.7, P(red | cherry) 0.8 and "
         "P(red | lime) 0.3, after the example in Russell and Norvig's Artificial Intelligence: "
         "A Modern Approach.",
+        Shelf.CORE,
+        order=2,
     ),
     Example(
         "admissions",
@@ -89,6 +91,7 @@ EXAMPLES = (
         _applicants,
         "The 4,526 applicants to Berkeley's six largest graduate departments in 1973: Bickel, "
         "Hammel and O'Connell (1975), as counted in R's UCBAdmissions.",
+        Shelf.NETWORKS,
     ),
 )
 
@@ -99,5 +102,6 @@ STUDIES = (
         "Can the graph be found from the rows alone, and does a heuristic find the best one?",
         _structure_exhibits,
         "Rows simulated with fixed seeds from invented networks.",
+        Shelf.NETWORKS,
     ),
 )

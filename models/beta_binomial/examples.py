@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...core.exhibits import Example
+from ...core.exhibits import Example, Shelf
 from . import BetaBinomial
 
 
@@ -21,6 +21,8 @@ EXAMPLES = (
         _candies,
         "100 candies simulated with a fixed seed from a bag that is 70% cherry, after the "
         "example in Russell and Norvig's Artificial Intelligence: A Modern Approach.",
+        Shelf.CORE,
+        order=1,
     ),
     Example(
         "placenta-previa",
@@ -29,6 +31,7 @@ EXAMPLES = (
         BetaBinomial("girls", trials="births"),
         lambda: pd.DataFrame({"girls": [437], "births": [980]}),
         "437 girls in 980 births, as reported in Gelman et al., Bayesian Data Analysis.",
+        Shelf.AMOUNTS,
     ),
     Example(
         "ab-test",
@@ -37,5 +40,6 @@ EXAMPLES = (
         BetaBinomial("conversions", trials="visitors", by="page"),
         lambda: pd.DataFrame({"page": ["A", "B"], "conversions": [100, 125], "visitors": 1000}),
         "Invented counts.",
+        Shelf.GROUPS,
     ),
 )

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ...core.exhibits import Example
+from ...core.exhibits import Example, Shelf
 from . import GammaPoisson
 
 
@@ -26,5 +26,6 @@ EXAMPLES = (
         _doctors,
         "Coronary deaths and person-years of British doctors, smokers and non-smokers: "
         "Doll and Hill (1966).",
+        Shelf.GROUPS,
     ),
 )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...core.exhibits import Example
+from ...core.exhibits import Example, Shelf
 from . import Hypotheses
 
 _LIME_SHARES = {"h1": 0, "h2": 0.25, "h3": 0.5, "h4": 0.75, "h5": 1}
@@ -27,6 +27,7 @@ EXAMPLES = (
         ),
         lambda: pd.DataFrame({"flavor": ["lime"] * 10}),
         "The example in Russell and Norvig's Artificial Intelligence: A Modern Approach.",
+        Shelf.CLASSES,
     ),
     Example(
         "mendel-peas",
@@ -39,5 +40,6 @@ EXAMPLES = (
         _flowers,
         "Counts from Mendel's Experiments on Plant Hybridization (1866), put in an order drawn "
         "with a fixed seed.",
+        Shelf.CLASSES,
     ),
 )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ...core.exhibits import Example
+from ...core.exhibits import Example, Shelf
 from ...core.exhibits.datasets import PENGUINS_CREDIT, penguins
 from . import LinearRegression
 
@@ -23,6 +23,8 @@ EXAMPLES = (
         LinearRegression("body_mass_g ~ flipper_length_mm + species"),
         lambda: penguins("body_mass_g", "flipper_length_mm", "species"),
         PENGUINS_CREDIT,
+        Shelf.CORE,
+        order=3,
     ),
     Example(
         "known-noise-line",
@@ -33,5 +35,6 @@ EXAMPLES = (
         ),
         _line,
         "30 points simulated with a fixed seed from y = 0.5 + 1.5 x, with noise of sd 0.4.",
+        Shelf.PREDICTORS,
     ),
 )

@@ -1,6 +1,6 @@
 """Penguins, with their missing cells."""
 
-from ...core.exhibits import Example
+from ...core.exhibits import Example, Shelf
 from ...core.exhibits.datasets import PENGUINS_CREDIT, penguins
 from . import NaiveBayes
 
@@ -14,5 +14,6 @@ EXAMPLES = (
         NaiveBayes("species"),
         lambda: penguins(*_COLUMNS, complete=False),
         PENGUINS_CREDIT,
+        Shelf.CLASSES,
     ),
 )

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ...core.exhibits import Example
+from ...core.exhibits import Example, Shelf
 from ...core.exhibits.datasets import PENGUINS_CREDIT, penguins
 from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
 from . import Normal
@@ -18,6 +18,7 @@ EXAMPLES = (
         lambda: pd.DataFrame({"wing_length": _WING_LENGTHS}),
         "Nine wing lengths in millimetres from Grogan and Wirth (1981), with the prior of Hoff, "
         "A First Course in Bayesian Statistical Methods (2009).",
+        Shelf.AMOUNTS,
     ),
     Example(
         "penguin-groups",
@@ -26,5 +27,6 @@ EXAMPLES = (
         Normal("body_mass_g", by="species"),
         lambda: penguins("species", "body_mass_g"),
         PENGUINS_CREDIT,
+        Shelf.GROUPS,
     ),
 )

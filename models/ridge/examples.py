@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ...core.exhibits import Example, Exhibit, Study
+from ...core.exhibits import Example, Exhibit, Shelf, Study
 from . import Ridge
 from .bias_variance import ridge_bias_variance
 from .path_figures import bias_variance_exhibits
@@ -45,6 +45,7 @@ EXAMPLES = (
         _MODEL,
         diabetes,
         _CREDIT,
+        Shelf.PREDICTORS,
     ),
 )
 
@@ -54,6 +55,8 @@ FOUR_WAYS = Study(
     "Is the most probable set of weights really the ridge estimate?",
     _four_ways,
     _CREDIT,
+    Shelf.CORE,
+    order=4,
 )
 PENALTY = Study(*HEADING, lambda: choose_penalty(FORMULA, diabetes()).study().exhibits(), _CREDIT)
 BIAS_VARIANCE = Study(
