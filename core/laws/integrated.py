@@ -18,7 +18,7 @@ from .quadrature import LINEAR, LOGARITHMIC, Integral, Integrand, Measured, Unre
 from .quadrature.marginals import Marginals, Tables, numerical_family
 from .quadrature.mixtures import Component
 
-_FINE_ENOUGH, _NO_ACCOUNT = 1e-7, 1e-13
+_TOLERANCE, _FINE_ENOUGH, _NO_ACCOUNT = 1e-4, 1e-7, 1e-13
 _NUMBERS_AT_ONCE = 2_000_000
 
 
@@ -68,11 +68,20 @@ class Integrated(Law):
 
     seconds_a_point = 1e-6
     """Roughly what `log_joint` costs, from which the quadrature plans its effort."""
+    aim = 0.0
+    """An error, in sds, that will do. Otherwise the quadrature goes as far as is cheap."""
+    aligned = False
+    """Whether `log_joint` shares work between points that have one hyperparameter in common."""
+
+    @property
+    def fixed(self) -> Mapping[str, float]:
+        """Hyperparameters that were given values. They are in every `given` too."""
+        return {}
 
     @property
     @abstractmethod
     def hyperparameters(self) -> Sequence[Hyperparameter]:
-        """One to four scalars in all."""
+        """Up to four scalars in all. With none, the law is a closed form."""
 
     @abstractmethod
     def log_joint(self, given: Values) -> Array:
@@ -94,9 +103,10 @@ class Integrated(Law):
         starts = [np.broadcast_to(h.start, h.variable.shape).ravel() for h in self.hyperparameters]
         start = self._each("coordinate", np.concatenate(starts)[np.newaxis])
         limits = np.array([link.limit for link in self._links])
-        integrand = Integrand(self._measure, start[0], limits, start[:0], self.seconds_a_point)
+        effort = self.seconds_a_point, {}, self.aim, self.aligned
+        integrand = Integrand(self._measure, start[0], limits, start[:0], *effort)
         try:
-            return integrate(integrand)
+            return integrate(integrand, max(_TOLERANCE, 30 * self.aim))
         except Unresolved as trouble:
             raise InputError(
                 f"The quadrature over {self._layout.labels[trouble.axis]} did not settle "
@@ -107,10 +117,14 @@ class Integrated(Law):
     @cached_property
     def nodes(self) -> Nodes:
         """The coarsest rule that is fine enough for whatever is mixed over it."""
+        if not self.hyperparameters:
+            return Nodes(self._with_fixed({}, 1), np.ones(1))
         return self._nodes(self._level)
 
     @cached_property
     def error(self) -> float:  # type: ignore[override]
+        if not self.hyperparameters:
+            return 0.0
         other = self._nodes(self._level - 1 if self._level else 1)
         moves = [self.integral.error]
         for ours, theirs in zip(self._mixed, self.conditionals(other.given), strict=True):
@@ -120,16 +134,20 @@ class Integrated(Law):
             moves.append(moved[np.isfinite(moved)].max(initial=0))
         return float(max(moves))
 
-    @property
-    def log_evidence(self) -> float | None:
+    @cached_property
+    def log_evidence(self) -> float:
+        if not self.hyperparameters:
+            return float(self.log_joint(self.nodes.given)[0])
         return self.integral.log_integral
 
     @property
     def log_evidence_error(self) -> float:  # type: ignore[override]
-        return self.integral.error
+        return self.integral.error if self.hyperparameters else 0.0
 
     @cached_property
     def parameters(self) -> Sequence[Parameter]:
+        if not self.hyperparameters:
+            return list(map(_closed_form, self._mixed))
         weights = self.nodes.weights
         rest = [
             _parameter(x.variable, x.component.mixed(weights, *x.arguments), _moments(x, weights))
@@ -138,16 +156,19 @@ class Integrated(Law):
         return [*rest, *self._own_parameters()]
 
     def log_density(self, point: Mapping[str, Array]) -> float:
+        point = {**{name: np.asarray(x) for name, x in self.fixed.items()}, **point}
+        if not self.hyperparameters:
+            return self.log_conditional(point)
         with np.errstate(all="ignore"):
             natural = self._layout.flatten(point)[np.newaxis]
             if not np.isfinite(self._each("coordinate", natural)).all():
                 return -math.inf
-            value = self.log_joint(self._layout.unflatten(natural))[0] + self.log_conditional(point)
+            value = self._log_joint(natural)[0] + self.log_conditional(point)
         return -math.inf if np.isnan(value) else float(value - self.integral.log_integral)
 
     def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
-        given = self._given(self.integral.draw(count, rng))
-        return self.draw_given(given, rng) | given
+        free = self._given(self.integral.draw(count, rng)) if self.hyperparameters else {}
+        return self.draw_given(self._with_fixed(free, count), rng) | free
 
     def batches_of_rows(self, rows: int) -> Iterator[slice]:
         """So that a table with a column a node stays small."""
@@ -164,7 +185,8 @@ class Integrated(Law):
 
     @cached_property
     def _level(self) -> int:
-        fine = [at for at, change in enumerate(self.integral.changes) if change < _FINE_ENOUGH]
+        enough = max(_FINE_ENOUGH, self.aim)
+        fine = [at for at, change in enumerate(self.integral.changes) if change < enough]
         return min(fine, default=len(self.integral.changes))
 
     @cached_property
@@ -180,12 +202,19 @@ class Integrated(Law):
 
     def _nodes(self, level: int) -> Nodes:
         rule = self.integral.rules[level]
-        kept = rule.weights > _NO_ACCOUNT
-        return Nodes(self._given(rule.points[kept]), rule.weights[kept] / rule.weights[kept].sum())
+        kept = rule.weights > max(_NO_ACCOUNT, self.aim / 10 / len(rule.weights))
+        given = self._with_fixed(self._given(rule.points[kept]), int(kept.sum()))
+        return Nodes(given, rule.weights[kept] / rule.weights[kept].sum())
+
+    def _with_fixed(self, free: Values, count: int) -> Values:
+        return {name: np.full(count, float(x)) for name, x in self.fixed.items()} | free
+
+    def _log_joint(self, natural: Array) -> Array:
+        return self.log_joint(self._with_fixed(self._layout.unflatten(natural), len(natural)))
 
     def _measure(self, points: Array, watching: bool) -> Measured:
         natural = self._each("natural", points)
-        logs = self.log_joint(self._layout.unflatten(natural))
+        logs = self._log_joint(natural)
         noise = np.finfo(float).eps * np.abs(logs)
         slopes = self._each("log_slope", points).sum(axis=1)
         return Measured(logs + slopes, noise, natural.T, np.zeros(natural.T.shape))
@@ -216,6 +245,14 @@ def _moments(conditional: Conditional, weights: Array) -> Array:
     means, variances = conditional.component.moments(*conditional.arguments)
     mean = means @ weights
     return np.array([mean, np.sqrt((variances + (means - mean[:, None]) ** 2) @ weights)])
+
+
+def _closed_form(conditional: Conditional) -> Parameter:
+    variable, component, arguments = conditional
+    frozen = component.scipy(*(each.reshape(variable.shape) for each in arguments))
+    names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    named = dict(zip(names, frozen.args, strict=False)) | frozen.kwds
+    return Parameter(variable.name, frozen.dist, named, variable.coords)
 
 
 def _parameter(variable: Variable, marginals: Marginals, moments: Array) -> Parameter:

@@ -53,3 +53,11 @@ def test_mixed_predictions_are_those_of_the_known_mixtures():
     row = mixed_predictions(stats.norm, 0.9, np.array([0.3, 0.7]), loc=[[0, 50]], scale=1).iloc[0]
     below = integrate.quad(lambda x: 0.3 * stats.norm.pdf(x), -np.inf, row["lower"])[0]
     assert [below, 0.7 * stats.norm.sf(row["upper"], 50)] == pytest.approx([0.05, 0.05])
+
+
+def test_with_every_hyperparameter_fixed_the_law_is_a_closed_form():
+    law = type("Known", (StudentByScales,), {"hyperparameters": (), "fixed": {"v": 9}})()
+    assert law.summary().loc["x"].tolist() == pytest.approx([2, 3, -3.879892, 2, 7.879892])
+    assert law.logpdf({"x": 1.0}) == pytest.approx(stats.norm.logpdf(1, 2, 3))
+    assert law.error == law.log_evidence_error == 0
+    assert list(law.draw(3, np.random.default_rng(0))) == ["x"]

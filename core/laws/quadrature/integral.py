@@ -44,7 +44,7 @@ def integrate(
     for line in np.flatnonzero(ends.endless(np.zeros(2))):
         raise Unresolved("improper", int(ends.axes[line]), ends.points[line, 1])
     _require_few(integrand, peaks)
-    aim = min(_AIMS[len(integrand.start)], tolerance / 2)
+    aim = min(max(_AIMS[len(integrand.start)], integrand.aim), tolerance / 2)
     best = _best_frame(integrand, peaks, aim, seconds)
     # Growing a rule can come upon ground that the search missed.
     highest = best.rules[-1].points[best.rules[-1].weights.argmax()]
@@ -76,6 +76,8 @@ def _best_frame(integrand: Integrand, peaks: list[Peak], aim: float, seconds: fl
     breaks = _breaks(integrand, peaks)
     if breaks:
         firsts = [None] * (independence > 0.2 or len(breaks) > 1) + [*breaks][: len(breaks) == 1]
+    if integrand.aligned:
+        firsts = [None]
     trials = [
         Refinement(integrand, peaks, _frame(integrand, peaks, first), aim) for first in firsts
     ]

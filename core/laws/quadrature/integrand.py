@@ -39,6 +39,10 @@ class Integrand:
     """Roughly what a point costs. Effort is planned from this, never from the clock."""
     breaks: Mapping[int, Array] = field(default_factory=dict)
     """For some coordinates, values at which the density is known to have a kink or a jump."""
+    aim: float = 0.0
+    """An error below which no finer rule is sought."""
+    aligned: bool = False
+    """Whether points that share a coordinate share work, so that the lattice is never sheared."""
 
     def at(self, points: Array, watching: bool = True) -> Measured:
         """What is past the limits or is not a number has no mass. Nor may noise make a peak."""

@@ -43,6 +43,7 @@ _ROWS_WORTH_COMPILING = 10_000
 _CONSTANT_ULPS = 8
 
 _SUPPORTS: dict[str, Support] = {
+    "affine": "real",
     "log": "positive",
     "logodds": "interval",
     "interval": "interval",
