@@ -137,7 +137,7 @@ def _is_empty_or_identifier(rows: Chunk, name: str) -> bool:
     if not len(rows):
         return False
     filled = rows.frame.iloc[~rows.missing(name), rows.header.position(name)]
-    return filled.empty or (not rows.is_numeric(name) and filled.is_unique)
+    return filled.empty or (rows.kind(name) != "numbers" and filled.is_unique)
 
 
 def complete_rows(rows: Chunk, columns: Sequence[str]) -> Chunk:

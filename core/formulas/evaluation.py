@@ -68,7 +68,7 @@ class Evaluator:
         return np.asarray(node, dtype=float)
 
     def _column(self, name: str) -> Array:
-        if name in self._booleans and not self.chunk.is_numeric(name):
+        if name in self._booleans and not self.chunk.gives_numbers(name):
             return self.codes(Levels.declare(name, (False, True))).astype(float)
         return self.chunk.numbers(name)
 

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
-from ..errors import InputError, listing
+from ..errors import InputError, listing, suggestion, warn
 from ..tables.chunk import Chunk
 from ..tables.header import Header
 from ..tables.levels import Levels
 from ..tables.table import Table
 from .design import Design
 from .evaluation import Evaluator
-from .nodes import Category, Column, Factor, Transformed, columns_of, walk
+from .nodes import Apply, Category, Column, Factor, HasLabel, Transformed, columns_of, walk
 from .syntax import Formula, parse
 from .transforms import needs_state
 
@@ -54,7 +55,8 @@ def _start(formula: str, table: Table) -> tuple[Design, list[str], dict[str, str
     design = Design(formula, _other_columns(parse(formula), table.header))
     _require_own_response(design, table.header)
     head, present = table.head, [name for name in design.columns if name in table.header]
-    labelled = {name for name in _read_as_numbers(design, present) if not head.is_numeric(name)}
+    labelled = {name for name in _read_as_numbers(design, present) if not head.gives_numbers(name)}
+    _require_tested_labels(design, table)
     booleans = tuple(name for name in present if name in labelled and _boolean(head, name))
     labelled -= set(booleans)
     if isinstance(response := design.response.node, Column) and response.name in labelled:
@@ -70,8 +72,12 @@ def _start(formula: str, table: Table) -> tuple[Design, list[str], dict[str, str
         node = factor.node
         if isinstance(node, Category) and node.contrast.levels:
             levels[factor.label] = Levels.declare(node.name, node.contrast.levels)
-        elif isinstance(node, Category) or (isinstance(node, Column) and node.name in labelled):
+        elif isinstance(node, Category):
             unlisted[factor.label] = node.name
+        elif isinstance(node, Column) and node.name not in booleans:
+            as_is = not factor.label.startswith("I(")
+            if not head.is_numeric(node.name) if as_is else node.name in labelled:
+                unlisted[factor.label] = node.name
     return replace(design, booleans=booleans, levels=levels), present, unlisted
 
 
@@ -89,6 +95,23 @@ def _require_own_response(design: Design, header: Header) -> None:
     response = columns_of([design.response])
     if all(name in header and header.position(name) in given for name in response):
         raise InputError(f"{response[0]!r} is on both sides of the formula. Remove one of them.")
+
+
+def _require_tested_labels(design: Design, table: Table) -> None:
+    """A test for a value that no row has is a column of zeros. Most are found in the head."""
+    for node in _pieces(design):
+        match node:
+            case HasLabel(name, label) if name in table.header:
+                chunks = chain([table.head], table.chunks([name]))
+                if all(chunk.groups(name)[0].find(label) < 0 for chunk in chunks):
+                    known = suggestion(label, table.head.groups(name)[0].names)
+                    raise InputError(f"No row of column {name!r} has the label {label!r}. {known}")
+            case Apply("equal" | "not_equal", (Column(name), float(value))) if name in table.header:
+                chunks = chain([table.head], table.chunks([name]))
+                if table.head.gives_numbers(name) and all(
+                    value not in c.numbers(name) for c in chunks
+                ):
+                    warn(f"No row of column {name!r} has {value:g}, so that test tells none apart.")
 
 
 def _pieces(design: Design) -> list[Any]:

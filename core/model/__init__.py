@@ -132,6 +132,11 @@ class Model(ABC):
         return self.columns
 
     @property
+    def keeps_rows(self) -> bool:
+        """Whether the posterior, and so its saved file, holds the data themselves."""
+        return not self.can("stream")
+
+    @property
     def predicts_labels(self) -> bool:
         """Whether predictions are labels with their probabilities, and not numbers."""
         return False
@@ -160,9 +165,9 @@ class Model(ABC):
 
     def statistics(self, chunk: Chunk) -> Any:
         """Check complete rows, perhaps none, and reduce them to what has `merge` and `emptied`."""
-        kept = KeptRows(chunk.to_frame(self.columns, self.time_columns))
-        self.encode(chunk, kept)  # Here a bad cell is still known by its place in the file.
-        return kept
+        # Here a bad cell is still known by its place in the file, and a label by its spelling.
+        self.encode(chunk, KeptRows.still_in(chunk))
+        return KeptRows(chunk.to_frame(self.columns, self.time_columns))
 
     def resolve(self, statistics: Any) -> Self:
         """Fix a default prior that scales with the data. A resolved model returns itself."""

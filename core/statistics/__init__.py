@@ -32,6 +32,13 @@ class KeptRows:
 
     frame: pd.DataFrame
 
+    @classmethod
+    def still_in(cls, chunk: Chunk) -> "KeptRows":
+        """Rows as they were read, to look at but not to keep."""
+        rows = cls(chunk.frame)
+        vars(rows)["chunk"] = chunk
+        return rows
+
     @cached_property
     def chunk(self) -> Chunk:
         return Chunk.of_checked(self.frame)

@@ -13,12 +13,15 @@ import pyarrow.compute as pc
 
 from ..errors import InputError, warn
 from ..types import Array, Label
+from .amounts import parse_amounts
+from .kinds import PADDED, Kind, Texts
 from .levels import Levels, label_key, plain_label, require_few_enough, sort_labels
-from .numbers import advice, parse_numbers, parse_plain_numbers, reads_as_measurements
+from .numbers import advice, parse_plain_numbers
 from .spelling import Spelling
 from .times import read_dates
 
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
+_EXACT_WHOLE_FLOATS = 2.0**53
 
 
 def broken_rule(name: str, value: object, place: str, rule: str) -> InputError:
@@ -54,8 +57,16 @@ class Cells:
         numbers, stray = self._parsed
         if self.all_finite:
             return numbers
+        if stray is not None and self.look_like_dates:
+            warn(f"Column {self._name!r} holds dates, which count as days since 1970.")
+            return self.times
         if stray is not None:
             raise InputError(self._stray_message(stray))
+        if (
+            self._plain_numbers is None
+            and pc.any(pc.match_substring(self._distinct_texts, "%")).as_py()
+        ):
+            warn(f"Column {self._name!r} holds percentages, which count as fractions: 4% is 0.04.")
         infinite = np.isinf(numbers)
         if infinite.any():
             raise InputError(
@@ -65,24 +76,38 @@ class Cells:
         return numbers
 
     @cached_property
-    def is_numeric(self) -> bool:
-        """Whether these are measurements. Mostly numbers, but not all, is an error."""
+    def kind(self) -> Kind:
+        """Mostly numbers, but not all, is an error."""
         if self._categorical or pd.api.types.is_bool_dtype(self._values.dtype):
-            return False
-        if self._plain_numbers is not None:
-            return True
-        codes, uniques = self._factors
-        counts = np.bincount(codes[codes >= 0], minlength=len(uniques))
-        if counts.any() and not reads_as_measurements(self._distinct_texts, counts):
-            if uniques.dtype.kind in "mM":
-                warn(f"Column {self._name!r} holds times, which count as labels, not as numbers.")
-            return False
+            return "labels"
+        if self._typed_as_number or not self._values.count():
+            return "numbers"
+        as_text = self._spelling.typed and pd.api.types.infer_dtype(self._values) == "string"
+        if as_text or self._is_padded():
+            # A marker such as "?" is reason enough for numbers to have been stored as text.
+            by_choice = as_text and not self._is_marker.any()
+            if self._texts.are_codes(by_choice):
+                return "codes"
         stray = self._parsed[1]
-        if stray is not None:
+        if stray is None:
+            return "numbers"
+        if self.look_like_dates:
+            return "dates"
+        if self._texts.are_measurements:
             raise InputError(
                 f"{self._stray_message(stray)} If the column is a category, declare it as one."
             )
-        return True
+        return "durations" if self._texts.are_durations else "labels"
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        if self.kind in ("numbers", "labels"):
+            return self.kind == "numbers"
+        return self._texts.count_as_numbers(self._name, self.kind)
+
+    @cached_property
+    def look_like_dates(self) -> bool:
+        return self._parsed[1] is not None and self._texts.are_dates
 
     @cached_property
     def labels(self) -> tuple[Levels, Array]:
@@ -98,6 +123,11 @@ class Cells:
         used = np.flatnonzero(~self._is_marker)
         # Spacing variants may yet merge, so the exact limit is left to Levels.
         require_few_enough(self._name, len(used) // 4, are_groups)
+        if uniques.dtype.kind == "f" and (abs(uniques[used]) >= _EXACT_WHOLE_FLOATS).any():
+            warn(
+                f"Column {self._name!r} has labels too long for its floating-point type, so some "
+                "may have merged. Read it as text, or with the type Int64."
+            )
         found = self._as_labels(uniques[used].tolist())
         distinct = {label_key(label): label for label in found}.values()
         sensitive = self._spelling.label_case == "keep"
@@ -134,19 +164,29 @@ class Cells:
         days[used] = read_dates(uniques[used], self._spelling.date_format, refuse)
         return days[codes]
 
-    @property
-    def plain(self) -> Any:
+    def plain(self, as_labels: bool) -> Any:
         """The cells as a typed column that needs no spelling to be read again."""
-        if not self._categorical and self._parsed[1] is None and not self._has_padded_codes():
-            return self._parsed[0]
+        numbers, stray = self._parsed
+        # As floats, long IDs would merge, and a label such as 1.50 or 5% would be renamed.
+        is_long = self._values.dtype.kind != "f" and any(
+            str(cell).strip().isdigit()
+            for cell in self._values[abs(numbers) >= _EXACT_WHOLE_FLOATS]
+        )
+        is_written = (as_labels and not self._typed_as_number) or self._is_padded()
+        if stray is None and not (self._categorical or is_long or is_written):
+            return numbers
         levels, codes = self.groups
         return pd.array(levels.take(np.arange(len(levels)))).take(codes, allow_fill=True)
 
-    def _has_padded_codes(self) -> bool:
+    def _is_padded(self) -> bool:
         """Whether a cell such as 007 would become another label by becoming a number."""
-        if not isinstance(self._values.dtype, pd.StringDtype):
-            return False
-        return bool(self._values.str.fullmatch(r"0\d+").any())
+        is_text = isinstance(self._values.dtype, pd.StringDtype)
+        return is_text and bool(self._values.str.contains(PADDED).any())
+
+    @cached_property
+    def _texts(self) -> Texts:
+        codes, uniques = self._factors
+        return Texts(self._distinct_texts, np.bincount(codes[codes >= 0], minlength=len(uniques)))
 
     def _as_labels(self, values: list[Any]) -> list[Label]:
         labels = [plain_label(value) for value in values]
@@ -213,7 +253,7 @@ class Cells:
         numbers, stray = self._plain_numbers, None
         if numbers is None:
             codes = self._factors[0]
-            values, unread = parse_numbers(self._distinct_texts, self._spelling)
+            values, unread = parse_amounts(self._distinct_texts, self._spelling)
             numbers, stray = np.append(values, np.nan)[codes], np.append(unread, False)[codes]
         if self._spelling.missing_numbers:
             numbers = np.where(np.isin(numbers, self._spelling.missing_numbers), np.nan, numbers)
@@ -225,5 +265,6 @@ class Cells:
         others = int(stray.sum()) - 1
         return (
             f"Column {self._name!r} should hold numbers, but {self._place(position)} has "
-            f"{text[:60]!r}{f' (and {others:,} more in doubt)' * bool(others)}. " + advice(text)
+            f"{text[:60]!r}{f' (and {others:,} more in doubt)' * bool(others)}. "
+            + advice(text, self._spelling)
         )

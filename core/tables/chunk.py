@@ -10,6 +10,7 @@ from ..errors import InputError, listing
 from ..types import Array
 from .cells import Cells, broken_rule
 from .header import Header
+from .kinds import Kind
 from .levels import Levels
 from .spelling import Spelling
 from .times import time_labels
@@ -32,6 +33,7 @@ class Chunk:
         self.spelling = spelling or Spelling()
         self.row_numbers = row_numbers
         self._cells: dict[str, Cells] = {}
+        self._read_as_labels: set[str] = set()
 
     @classmethod
     def of_checked(cls, frame: pd.DataFrame) -> "Chunk":
@@ -48,9 +50,17 @@ class Chunk:
     def index(self) -> pd.Index:
         return self.frame.index
 
+    def kind(self, name: str) -> Kind:
+        """What a column looks like. Raises if it nearly holds numbers."""
+        return self._column(name).kind
+
     def is_numeric(self, name: str) -> bool:
-        """Whether a column holds measurements rather than labels. Raises if it nearly does."""
+        """For a column that may be a category: whether it is not. A close call is announced."""
         return self._column(name).is_numeric
+
+    def gives_numbers(self, name: str) -> bool:
+        """For a column that has to be numbers: whether it can be read as such."""
+        return self.kind(name) in ("numbers", "codes", "dates")
 
     def missing(self, name: str) -> Array:
         return self._column(name).missing
@@ -82,10 +92,12 @@ class Chunk:
 
     def labels(self, name: str) -> tuple[Levels, Array]:
         """The levels found here, and each row's position among them: -1 where missing."""
+        self._read_as_labels.add(name)
         return self._column(name).labels
 
     def groups(self, name: str) -> tuple[Levels, Array]:
         """`labels` under the far higher limit for groups, which merging and saving keep."""
+        self._read_as_labels.add(name)
         return self._column(name).groups
 
     def codes(self, levels: Levels, unknown_as_missing: bool = False) -> Array:
@@ -126,21 +138,29 @@ class Chunk:
         if isinstance(rows, slice) and rows == slice(None):
             return self
         numbers = None if self.row_numbers is None else self.row_numbers[rows]
-        return Chunk(self.frame.iloc[rows], self.header, self.spelling, numbers)
+        taken = Chunk(self.frame.iloc[rows], self.header, self.spelling, numbers)
+        taken._read_as_labels = self._read_as_labels
+        return taken
 
-    def to_frame(self, names: Iterable[str], times: Sequence[str] = ()) -> pd.DataFrame:
+    def to_frame(self, names: Sequence[str], times: Sequence[str] = ()) -> pd.DataFrame:
         """These columns with their spelling undone, under the names asked for.
 
-        Dates in the columns `times` become ISO text, which any later reader takes alike.
+        A column that has been read as labels keeps them. Dates in the columns `times`, or in a
+        stated format, become ISO text, which any later reader takes alike.
         """
         dated = [name for name in times if self.holds_dates(name)]
+        if self.spelling.date_format:
+            others = set(names) - self._read_as_labels
+            dated += [name for name in others if self._column(name).look_like_dates]
         if self.spelling in _NOTHING_TO_UNDO and not dated:
             positions = {name: self.header.position(name) for name in names}
             frame = self.frame.take(list(positions.values()), axis=1)
             frame.columns, frame.index = pd.Index(list(positions)), pd.RangeIndex(len(self))
             return frame
         columns = {
-            name: self._iso_dates(name) if name in dated else self._column(name).plain
+            name: self._iso_dates(name)
+            if name in dated
+            else self._column(name).plain(name in self._read_as_labels)
             for name in names
         }
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))

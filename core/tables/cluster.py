@@ -46,7 +46,7 @@ class OnCluster(Table):
     """Files that the workers read for themselves, so each must see them at the same path."""
 
     def __init__(self, table: Table) -> None:
-        self._table, self.header = table, table.header
+        self._table, self.header, self.fingerprints = table, table.header, table.fingerprints
 
     def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Chunk]:
         return self._table.chunks(columns)

@@ -13,7 +13,8 @@ class Concatenated(Table):
     def __init__(self, parts: Sequence[Table], name: str) -> None:
         self._parts = parts
         self.reads_ahead = any(part.reads_ahead for part in parts)
-        self.header = Header(parts[0].header.names, name)
+        self.header = Header(parts[0].header.names, name, index=parts[0].header.index)
+        self.fingerprints = tuple(each for part in parts for each in part.fingerprints)
 
     def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Chunk]:
         rows = 0
@@ -25,12 +26,13 @@ class Concatenated(Table):
 
     def whole(self) -> Chunk:
         chunks = list(self.chunks())
-        shared = [name for name in self.header.other_than() if all(name in c for c in chunks)]
+        shared = [name for name in self.header.names if name and all(name in c for c in chunks)]
         frames = [
             chunk.frame.iloc[:, list(map(chunk.header.position, shared))].set_axis(shared, axis=1)
             for chunk in chunks
         ]
-        return Chunk(pd.concat(frames), Header(shared, self.name), chunks[0].spelling)
+        header = Header(shared, self.name, index=set(shared) & set(self.header.index))
+        return Chunk(pd.concat(frames), header, chunks[0].spelling)
 
     def expecting(self, columns: Sequence[str]) -> Table:
         return Concatenated([part.expecting(columns) for part in self._parts], self.name)

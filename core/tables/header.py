@@ -10,9 +10,13 @@ from .levels import tidy_text
 class Header:
     """Column names. Stray spaces never matter, nor letter case where that is unambiguous."""
 
-    def __init__(self, names: Iterable[object], source: str, hint: str = "") -> None:
+    def __init__(
+        self, names: Iterable[object], source: str, hint: str = "", index: Iterable[str] = ()
+    ) -> None:
         self.names = tuple(map(tidy_text, names))
         self.source = source
+        self.index = tuple(map(tidy_text, index))
+        """Columns that were saved as a frame's index. They are read only if named."""
         self._hint = hint
         if len(self.names) > MAX_COLUMNS:
             raise InputError(
@@ -43,5 +47,5 @@ class Header:
 
     def other_than(self, *names: str) -> tuple[str, ...]:
         """Every other named column. An unnamed one is a saved index or a trailing separator."""
-        taken = set(map(self.position, names))
+        taken = set(map(self.position, (*names, *self.index)))
         return tuple(name for at, name in enumerate(self.names) if name and at not in taken)

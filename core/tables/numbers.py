@@ -16,7 +16,7 @@ _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 
 def parse_plain_numbers(text: Any, spelling: Spelling) -> Array | None:
     """Every cell as a float if all are plain numbers or null, which is quick to find out."""
-    if spelling.decimal != "." or (spelling.dot_in_doubt and pc.any(_in_doubt(text)).as_py()):
+    if spelling.decimal != "." or (spelling.dot_in_doubt and pc.any(in_doubt(text)).as_py()):
         return None
     try:
         # Arrow is slow to give up on a long column of words.
@@ -31,36 +31,15 @@ def parse_numbers(text: Any, spelling: Spelling) -> tuple[Array, Array]:
     respelled = _respelled(text, spelling)
     valid = pc.match_substring_regex(respelled, NUMBER)
     if spelling.dot_in_doubt:
-        valid = pc.and_not(valid, _in_doubt(text))
+        valid = pc.and_not(valid, in_doubt(text))
     return _floats(pc.if_else(valid, respelled, None)), ~np.asarray(valid, dtype=bool)
-
-
-def reads_as_measurements(texts: Any, counts: Array) -> bool:
-    """Whether a reader would take these distinct cells, with these counts, for numbers."""
-
-    def matching(pattern: str) -> Array:
-        return np.asarray(pc.match_substring_regex(texts, pattern), dtype=bool) & (counts > 0)
-
-    # A cell such as "?" or "-" speaks for neither side.
-    numeric, telling = matching(LOOKS_NUMERIC), matching(r"[\pL\pN]")
-    if numeric.any() and 2 * counts[numeric].sum() >= counts[telling].sum():
-        return True
-    if numeric.sum() >= 4 * max(int((telling & ~numeric).sum()), 1):
-        return True
-    # "36 months" and "60 months" are labels, but not many amounts or fractions of one unit.
-    with_unit = matching(WITH_UNIT)
-    if 2 * counts[with_unit].sum() < counts.sum():
-        return False
-    units = pc.extract_regex(pc.filter(texts, with_unit), WITH_UNIT).flatten()[0]
-    varied = with_unit.sum() > 10 or (with_unit & matching(r"\d[.,]\d")).any()
-    return bool(varied and len(units.unique()) == 1)
 
 
 def _floats(text: Any) -> Array:
     return np.asarray(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))
 
 
-def _in_doubt(text: Any) -> Any:
+def in_doubt(text: Any) -> Any:
     return pc.match_substring_regex(text, DOTTED_THOUSANDS)
 
 
@@ -69,7 +48,7 @@ def _respelled(text: Any, spelling: Spelling) -> Any:
     text = pc.replace_substring(text, "−", "-")
     if spelling.thousands:
         mark = r"[ \x{a0}\x{202f}]" if spelling.thousands == " " else f"[{spelling.thousands}]"
-        grouped = rf"^[+-]?\d{{1,3}}({mark}\d{{2,3}})*{mark}\d{{3}}([{spelling.decimal}]\d*)?$"
+        grouped = rf"^[+-]?[1-9]\d?\d?({mark}\d{{2,3}})*{mark}\d{{3}}([{spelling.decimal}]\d*)?$"
         ungrouped = pc.replace_substring_regex(text, mark, "")
         text = pc.if_else(pc.match_substring_regex(text, grouped), ungrouped, text)
     if spelling.decimal != ".":
@@ -77,14 +56,20 @@ def _respelled(text: Any, spelling: Spelling) -> Any:
     return text
 
 
-def advice(text: str) -> str:
+def advice(cell: str, spelling: Spelling) -> str:
     """What would settle a cell that is not plainly a number."""
+    text = cell.strip("%$€£¥ \xa0")
+    if spelling.decimal == "," and re.fullmatch(r"[+-]?\d*\.(\d\d?|\d{4,})", text):
+        return "The decimal mark of this table is a comma. Write its numbers all alike."
     grouped, comma = _GROUPED.fullmatch(text), _DECIMAL_COMMA.fullmatch(text)
     if not grouped and not comma:
         if re.match(LOOKS_NUMERIC, text) or re.match(WITH_UNIT, text):
-            return "Write plain numbers, with no unit, bracket, or sign of percent or currency."
+            return (
+                "Write numbers in full, with no unit or bracket. A sign of percent or currency "
+                "must be the same throughout."
+            )
         return (
-            f"Correct the cell, or pass --missing {text[:60]!r} if it marks a missing value "
+            f"Correct the cell, or pass --missing {cell[:60]!r} if it marks a missing value "
             "(in Python, missing= of read_table)."
         )
     readings = ["--decimal ',' if the comma is a decimal mark"] * bool(comma)

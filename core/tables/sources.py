@@ -1,6 +1,7 @@
 """Whatever the user hands over, as a `Table`."""
 
 import codecs
+import io
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,10 +13,10 @@ import numpy as np
 from ..errors import InputError
 from ..types import Source
 from .concatenated import Concatenated
-from .files import parquet, workbook
-from .files.delimited import DelimitedFile
+from .files import parquet, whole
+from .files.delimited import open_text
 from .files.layout import Layout
-from .files.paths import find_files
+from .files.paths import find_files, fingerprint, unzipped
 from .files.text import TextFile
 from .frames import as_frame
 from .spelling import USUAL_MISSING, Spelling
@@ -44,31 +45,44 @@ def read_table(
 ) -> Table:
     """A table with stated conventions, for wherever a table is accepted. Files are read lazily.
 
-    `source` is a path, a glob, "-" for standard input, a pandas, Polars or Dask frame, or a dict
-    of columns. `missing` adds markers of a missing value to the usual ones of text files, such as
-    NA, and `not_missing` takes some away. `label_case` is "lower" to merge labels that differ only
-    by case, or "keep" to tell them apart. Rows are counted from 1, as a spreadsheet shows them.
+    `source` is a path, a glob, "-" for standard input, an open file, a pandas, Polars or Dask
+    frame, or a dict of columns. `missing` adds markers of a missing value to the usual ones of text
+    files, such as NA, and `not_missing` takes some away. `label_case` is "lower" to merge labels
+    that differ only by case, or "keep" to tell them apart. Rows are counted from 1, as in Excel.
     `date_format`, such as "%d/%m/%Y", is how a model's column of times is written.
     """
     mark = decimal or ("," if thousands == "." else ".")
     typed = Spelling(mark, thousands, ("", *_markers(missing)), label_case, date_format=date_format)
+    typed = replace(typed, decimal_known=bool(decimal or thousands))
     layout = Layout(separator, encoding, sheet, header_row, tuple(skip_rows), keep_all_rows)
-    if not isinstance(source, str | os.PathLike):
+    is_open = callable(getattr(source, "read", None))
+    if not (is_open or isinstance(source, str | os.PathLike)):
         _refuse_layout(layout, "a table in memory")
         return _in_memory(source, typed)
     usual = [marker for marker in USUAL_MISSING if marker not in _markers(not_missing)]
     untyped = replace(typed, missing=(*typed.missing, *usual), typed=False)
 
-    def open_file(path: Path, name: str) -> Table:
-        if path.suffix.lower() in parquet.SUFFIXES:
-            _refuse_layout(layout, "a Parquet file")
-            return parquet.ParquetFile(path, name, typed)
-        if path.suffix.lower() in workbook.SUFFIXES:
-            return workbook.Workbook(path, name, layout, untyped)
-        text = TextFile(path, name, _codec(encoding))
-        return DelimitedFile(text, layout, untyped, decimal_stated=bool(decimal or thousands))
+    codec = "utf-8" if isinstance(source, io.TextIOBase) else encoding and _codec(encoding)
 
-    files = [open_file(path, name) for path, name in find_files(os.fspath(source))]
+    def open_file(path: Path, name: str) -> Table:
+        suffix = path.suffix.lower()
+        if suffix == ".zip":
+            return open_file(unzipped(path, name), name)
+        if suffix in whole.WORKBOOKS:
+            return whole.Grid(
+                whole.read_workbook(path, name, sheet, untyped), name, layout, untyped
+            )
+        if suffix not in (*parquet.SUFFIXES, ".dta"):
+            return open_text(TextFile(path, name, codec), layout, untyped)
+        _refuse_layout(layout, "Parquet or Stata files")
+        if suffix == ".dta":
+            return FrameTable(whole.read_stata(path, name), typed, name)
+        return parquet.ParquetFile(path, name, typed)
+
+    files = []
+    for path, name in find_files(source if is_open else os.fspath(source)):
+        files.append(open_file(path, name))
+        files[-1].fingerprints = (fingerprint(path, sheet),)
     return files[0] if len(files) == 1 else Concatenated(files, os.fspath(source))
 
 
@@ -86,12 +100,12 @@ def _markers(markers: Any) -> list[str]:
     return [str(each).strip() for each in ([markers] if np.isscalar(markers) else markers)]
 
 
-def _codec(encoding: str | None) -> str:
+def _codec(encoding: str) -> str:
     try:
-        "".encode(encoding or "utf-8")
+        "".encode(encoding)
     except LookupError as error:
         raise InputError(f"Unknown encoding {encoding!r}. Try cp1252 or utf-16.") from error
-    return codecs.lookup(encoding or "utf-8").name
+    return codecs.lookup(encoding).name
 
 
 def _refuse_layout(layout: Layout, what: str) -> None:

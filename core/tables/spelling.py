@@ -14,7 +14,8 @@ NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 LOOKS_NUMERIC = (
     "^[<>~(]?[+−-]?[$€£¥]? ?[+−-]?[.,]?[0-9][0-9.,' \xa0\u202f]*([eE][+-]?[0-9]+)? ?[%$€£)-]?$"
 )
-WITH_UNIT = r"^[+-]?[0-9][0-9.,]* ?(?P<unit>[^0-9 .,+-][^0-9]{0,9})$"
+SIGN = r"[A-Z]{0,2}\p{Sc}|%"
+WITH_UNIT = r"^[+-]?[$€£¥]?[0-9][0-9.,]* ?(?P<unit>[^0-9 .,+-][^0-9]{0,9})$"
 DOTTED_THOUSANDS = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
 
 
@@ -30,6 +31,8 @@ class Spelling:
     dot_in_doubt: bool = False
     """Whether 1.234 could as well mean 1234."""
     date_format: str | None = None
+    decimal_known: bool = False
+    """Whether the user stated the decimal mark, or the file showed it."""
 
     def __post_init__(self) -> None:
         require_choice("decimal mark", self.decimal, (".", ","))

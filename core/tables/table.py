@@ -24,6 +24,8 @@ class Table(ABC):
 
     header: Header
     reads_ahead = False
+    fingerprints: tuple[str, ...] = ()
+    """One for each file, by which the same content is known again under any name."""
 
     @property
     def name(self) -> str:
@@ -81,8 +83,10 @@ class Table(ABC):
 class FrameTable(Table):
     _coarseness = 1
 
-    def __init__(self, frame: pd.DataFrame, spelling: Spelling | None = None) -> None:
-        self.header = Header(frame.columns, "the table")
+    def __init__(
+        self, frame: pd.DataFrame, spelling: Spelling | None = None, name: str = "the table"
+    ) -> None:
+        self.header = Header(frame.columns, name)
         self._whole = Chunk(frame.copy(deep=False), self.header, spelling)
 
     def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Chunk]:

@@ -75,7 +75,7 @@ class GaussianClassifier(Classifier):
 
     def prepare(self, table: Table) -> Self:
         features = self.features_in(table.header)
-        labelled = [name for name in features if not table.head.is_numeric(name)]
+        labelled = [name for name in features if not table.head.gives_numbers(name)]
         if labelled:
             raise InputError(
                 f"A Gaussian classifier's features are numbers, but there are labels in "

@@ -1,6 +1,7 @@
 """A file as people save it gives the clean file's result, or a message that settles it."""
 
 import gzip
+import io
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,12 @@ def assert_clean(posterior):
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("site,hits,hours", " Site ,HITS,Hours "),
         CLEAN.replace("south", '" south "').replace("10", "10.0"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+        CLEAN.replace(",", "\t").replace(".", ",").encode("utf-16"),
+        b"\xfe\xff" + CLEAN.encode("utf-16-be"),
+        CLEAN.replace(",", "   "),
+        "Hits by the hour\n\n" + pd.read_csv(io.StringIO(CLEAN), na_filter=False).to_string(),
     ],
 )
 def test_spellings_that_need_no_flag(fit, content):
@@ -65,10 +72,13 @@ def test_spellings_that_need_no_flag(fit, content):
 @pytest.mark.parametrize(
     ("content", "message", "options"),
     [
-        (CLEAN.replace(",", ";").replace(".", ","), "row 2 .*--decimal ','", {"decimal": ","}),
+        (
+            CLEAN.replace("1.5", '"1,5"').replace("2.25", '"2,25"').replace("1200.5", '"1200,5"'),
+            "row 2 .*--decimal ','",
+            {"decimal": ","},
+        ),
         (CLEAN.replace("1200.5", '"1,200.5"'), "row 4 .*--thousands ','", {"thousands": ","}),
         (CLEAN.replace("1200.5", "1\u00a0200.5"), "--thousands ' '", {"thousands": " "}),
-        (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
         (("Größe\n" + CLEAN).encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
         (CLEAN.replace("hours\n", "hours\n,count,h\n"), "units.*--skip-rows 2", {"skip_rows": [2]}),
         (CLEAN + "Total,17,1207.25\n", "totals.*--skip-rows 6", {"skip_rows": [6]}),
@@ -204,7 +214,7 @@ def test_a_date_is_one_label_in_every_format(fit):
     ("cells", "message"),
     [
         (["1 kg", "2 kg", "3.5 kg"], "no unit"),
-        (["1%", "2.4%", "3%"], "percent"),
+        (["1%", "2.4%", "3"], "percent"),
         (["1", "2", "?", "-", "?"], r"--missing '\?'"),
         (["none"] * 9 + ["1.5", "2", "7", "8"], "--missing 'none'"),
     ],

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,46 +14,61 @@ from pyarrow import csv as arrow_csv
 
 from ...errors import InputError, counted
 from ...types import Array
-from ..spelling import DOTTED_THOUSANDS, Spelling
+from ..amounts import with_marks_of
+from ..spelling import Spelling
 from ..table import ParallelMap
-from .layout import SAMPLE_ROWS, Layout, Records, find_separator, split_lines
-from .prefetch import one_ahead
+from .layout import SAMPLE_ROWS, Layout, find_separator, rows_above_aligned_columns, split_lines
+from .prefetch import map_ahead
 from .sheet import Block, Sheet
 from .text import TextFile
+from .whole import Grid, read_aligned
 
 BLOCK_BYTES = 8_000_000
+
+type Buffer = bytes | bytearray
+
+
+def open_text(text: TextFile, layout: Layout, spelling: Spelling) -> Sheet:
+    lines = text.first_lines(SAMPLE_ROWS + (layout.header_row or 0))
+    above = (layout.header_row or 1) - 1
+    try:
+        separator = layout.separator or find_separator(lines[above:])
+        title = None if layout.separator else rows_above_aligned_columns(lines[above:], separator)
+        if title is not None:
+            records = read_aligned(text.all_lines(), above or title)
+            return Grid(records, text.name, layout, spelling)
+        return DelimitedFile(text, lines, separator, layout, spelling)
+    except csv.Error as error:
+        raise InputError(
+            f"{text.name} cannot be split into cells ({error}). Is a quote left open?"
+        ) from error
 
 
 class DelimitedFile(Sheet):
     reads_ahead = True
 
     def __init__(
-        self, text: TextFile, layout: Layout, spelling: Spelling, decimal_stated: bool
+        self, text: TextFile, lines: list[str], separator: str, layout: Layout, spelling: Spelling
     ) -> None:
-        self._text = text
-        self._lines = text.first_lines(SAMPLE_ROWS + (layout.header_row or 0))
-        try:
-            below_title = self._lines[(layout.header_row or 1) - 1 :]
-            self._separator = layout.separator or find_separator(below_title)
-            top = split_lines(self._lines, self._separator)
-        except csv.Error as error:
-            raise InputError(
-                f"{text.name} cannot be split into cells ({error}). Is a quote left open?"
-            ) from error
-        if self._separator == ";" and not decimal_stated and not _has_decimal_points(top):
-            spelling = replace(spelling, dot_in_doubt=True)
+        self._text, self._lines, self._separator = text, lines, separator
+        top = split_lines(lines, separator)
+        if separator in ";\t|" and not spelling.decimal_known:
+            spelling = with_marks_of(top, spelling, dot_in_doubt=separator == ";")
         super().__init__(text.name, top, layout, spelling)
 
     def blocks(self) -> Iterator[Block]:
-        return one_ahead(self._parsed_blocks())
-
-    def _parsed_blocks(self) -> Iterator[Block]:
         skipped = self._lines_through_header() if self.has_first_row else 0
         first = 1 + (self.header_row if self.has_first_row else self._text.lines_before)
         width = self._width()
-        for content in self._text.blocks(skipped, max(BLOCK_BYTES, 4_000 * width)):
-            columns, numbers, count = self._parse(self._marked(content, width), first, width)
-            if b'"' in content and not self.layout.keep_all_rows:
+        contents = self._text.blocks(skipped, max(BLOCK_BYTES, 4_000 * width))
+        for columns, ragged, quoted in map_ahead(partial(self._parse, width), contents, threads=2):
+            for row in ragged:
+                blank = not row.text.replace(self._separator, "").strip()
+                if not blank and first + row.number - 1 not in self.layout.skip_rows:
+                    raise self._ragged_error(row, first + row.number - 1)
+            count = len(columns[0]) + len(ragged)
+            numbers = np.delete(np.arange(first, first + count), [x.number - 1 for x in ragged])
+            if quoted and not self.layout.keep_all_rows:
                 self._refuse_swallowed_rows(columns, numbers)
             yield columns, numbers
             first += count
@@ -67,7 +82,7 @@ class DelimitedFile(Sheet):
             piece.has_first_row, piece.has_last_row = text is texts[0], text is texts[-1]
         return pieces
 
-    def _marked(self, content: bytes, width: int) -> bytes:
+    def _marked(self, content: Buffer, width: int) -> Buffer:
         """With a missing marker in rows of empty cells, which Arrow reads just as blank lines."""
         if not (self.keeps_empty_rows or (width == 1 and b'""' in content)):
             return content
@@ -88,15 +103,14 @@ class DelimitedFile(Sheet):
         trailing = body and all(record[width:] == [""] for record in body)
         return width + bool(trailing)
 
-    def _parse(self, content: bytes, first: int, width: int) -> tuple[list[Any], Array, int]:
-        passed_over: list[int] = []
+    def _parse(self, width: int, content: Buffer) -> tuple[list[Any], list[Any], bool]:
+        """The columns, the rows of another width, and whether there is any quote."""
+        content, quoted = self._marked(content, width), b'"' in content
         ragged: list[Any] = []
 
         def on_ragged_row(row: Any) -> str:
-            blank = not row.text.replace(self._separator, "").strip()
-            harmless = blank or first + row.number - 1 in self.layout.skip_rows
-            passed_over.append(row.number - 1) if harmless else ragged.append(row)
-            return "skip" if harmless else "error"
+            ragged.append(row)
+            return "skip"
 
         names = list(map(str, range(width)))
         try:
@@ -107,7 +121,7 @@ class DelimitedFile(Sheet):
                 ),
                 arrow_csv.ParseOptions(
                     delimiter=self._separator,
-                    newlines_in_values=b'"' in content,
+                    newlines_in_values=quoted,
                     ignore_empty_lines=False,
                     invalid_row_handler=on_ragged_row,
                 ),
@@ -119,12 +133,8 @@ class DelimitedFile(Sheet):
                 ),
             )
         except pa.ArrowInvalid as error:
-            if not ragged:
-                raise InputError(f"Cannot read {self.name}: {error}") from error
-            raise self._ragged_error(ragged[0], first + ragged[0].number - 1) from None
-        count = len(table) + len(passed_over)
-        numbers = np.delete(np.arange(first, first + count), passed_over)
-        return [column.chunk(0) for column in table.combine_chunks().columns], numbers, count
+            raise InputError(f"Cannot read {self.name}: {error}") from error
+        return [column.chunk(0) for column in table.combine_chunks().columns], ragged, quoted
 
     def _ragged_error(self, row: Any, number: int) -> InputError:
         cause = "Add the separators that it lacks"
@@ -151,11 +161,3 @@ class DelimitedFile(Sheet):
                         f"In {self.name}, a quote in row {numbers[position]:,} takes in the rows "
                         "after it. Close it or, if that is one cell, pass --keep-all-rows."
                     )
-
-
-def _has_decimal_points(records: Records) -> bool:
-    cells = (cell.strip() for record in records for cell in record)
-    return any(
-        re.fullmatch(r"[+-]?\d*\.\d+([eE][+-]?\d+)?", cell) and not re.match(DOTTED_THOUSANDS, cell)
-        for cell in cells
-    )

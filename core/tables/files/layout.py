@@ -22,6 +22,10 @@ _SEPARATORS = ("\t", ";", "|", ",")
 _MOST_TITLE_ROWS = 30
 
 
+class EmptyFile(InputError):  # noqa: N818
+    """Not even a header."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """What the user said of a file. Rows are counted from 1, as a spreadsheet shows them."""
@@ -69,6 +73,23 @@ def find_separator(lines: Sequence[str]) -> str:
     return best
 
 
+def rows_above_aligned_columns(lines: Sequence[str], separator: str) -> int | None:
+    """The rows of any title, if runs of spaces part the columns; otherwise None."""
+    filled = [line.strip() for line in lines if line.strip()]
+    if separator not in (ONE_COLUMN, " ") or 2 * sum("  " in x for x in filled) < len(filled) + 1:
+        return None
+    words = [line.split() for line in filled]
+    width = _usual(map(len, words))
+    # With single spaces as the separator, two in a row stand around an empty cell.
+    if not _numeric_columns(words) or (separator == " " and len(set(map(len, words))) > 1):
+        return None
+    first = next(at for at, line in enumerate(lines) if "  " in line.strip())
+    # A header of names as wide as their columns has single spaces only.
+    while first and len(lines[first - 1].split()) == width:
+        first -= 1
+    return first
+
+
 def find_header_row(records: Records) -> int:
     """The number of the first row that is as full as the data, titles and notes passed over."""
     rows = [(number, record) for number, record in enumerate(records, 1) if _filled(record)]
@@ -98,7 +119,7 @@ def row_naming(records: Records, columns: Sequence[str]) -> int | None:
 
 def header_of(records: Records, row: int, source: str) -> Header:
     if not any(map(_filled, records)):
-        raise InputError(f"{source} is empty: it has no header and no rows.")
+        raise EmptyFile(f"{source} is empty: it has no header and no rows.")
     if row > len(records):
         raise InputError(f"{source} has no row {row} to take the column names from.")
     hint = (

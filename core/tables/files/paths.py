@@ -1,18 +1,35 @@
-"""The files that a name stands for: a path, a glob or a stream."""
+"""The files that a name stands for: a path, a glob, a stream or a zip archive."""
 
 import atexit
 import glob
-import shutil
+import hashlib
+import io
 import sys
 import tempfile
+import zipfile
+import zlib
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from ...errors import InputError
+from ...errors import InputError, listing
+from .text import COMPRESSIONS
+
+_SAMPLES, _SAMPLE_BYTES = 32, 65_536
 
 
-def find_files(source: str) -> list[tuple[Path, str]]:
+def find_files(source: str | IO[Any]) -> list[tuple[Path, str]]:
     """Each file, and its name in messages."""
+    if not isinstance(source, str):
+        name = getattr(source, "name", None)
+        name = name if isinstance(name, str) else "the open file"
+        # gzip.open and its like give plain text under a name such as "x.csv.gz".
+        suffix = Path(name).suffix
+        if suffix.lower() in COMPRESSIONS and not isinstance(source, io.BufferedReader):
+            suffix = ""
+        try:
+            return [(_spooled(source, suffix), name)]
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot read {name}: {error}") from error
     if source == "-":
         return [(_spooled(sys.stdin.buffer), "standard input")]
     path = Path(source).expanduser().absolute()
@@ -30,9 +47,34 @@ def find_files(source: str) -> list[tuple[Path, str]]:
     return files
 
 
-def _spooled(stream: IO[bytes]) -> Path:
+def unzipped(path: Path, name: str) -> Path:
+    """The one file in an archive."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = [x for x in archive.namelist() if x[-1] != "/" and Path(x).name[0] != "."]
+            if len(names) != 1:
+                raise InputError(f"{name} should hold one table, not [{listing(names)}]. Unzip it.")
+            with archive.open(names[0]) as member:
+                return _spooled(member, Path(names[0]).suffix)
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+        raise InputError(f"Cannot read {name} as a zip archive: {error}") from error
+
+
+def fingerprint(path: Path, sheet: str | None) -> str:
+    """Of a file's size and bytes, sampled if it is large, and of the sheet chosen."""
+    size = path.stat().st_size
+    digest = hashlib.sha256(repr((size, sheet)).encode())
+    with path.open("rb") as file:
+        for start in range(0, size, max(size // _SAMPLES, _SAMPLE_BYTES)):
+            file.seek(start)
+            digest.update(file.read(_SAMPLE_BYTES))
+    return digest.hexdigest()[:16]
+
+
+def _spooled(stream: IO[Any], suffix: str = "") -> Path:
     """A stream on disk, since some models pass over their rows twice."""
-    with tempfile.NamedTemporaryFile(prefix="bayeszoo-", delete=False) as file:
+    with tempfile.NamedTemporaryFile(prefix="bayeszoo-", suffix=suffix, delete=False) as file:
         atexit.register(Path(file.name).unlink, missing_ok=True)
-        shutil.copyfileobj(stream, file)
+        while block := stream.read(1 << 20):
+            file.write(block.encode() if isinstance(block, str) else block)
     return Path(file.name)

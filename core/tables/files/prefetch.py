@@ -1,18 +1,16 @@
-"""Parsing the next block while this one is reduced. Arrow and NumPy both release the GIL."""
+"""Parsing the next blocks while this one is reduced. Arrow and NumPy both release the GIL."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
 
-def one_ahead[T](items: Iterator[T]) -> Iterator[T]:
-    context = copy_context()
-
-    def advance() -> T | None:
-        return context.run(lambda: next(items, None))
-
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(advance)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(advance)
-            yield item
+def map_ahead[S, T](function: Callable[[S], T], items: Iterable[S], threads: int) -> Iterator[T]:
+    coming: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            coming.append(pool.submit(function, item))
+            if len(coming) > threads:
+                yield coming.popleft().result()
+        while coming:
+            yield coming.popleft().result()

@@ -1,8 +1,10 @@
 """A text file, or a range of its bytes, in blocks of whole rows."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
@@ -17,19 +19,29 @@ PIECE_BYTES = 32_000_000
 _LONGEST_LINE = 20_000_000
 _LONGEST_QUOTATION = 1_000_000
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 
 
 @dataclass(frozen=True)
 class TextFile:
     path: Path
     name: str
-    encoding: str
+    stated_encoding: str | None
     span: tuple[int, int] | None = None
     lines_before: int = 0
 
+    @cached_property
+    def encoding(self) -> str:
+        """As stated, or else UTF-8, unless a byte-order mark says otherwise."""
+        with pa.input_stream(str(self.path), self._compression) as stream:
+            return self.stated_encoding or json.detect_encoding(stream.read(4)).removesuffix("-sig")
+
+    @property
+    def _compression(self) -> str | None:
+        return COMPRESSIONS.get(self.path.suffix.lower())
+
     def first_lines(self, count: int) -> list[str]:
-        lines: list[bytes] = []
+        lines: list[bytearray] = []
         size = 0
         for block in self._blocks(1 << 16):
             lines += block.splitlines(keepends=True)
@@ -40,7 +52,10 @@ class TextFile:
             raise self._not_text("it holds NUL bytes")
         return [line.decode("utf-8-sig") for line in lines[:count]]
 
-    def blocks(self, skip_lines: int, size: int) -> Iterator[bytes]:
+    def all_lines(self) -> list[str]:
+        return [line.decode("utf-8-sig") for line in b"".join(self._blocks(1 << 20)).splitlines()]
+
+    def blocks(self, skip_lines: int, size: int) -> Iterator[bytearray]:
         """Valid UTF-8, in blocks of about `size` bytes."""
         for block in self._blocks(size):
             if skip_lines:
@@ -51,7 +66,7 @@ class TextFile:
 
     def pieces(self, parallel_map: ParallelMap) -> list["TextFile"]:
         """Ranges that end at the end of a row. Other processes count their lines and quotes."""
-        if self.path.suffix.lower() in _COMPRESSIONS or "a\n".encode(self.encoding)[-2:] != b"a\n":
+        if self._compression or "a\n".encode(self.encoding)[-2:] != b"a\n":
             return [self]
         size, cuts = self._size, [0]
         with self.path.open("rb") as file:
@@ -78,25 +93,27 @@ class TextFile:
         with pa.OSFile(str(self.path)) as file:
             return pa.BufferReader(file.read_at(self.span[1] - self.span[0], self.span[0]))
 
-    def _blocks(self, size: int) -> Iterator[bytes]:
+    def _blocks(self, size: int) -> Iterator[bytearray]:
         try:
             with self._raw() as raw, progress_bar(f"Reading {self.name}", self._size) as bar:
-                stream = pa.input_stream(raw, _COMPRESSIONS.get(self.path.suffix.lower()))
+                stream = pa.input_stream(raw, self._compression)
                 stream = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
-                rest = b""
-                while more := stream.read(size):
-                    pending = rest + more
-                    end = _end_of_last_row(pending)
+                rest, more = bytearray(), stream.read_buffer(size)
+                while more:
+                    # In place: fresh copies of a block cost a third as much as parsing it.
+                    pending = rest
+                    pending += memoryview(more)
+                    more = stream.read_buffer(size)
+                    end = _end_of_last_row(pending) if more else len(pending)
                     if len(rest := pending[end:]) > _LONGEST_LINE:
                         raise InputError(f"{self.name} has a line of over {_LONGEST_LINE:,} bytes.")
                     bar.update(raw.tell() - bar.n)
                     if end:
-                        yield _validated(pending[:end])
-                if rest:
-                    yield _validated(rest)
+                        del pending[end:]
+                        yield _validated(pending)
         except UnicodeDecodeError as error:
             near = error.object[max(error.start - 12, 0) : error.end + 12]
-            raise self._not_text(f"see {near!r}") from error
+            raise self._not_text(f"see {bytes(near)!r}") from error
         except (OSError, UnicodeError) as error:
             raise InputError(f"Cannot read {self.name}: {error}") from error
 
@@ -112,13 +129,13 @@ class TextFile:
         )
 
 
-def _validated(block: bytes) -> bytes:
+def _validated(block: bytearray) -> bytearray:
     if not block.isascii():
         block.decode()
     return block
 
 
-def _end_of_last_row(content: bytes) -> int:
+def _end_of_last_row(content: bytearray) -> int:
     """The position after the last line break outside quotes, or 0."""
     last = content.rfind(b"\n") + 1 or content.rfind(b"\r", 0, -1) + 1
     if b'"' not in content:

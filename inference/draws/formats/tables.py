@@ -44,7 +44,10 @@ def from_table(source: Source, expected: Expected, one_chain: bool) -> Run:
             continue
         if name.lower() in LOG_WEIGHT_NAMES:  # These alone may be infinite.
             columns[name] = pd.to_numeric(cells, errors="coerce").to_numpy(float)[rows]
-        elif name_and_index(name, expected)[0] in expected or chunk.is_numeric(name):
+        elif name_and_index(name, expected)[0] in expected or chunk.kind(name) in (
+            "numbers",
+            "codes",
+        ):
             columns[name] = chunk.numbers(name)[rows]
         elif pd.api.types.is_bool_dtype(cells):
             columns[name] = cells.to_numpy(bool)[rows]
