@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -16,11 +16,17 @@ from ..tables.levels import Levels
 from ..types import Array
 from .categories import Contrast
 from .evaluation import Evaluator
-from .nodes import Category, Factor, Transformed, columns_of
+from .nodes import Apply, Category, Column, Factor, Transformed, columns_of
 from .syntax import parse
 from .terms import CodedTerm, Term, code, expand, require_width
 
 _BLOCK_CELLS = 500_000
+_INVERSES: dict[str, Callable[[Array], Array]] = {
+    "log": np.exp,
+    "log2": np.exp2,
+    "log10": lambda value: 10**value,
+    "log1p": np.expm1,
+}
 
 
 @storable("design")
@@ -101,6 +107,15 @@ class Design:
 
     def matrix(self, chunk: Chunk, response: bool = True) -> Array:
         return np.vstack(list(self.blocks(chunk, response)))
+
+    def response_column(self, values: Array) -> tuple[str, Array]:
+        """Values of the response as a column of a table: those of log(y) become y."""
+        match self.response.node:
+            case Column(name):
+                return name, values
+            case Apply(function, (Column(name),)) if function in _INVERSES:
+                return name, _INVERSES[function](values)
+        return self.response.label, values
 
     @cached_property
     def _coded_terms(self) -> list[CodedTerm]:

@@ -15,6 +15,7 @@ from ..types import Array
 from ..variables import Layout, Values, Variable
 from .law import Law
 from .quadrature import LINEAR, LOGARITHMIC, Integral, Integrand, Measured, Unresolved, integrate
+from .quadrature.climbing import climb
 from .quadrature.marginals import Marginals, Tables, numerical_family
 from .quadrature.mixtures import Component
 
@@ -68,6 +69,10 @@ class Integrated(Law):
 
     seconds_a_point = 1e-6
     """Roughly what `log_joint` costs, from which the quadrature plans its effort."""
+    rounding = 0.0
+    """The rounding error of `log_joint`, where it is more than that of its last digit."""
+    has_good_start = False
+    """Whether the hyperparameters' starts came from a search, so that one climb will do."""
     aim = 0.0
     """An error, in sds, that will do. Otherwise the quadrature goes as far as is cheap."""
     aligned = False
@@ -106,7 +111,8 @@ class Integrated(Law):
         effort = self.seconds_a_point, {}, self.aim, self.aligned
         integrand = Integrand(self._measure, start[0], limits, start[:0], *effort)
         try:
-            return integrate(integrand, max(_TOLERANCE, 30 * self.aim))
+            peaks = climb(integrand, start, []) if self.has_good_start else []
+            return integrate(integrand, max(_TOLERANCE, 30 * self.aim), peaks=peaks)
         except Unresolved as trouble:
             raise InputError(
                 f"The quadrature over {self._layout.labels[trouble.axis]} did not settle "
@@ -120,6 +126,10 @@ class Integrated(Law):
         if not self.hyperparameters:
             return Nodes(self._with_fixed({}, 1), np.ones(1))
         return self._nodes(self._level)
+
+    @property
+    def finest_nodes(self) -> Nodes:
+        return self._nodes(-1)
 
     @cached_property
     def error(self) -> float:  # type: ignore[override]
@@ -148,12 +158,16 @@ class Integrated(Law):
     def parameters(self) -> Sequence[Parameter]:
         if not self.hyperparameters:
             return list(map(_closed_form, self._mixed))
+        return [*self.mixed_parameters(), *self._own_parameters()]
+
+    def mixed_parameters(self) -> list[Parameter]:
         weights = self.nodes.weights
-        rest = [
-            _parameter(x.variable, x.component.mixed(weights, *x.arguments), _moments(x, weights))
+        return [
+            numerical_parameter(
+                x.variable, x.component.mixed(weights, *x.arguments), _moments(x, weights)
+            )
             for x in self._mixed
         ]
-        return [*rest, *self._own_parameters()]
 
     def log_density(self, point: Mapping[str, Array]) -> float:
         point = {**{name: np.asarray(x) for name, x in self.fixed.items()}, **point}
@@ -215,7 +229,7 @@ class Integrated(Law):
     def _measure(self, points: Array, watching: bool) -> Measured:
         natural = self._each("natural", points)
         logs = self._log_joint(natural)
-        noise = np.finfo(float).eps * np.abs(logs)
+        noise = np.finfo(float).eps * np.abs(logs) + self.rounding
         slopes = self._each("log_slope", points).sum(axis=1)
         return Measured(logs + slopes, noise, natural.T, np.zeros(natural.T.shape))
 
@@ -238,7 +252,7 @@ class Integrated(Law):
                 return self._links[axes[entry]].natural(places), cdf
 
             moments = np.array([means[axes], np.sqrt(variances[axes])])
-            yield _parameter(variable, Tables(table, ends[axes]), moments)
+            yield numerical_parameter(variable, Tables(table, ends[axes]), moments)
 
 
 def _moments(conditional: Conditional, weights: Array) -> Array:
@@ -255,7 +269,7 @@ def _closed_form(conditional: Conditional) -> Parameter:
     return Parameter(variable.name, frozen.dist, named, variable.coords)
 
 
-def _parameter(variable: Variable, marginals: Marginals, moments: Array) -> Parameter:
+def numerical_parameter(variable: Variable, marginals: Marginals, moments: Array) -> Parameter:
     entries = np.arange(variable.size)
     family = numerical_family(lambda _: marginals, np.zeros_like(entries), entries, moments)
     arguments = {"entry": entries.reshape(variable.shape)}

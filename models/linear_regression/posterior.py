@@ -10,7 +10,6 @@ import pandas as pd
 
 from ...core.errors import InputError, listing, require_choice, warn
 from ...core.formulas.design import Design
-from ...core.formulas.nodes import Apply, Column
 from ...core.laws.families.conjugate import Conjugate, Factor
 from ...core.laws.families.family import Marginal
 from ...core.laws.families.gaussian import Gaussian
@@ -28,12 +27,6 @@ from .statistics import RegressionFactor
 _FRAGILE = 1e-5
 """A row that leaves less than this share of the information is not subtracted but left out."""
 _MOST_REFIT_WORK = 1e10
-_INVERSES: dict[str, Any] = {
-    "log": np.exp,
-    "log2": np.exp2,
-    "log10": lambda value: 10**value,
-    "log1p": np.expm1,
-}
 
 
 class RegressionPosterior(Conjugate, Posterior):
@@ -120,15 +113,8 @@ class RegressionPosterior(Conjugate, Posterior):
         X = self.design.matrix(design, response=False)[:, :-1]
         sd = self.model.noise_sd or np.sqrt(points["sigma2"])
         values = rng.normal(np.einsum("ij,ij->i", X, points["w"]), sd)
-        rows = design.to_frame(self.design.given_columns)
-        match self.design.response.node:
-            case Column(name):
-                rows[name] = values
-            case Apply(function, (Column(name),)) if function in _INVERSES:
-                rows[name] = _INVERSES[function](values)
-            case _:
-                rows[self.design.response.label] = values
-        return rows
+        name, values = self.design.response_column(values)
+        return design.to_frame(self.design.given_columns).assign(**{name: values})
 
     def require_determined(self, spare_rows: int) -> None:
         """A flat prior leaves it to the rows to determine every weight."""

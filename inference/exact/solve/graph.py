@@ -111,7 +111,9 @@ class Graph:
             self.start[name],
             self.circuit,
         )
-        if transform is None and rv.dtype.startswith("float"):
+        if (
+            transform is None or getattr(transform, "name", None) == "affine"
+        ) and rv.dtype.startswith("float"):
             # An example at zero would hide whatever the variable multiplies.
             values = free = circuit.inputs(
                 np.where(start == 0, rng.uniform(0.05, 0.1, start.shape), start)
