@@ -9,6 +9,7 @@ from scipy.optimize import elementwise
 from scipy.special import softmax
 
 from .errors import tail_probability
+from .laws.quantiles import whole_quantiles
 from .tables.levels import Levels
 from .types import Array
 
@@ -39,7 +40,7 @@ def mixed_predictions(family: Any, level: float, weights: Array, **arguments: An
     for column, chance in (("lower", tail), ("upper", 1 - tail)):
         start = family.ppf(chance, **heaviest)
         step: Any = 1 if is_discrete else np.abs(start - family.median(**heaviest)) / 8
-        found = (_whole_quantiles if is_discrete else _quantiles)(cdf, chance, start, step, known)
+        found = (whole_quantiles if is_discrete else _quantiles)(cdf, chance, start, step, known)
         table.loc[known, column] = found
     return table
 
@@ -52,20 +53,6 @@ def _quantiles(cdf: Any, chance: float, start: Array, step: Array, rows: Array) 
     bracket = elementwise.bracket_root(excess, -1.0, 1.0, factor=4, args=given).bracket
     root = elementwise.find_root(excess, bracket, args=given, tolerances={"xatol": 1e-9})
     return np.asarray(start + step * root.x)
-
-
-def _whole_quantiles(cdf: Any, chance: float, start: Array, step: int, rows: Array) -> Array:
-    """The least count whose cdf reaches the chance: widen a bracket, then halve it."""
-    low, high = start - step, start.copy()
-    for edge, sign in ((low, -1), (high, 1)):
-        short = np.arange(len(rows))
-        while len(short := short[(cdf(edge[short], rows[short]) < chance) == (sign > 0)]):
-            edge[short] += sign * (high - low)[short]
-    while len(wide := np.flatnonzero(high - low > np.maximum(1, 1e-12 * high))):
-        middle = (low[wide] + high[wide]) // 2
-        reached = cdf(middle, rows[wide]) >= chance
-        high[wide[reached]], low[wide[~reached]] = middle[reached], middle[~reached]
-    return high
 
 
 def class_predictions(classes: Levels, log_weights: Array) -> pd.DataFrame:

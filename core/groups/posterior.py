@@ -10,10 +10,12 @@ from ..posterior import Posterior, conclusions
 from ..tables.chunk import Chunk
 from ..tables.levels import Levels
 from ..types import Array, Coords
-from .comparison import compare
+from .comparison import compare, compare_draws
+from .lines import line_of
 
 _ONE_GROUP = Levels("", ("all",))
 _MOST_GROUPS_COMPARED_UNASKED = 50
+_MOST_GROUPS_BY_QUADRATURE = 3_000
 
 
 def group_labels(chunk: Chunk, by: str | None) -> tuple[Levels, Array]:
@@ -41,7 +43,16 @@ class GroupedPosterior(Posterior, ABC):
     def compare_groups(self, level: float = 0.95, baseline: Any = None) -> pd.DataFrame:
         if not self.groups.column:
             return super().compare_groups(level, baseline)
-        return compare(self.groups, self.parameters[0], level, baseline)
+        parameter = self.parameters[0]
+        line = line_of(parameter) if len(self.groups) <= _MOST_GROUPS_BY_QUADRATURE else None
+        if line is not None:
+            return compare(self.groups, parameter, line, level, baseline)
+        means = parameter.mean_and_sd()[0]
+        return compare_draws(self.groups, means, self.draw_compared, level, baseline)
+
+    def draw_compared(self, count: int, rng: np.random.Generator) -> Array:
+        """Joint draws of what groups are compared on, a row a group."""
+        return self.draw(count, rng)[self.parameters[0].name].T.copy()
 
     @property
     def compares_groups_unasked(self) -> bool:

@@ -71,3 +71,42 @@ def test_a_small_group_beside_large_ones_raises_no_warning():
     table = {"page": list("ABC"), "k": [100, 125, 1], "n": [1000, 1000, 10]}
     compared = bz.BetaBinomial("k", trials="n", by="page").fit(table).compare_groups()
     assert compared.loc["B", "p_beats_baseline"] == pytest.approx(0.961361, abs=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning", "error::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("model", "counts"),
+    [
+        (bz.GammaPoisson("k", "n", by="g", shape=0.001, rate=0.001), 0),
+        (bz.BetaBinomial("k", trials="n", by="g", a=0.001, b=0.001), 0),
+        (bz.BetaBinomial("k", trials="n", by="g", a=0.001, b=0.001), 50),
+    ],
+)
+@pytest.mark.parametrize("groups", [2, 15])
+def test_equal_groups_tie_with_their_mass_below_floating_point(model, counts, groups):
+    compared = model.fit({"g": range(groups), "k": counts, "n": 50}).compare_groups()
+    assert compared["p_best"].tolist() == pytest.approx([1 / groups] * groups, abs=1e-7)
+    assert compared.loc[1, "p_beats_baseline"] == pytest.approx(0.5, abs=1e-4)
+    assert compared.loc[1, "difference"] == pytest.approx(0, abs=1e-12)
+
+
+def test_unequal_groups_with_their_mass_below_floating_point():
+    model = bz.GammaPoisson("k", "t", by="g", shape=0.001, rate=1)
+    compared = model.fit({"g": [0, 1], "k": 0, "t": [1e40 - 1, 0]}).compare_groups()
+    chance = special.betainc(0.001, 0.001, 1e-40)
+    assert compared["p_best"].tolist() == pytest.approx([chance, 1 - chance], abs=1e-7)
+
+
+def test_many_groups_get_the_answers_of_a_pair():
+    rng = np.random.default_rng(0)
+    table = {"g": np.arange(20), "n": np.geomspace(3, 1e6, 20).round()}
+    table["k"] = rng.binomial(table["n"].astype(int), 0.1)
+    model = bz.BetaBinomial("k", trials="n", by="g")
+    many = model.fit(table).compare_groups(baseline=8)
+    assert many["p_best"].sum() == pytest.approx(1, abs=1e-8)
+    for other in (0, 9, 19):
+        pair = model.fit({x: table[x][[8, other]] for x in table}).compare_groups(baseline=8)
+        against = pair.loc[other, "p_beats_baseline":]
+        assert many.loc[other, against.index].tolist() == pytest.approx(
+            against.tolist(), abs=2e-4, rel=2e-4
+        )

@@ -8,6 +8,7 @@ from scipy import stats
 from scipy.special import betaln, gammaln, xlog1py, xlogy
 
 from ...types import Array
+from .beta_binomial import beta_binomial
 from .family import OUTSIDE, Family, Marginal
 
 
@@ -60,7 +61,7 @@ class Beta(Additive):
         return (Marginal(stats.beta, {"a": self.a, "b": self.b}),)
 
     def predictive(self, trials: Array) -> Marginal:
-        return Marginal(stats.betabinom, {"n": trials, "a": self.a, "b": self.b})
+        return Marginal(beta_binomial, {"n": trials, "a": self.a, "b": self.b})
 
 
 @dataclass(frozen=True, eq=False)

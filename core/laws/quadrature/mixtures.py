@@ -10,9 +10,11 @@ from scipy.interpolate import CubicSpline
 from scipy.optimize import elementwise
 
 from ...types import Array
+from ..special import beta_cdf
 from .marginals import Marginals
 
 _NUMBERS_AT_ONCE, _KNOTS = 200_000, 48
+_SECANTS, _MANY = 8, 1_000
 
 
 @dataclass(frozen=True)
@@ -24,19 +26,25 @@ class Component:
     link: tuple[Callable[..., Array], Callable[..., Array]] = np.positive, np.positive
     """To the real line, and back."""
     is_certain: bool = False
+    matched: Callable[[Array, Array], tuple[Array, ...]] | None = None
+    """The arguments that give a mean and a variance."""
 
     def mixed(self, weights: Array, *arguments: Array) -> "Mixtures":
         return Mixtures(self, weights, arguments)
 
 
 NORMAL = Component(
-    stats.norm, lambda x, mean, sd: special.ndtr((x - mean) / sd), lambda mean, sd: (mean, sd**2)
+    stats.norm,
+    lambda x, mean, sd: special.ndtr((x - mean) / sd),
+    lambda mean, sd: (mean, sd**2),
+    matched=lambda mean, variance: (mean, np.sqrt(variance)),
 )
 GAMMA = Component(
     lambda a, rate: stats.gamma(a, scale=1 / rate),
     lambda x, a, rate: special.gammainc(a, x * rate),
     lambda a, rate: (a / rate, a / rate**2),
     (np.log, np.exp),
+    matched=lambda mean, variance: (mean**2 / variance, mean / variance),
 )
 INVERSE_GAMMA = Component(
     lambda a, scale: stats.invgamma(a, scale=scale),
@@ -49,9 +57,10 @@ INVERSE_GAMMA = Component(
 )
 BETA = Component(
     stats.beta,
-    lambda x, a, b: special.betainc(a, b, x),
+    beta_cdf,
     lambda a, b: (a / (a + b), a / (a + b) * b / (a + b) / (a + b + 1)),
     (special.logit, special.expit),
+    matched=lambda m, v: (m * (m * (1 - m) / v - 1), (1 - m) * (m * (1 - m) / v - 1)),
 )
 CERTAIN = Component(
     NotImplemented, NotImplemented, lambda x: (x, np.zeros(x.shape)), is_certain=True
@@ -105,6 +114,41 @@ class Mixtures(Marginals):
 
     def ppf(self, chances: Array, entries: Array) -> Array:
         """Solved where the cdf is nearly straight: from the link's scale to normal scores."""
+        distinct, places = np.unique(entries + 1j * chances, return_inverse=True)
+        chances, entries = distinct.imag, distinct.real.astype(np.intp)
+        found = self._by_secants(chances, entries)
+        if (left := ~np.isfinite(found)).any():
+            found[left] = self._by_brackets(chances[left], entries[left])
+        return self._component.link[1](found)[places]
+
+    def _by_secants(self, chances: Array, entries: Array) -> Array:
+        """From the component that has the mixture's moments. NaN where they do not settle."""
+        component, found = self._component, np.full(len(chances), np.nan)
+        if component.matched is None:
+            return found
+        (forth, back), moments, scores = component.link, component.moments, special.ndtri(chances)
+        mean = self._average(lambda _, *own: moments(*own)[0], chances, entries)
+        variance = self._average(
+            lambda mean, *own: (both := moments(*own))[1] + (both[0] - mean) ** 2, mean, entries
+        )
+        near = component.matched(mean, variance)
+        place = forth(component.scipy(*near).ppf(chances))
+        step = forth(mean + np.sqrt(variance) / 1000) - forth(mean)
+        slope = (special.ndtri(component.cdf(back(place + step), *near)) - scores) / step
+        at, before = np.arange(len(chances)), None
+        for _ in range(_SECANTS):
+            miss = special.ndtri(self.cdf(back(place), entries[at])) - scores[at]
+            slope = slope if before is None else (miss - before) / step
+            step = -miss / slope
+            # A step leaves about the product of the last two misses.
+            left = np.abs(miss * (miss if before is None else before))
+            done = left < (1e-6 if len(chances) > _MANY else 1e-13)
+            found[at[done]] = (place + step)[done]
+            going = ~done & np.isfinite(place + step)
+            at, place, step, before = at[going], (place + step)[going], step[going], miss[going]
+        return found
+
+    def _by_brackets(self, chances: Array, entries: Array) -> Array:
         forth, back = self._component.link
         heaviest = self._component.scipy(
             *(each[entries, self._weights.argmax()] for each in self._arguments)
@@ -126,7 +170,7 @@ class Mixtures(Marginals):
         root = elementwise.find_root(
             excess, bracket, args=given, tolerances={"fatol": 1e-10, "xatol": 1e-12}
         )
-        return back(start + given[1] * root.x)
+        return np.asarray(start + given[1] * root.x)
 
     def _average(self, function: Callable[..., Array], x: Array, entries: Array) -> Array:
         result, step = np.empty(len(x)), 1 + _NUMBERS_AT_ONCE // len(self._weights)
