@@ -38,6 +38,7 @@ def posterior_text(
         "prior": posterior.model.describe_prior(),
         "prior_kind": posterior.model.prior_kind,
         "log_evidence": posterior.log_evidence,
+        "log_evidence_error": posterior.log_evidence_error,
         "error": posterior.error,
         "interval": summary.attrs["interval"],
         "parameters": summary.drop(columns=["map", "ml"]),
@@ -63,7 +64,9 @@ def _lines(
     if evidence is None:
         yield "Log evidence: none, since the prior is improper"
     else:
-        yield f"Log evidence: {evidence:.6f}{_EVIDENCE_NOTES.get(model.prior_kind, '')}"
+        error = posterior.log_evidence_error
+        figure = f"{evidence:.6f}" if error < 1e-4 else f"{evidence:.4f} ± {error:.2g}"
+        yield f"Log evidence: {figure}{_EVIDENCE_NOTES.get(model.prior_kind, '')}"
     if posterior.error:
         yield f"Numerical: the means have an estimated error of {posterior.error:.1g} sd"
     if loo is not None:

@@ -1,5 +1,6 @@
 """The name, shape and labels of an unknown, as a program, a claim or a set of draws has it."""
 
+import json
 import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -38,10 +39,25 @@ class Variable:
 
     @cached_property
     def labels(self) -> list[str]:
-        """One label an entry, in C order: "theta", or "mu[setosa, width]"."""
+        """One label an entry, in C order: "theta", or "mu[setosa, width]".
+
+        If commas in the coordinates would make two labels read alike, those are put in quotes.
+        """
         if not self.coords:
             return [self.name]
-        return [f"{self.name}[{', '.join(entry)}]" for entry in product(*self.coords.values())]
+        labels = self._joined(self.coords.values())
+        if len(self.coords) > 1 and any("," in "".join(axis) for axis in self.coords.values()):
+            readings = {label.replace(" ", "") for label in labels}
+            if len(readings) < len(labels):
+                return self._joined(map(_quoted, axis) for axis in self.coords.values())
+        return labels
+
+    def _joined(self, axes: Iterable[Iterable[str]]) -> list[str]:
+        return [f"{self.name}[{', '.join(entry)}]" for entry in product(*axes)]
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False) if "," in text or '"' in text else text
 
 
 class Layout:
@@ -105,6 +121,8 @@ def entry_of(label: object, variables: Mapping[str, Variable]) -> tuple[str, int
     squeezed = str(label).replace(" ", "")
     for name, variable in variables.items():
         if variable.coords and squeezed.startswith(f"{name}[".replace(" ", "")):
+            if label in variable.labels:
+                return name, variable.labels.index(str(label))
             labels = [each.replace(" ", "") for each in variable.labels]
             if squeezed in labels:
                 return name, labels.index(squeezed)

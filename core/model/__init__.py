@@ -65,6 +65,8 @@ class Model(ABC):
     """The arguments that state the whole prior, for a message that asks for them."""
     prediction_options: ClassVar[Mapping[str, str]] = {}
     """Help for each further keyword of `predict_rows`. Each is a flag of `bayeszoo predict`."""
+    advice_on_gaps: ClassVar[str] = ""
+    """Follows the warning that rows were left out."""
 
     def fit(self, table: Source) -> Posterior:
         """The exact posterior, from a DataFrame, a dict of columns or a file.
@@ -159,6 +161,10 @@ class Model(ABC):
         """The values of a numeric response, on the scale on which it is predicted."""
         return chunk.numbers(str(self.response))
 
+    def unusable(self, chunk: Chunk) -> Array:
+        """Which rows are left out."""
+        return chunk.incomplete(self.required_columns)
+
     def prepare(self, table: Table) -> Self:
         """Settle which columns are read and how. A prepared model returns itself."""
         return self
@@ -200,7 +206,8 @@ class Model(ABC):
         return self.posterior_type()(self, digest)
 
     def complete_rows(self, chunk: Chunk) -> Chunk:
-        return chunk.complete(self.required_columns)
+        unusable = self.unusable(chunk)
+        return chunk.take(~unusable) if unusable.any() else chunk
 
     def program(self, table: Table, digest: Digest, collapsed: bool) -> "pm.Model":
         if collapsed:

@@ -43,7 +43,7 @@ class Posterior(Law, ABC):
     def update(self, table: Source) -> Self:
         """The posterior after more rows, under the same prior."""
         more = reduce_table(self.model, self._open(table))
-        updated = type(self)(self.model, self.digest.merge(more))
+        updated: Self = self.model.posterior(self.digest.merge(more))
         warn_of_failures(updated.fit_checks)
         return updated
 
@@ -196,7 +196,7 @@ class Posterior(Law, ABC):
         """The posterior of no rows, or None if that is improper or the model needs its rows."""
         if self.model.prior_kind == "improper" or not self.model.can("stream"):
             return None
-        return type(self)(self.model, Digest(self.statistics.emptied(), 0))
+        return self.model.posterior(Digest(self.statistics.emptied(), 0))  # type: ignore[no-any-return]
 
     @cached_property
     def checks_of_rows(self) -> tuple[FitCheck, ...]:
@@ -234,7 +234,7 @@ class Posterior(Law, ABC):
 
     def _require_fitted_rows(self, digest: Digest) -> None:
         is_same = digest.rows == self.rows and (
-            self.agrees_with(type(self)(self.model, digest))
+            self.agrees_with(self.model.posterior(digest))
             if self.model.can("stream")
             else self.statistics.same_as(digest.statistics)
         )

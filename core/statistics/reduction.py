@@ -61,8 +61,8 @@ class Gaps(Sums):
     cells: Mapping[str, int]
 
     @classmethod
-    def of(cls, chunk: Chunk, columns: Sequence[str]) -> "Gaps":
-        lacking = chunk.incomplete(columns)
+    def of(cls, chunk: Chunk, columns: Sequence[str], lacking: Any = None) -> "Gaps":
+        lacking = chunk.incomplete(columns) if lacking is None else lacking
         if not lacking.any():
             return cls(len(chunk), 0, [], {})
         cells = {name: int(chunk.missing(name).sum()) for name in columns}
@@ -87,12 +87,13 @@ def reduce_table(model: "Model", table: Table) -> Digest:
             raise InputError(f"Name one column, not {name!r}. To cross several, join them in one.")
     reduced: tuple[Digest, Gaps] = table.reduce(partial(_digest, model), added, model.columns)
     digest, gaps = reduced
-    gaps.announce(table.name)
+    gaps.announce(table.name, model.advice_on_gaps)
     return digest
 
 
 def _digest(model: "Model", chunk: Chunk) -> tuple[Digest, Gaps]:
-    gaps, complete = Gaps.of(chunk, model.required_columns), chunk.complete(model.required_columns)
+    gaps = Gaps.of(chunk, model.required_columns, model.unusable(chunk))
+    complete = model.complete_rows(chunk) if gaps.dropped else chunk
     statistics = model.statistics(complete)
     spaced = complete.take(_evenly_spaced(len(complete), PREVIEW_ROWS))
     preview = spaced.to_frame(model.columns, model.time_columns)

@@ -11,11 +11,12 @@ import numpy as np
 from ...core.errors import InputError, require_positive
 from ...core.model import Model
 from ...core.options import option
-from ...core.statistics.tally import Tally
+from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.tables.table import Table
-from ...core.types import Coords, Rows
+from ...core.types import Array, Coords, Rows
 from .exact import BayesNetPosterior
+from .gaps.posterior import NumericalNetPosterior
 from .graph import Graph
 from .states import check_is_category, declared_states, require_own_columns, states_in
 from .statistics import FamilyCounts
@@ -25,7 +26,8 @@ from .statistics import FamilyCounts
 class BayesNet(Model):
     """A table of probabilities for each column, given its parents in a graph.
 
-    Each row of each table has an independent Dirichlet prior.
+    Each row of each table has an independent Dirichlet prior. A row with missing cells counts for
+    all that it does show.
     """
 
     name = "bayes-net"
@@ -98,15 +100,27 @@ class BayesNet(Model):
         require_own_columns(self.nodes, table.header)
         return self
 
+    def unusable(self, chunk: Chunk) -> Array:
+        empty = np.ones(len(chunk), dtype=bool)
+        for node in self.nodes:
+            if empty.any():
+                empty &= chunk.incomplete([node])
+        return empty
+
     def statistics(self, chunk: Chunk) -> FamilyCounts:
         declared = declared_states(self.states)
         columns = {node: states_in(chunk, node, declared.get(node)) for node in self.nodes}
-        families = {node: map(columns.__getitem__, self.graph.family(node)) for node in self.nodes}
-        return FamilyCounts({node: Tally.of([*family]) for node, family in families.items()})
+        return FamilyCounts.of(self.graph, columns)
 
     def resolve(self, statistics: FamilyCounts) -> Self:
-        for tally in statistics.families.values():
-            check_is_category(tally.axes[-1], tally.sums.sum(), "the edges")
+        for node, levels in statistics.states.items():
+            below = any(statistics.seen[child] for child in self.graph.children[node])
+            if not statistics.seen[node] and (below or not levels):
+                raise InputError(
+                    f"{node!r} is never observed: its column is empty, so nothing tells its states "
+                    "apart. Leave it out of the edges, or add rows that show it."
+                )
+            check_is_category(levels, statistics.seen[node], "the edges")
         return self
 
     def coords(self, statistics: FamilyCounts) -> Coords:
@@ -115,6 +129,16 @@ class BayesNet(Model):
     def encode(self, chunk: Chunk, statistics: FamilyCounts) -> Rows:
         names, states = statistics.names, statistics.states.items()
         return {names[node].codes: chunk.codes(levels).astype(np.int64) for node, levels in states}
+
+    def rowwise_program(self, chunk: Chunk, statistics: FamilyCounts) -> Any:
+        if not (statistics.has_gaps or chunk.incomplete(self.nodes).any()):
+            return super().rowwise_program(chunk, statistics)
+        coords = {**self.coords(statistics), "row": np.arange(len(chunk))}
+        return self.part("program").with_gaps(self, self.encode(chunk, statistics), coords)
+
+    def posterior(self, digest: Digest) -> BayesNetPosterior:
+        is_closed = not len(digest.statistics.open_counts)
+        return (self.posterior_type() if is_closed else NumericalNetPosterior)(self, digest)
 
     def posterior_type(self) -> type[BayesNetPosterior]:
         return BayesNetPosterior

@@ -2,9 +2,9 @@
 
 import heapq
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ...core.types import Array
 
 MAX_QUERY_CELLS = 50_000_000
 _BLOCK_CELLS = 1_000_000
+_SMALL_CELLS, _EINSUM_AXES, _EINSUM_ARGUMENTS = 20_000, 52, 60
 
 
 class Factor(NamedTuple):
@@ -37,6 +38,23 @@ class Plan:
 
     def run(self, factors: Sequence[Factor]) -> Array:
         """Unnormalised log probabilities: an axis for each target, then the cases."""
+        return self._eliminate(factors, lambda factor: _sum_out_first(factor.logs))
+
+    def likeliest(self, factors: Sequence[Factor]) -> tuple[dict[str, int], float]:
+        """For one case and no targets: the best state of each node, and their log probability."""
+        choices: list[tuple[tuple[str, ...], Array]] = []
+
+        def best_of_first(factor: Factor) -> Array:
+            choices.append((factor.nodes, factor.logs.argmax(axis=0)))
+            return np.asarray(factor.logs.max(axis=0))
+
+        height = self._eliminate(factors, best_of_first).item()
+        chosen: dict[str, int] = {}
+        for (node, *later), best in reversed(choices):
+            chosen[node] = best[tuple(chosen[each] for each in later)].item()
+        return chosen, height
+
+    def _eliminate(self, factors: Sequence[Factor], remove: Callable[[Factor], Array]) -> Array:
         step_of = {node: step for step, node in enumerate(self.order)}
         buckets: list[list[Factor]] = [[] for _ in range(len(self.order) + 1)]
 
@@ -49,13 +67,30 @@ class Plan:
         with np.errstate(divide="ignore"):
             for node, bucket in zip(self.order, buckets, strict=False):
                 nodes = tuple(dict.fromkeys([node, *(n for each in bucket for n in each.nodes)]))
-                file(Factor(nodes[1:], _sum_out_first(_product(bucket, nodes))))
+                file(Factor(nodes[1:], remove(Factor(nodes, _product(bucket, nodes)))))
                 bucket.clear()
         return _product(buckets[-1], self.targets)
 
 
 def plan(scopes: Sequence[Sequence[str]], targets: Sequence[str], sizes: Mapping[str, int]) -> Plan:
-    """Greedily take the node whose removal links the fewest others, then the smallest table."""
+    steps, order = greedy_steps(scopes, targets, sizes), []
+    cells = math.prod(sizes[target] for target in targets)
+    while cells <= MAX_QUERY_CELLS:
+        if (step := next(steps, None)) is None:
+            return Plan(tuple(order), tuple(targets), cells)
+        order.append(step[0])
+        cells += step[1]
+    raise InputError(
+        f"The query on {listing(targets) or 'all the nodes'} is too wide for memory: it needs "
+        f"tables of more than {MAX_QUERY_CELLS:,} cells, which is the limit. "
+        "Give evidence on more of their ancestors, or use a sparser network."
+    )
+
+
+def greedy_steps(
+    scopes: Iterable[Sequence[str]], targets: Sequence[str], sizes: Mapping[str, int]
+) -> Iterator[tuple[str, int]]:
+    """Take the node whose removal links the fewest others, then the one with the fewest cells."""
     linked: dict[str, set[str]] = {}
     for scope in scopes:
         for node in scope:
@@ -70,14 +105,12 @@ def plan(scopes: Sequence[Sequence[str]], targets: Sequence[str], sizes: Mapping
         return sum(len(near - linked[other]) for other in near), size, node
 
     costs = {node: cost(node) for node in linked if node not in targets}
-    queue, order = sorted(costs.values()), []
-    cells = math.prod(sizes[target] for target in targets)
-    while queue and cells <= MAX_QUERY_CELLS:
+    queue = sorted(costs.values())
+    while queue:
         _, size, node = entry = heapq.heappop(queue)
         if costs.get(node) != entry:
             continue
-        order.append(node)
-        cells += size
+        yield node, size
         del costs[node]
         near = linked.pop(node) - {node}
         for other in near:
@@ -86,13 +119,31 @@ def plan(scopes: Sequence[Sequence[str]], targets: Sequence[str], sizes: Mapping
         for other in near & costs.keys():
             costs[other] = cost(other)
             heapq.heappush(queue, costs[other])
-    if cells > MAX_QUERY_CELLS:
-        raise InputError(
-            f"The query on {listing(targets)} is too wide for memory: summing out the other nodes "
-            f"needs tables of more than {MAX_QUERY_CELLS:,} cells, which is the limit. "
-            "Give evidence on more of their ancestors, or use a sparser network."
-        )
-    return Plan(tuple(order), tuple(targets), cells)
+
+
+def small_sum(
+    tables: Iterable[tuple[Sequence[str], Array]], nodes: Mapping[str, int], kept: int
+) -> Array | None:
+    """Plain probabilities, summed over `nodes` (with their sizes) in order, up to the last `kept`.
+
+    That saves a small query its plan and its logarithms. None if it is not small, or underflows.
+    """
+    if len(nodes) > _EINSUM_AXES:
+        return None
+    axis_of, sizes = {node: at for at, node in enumerate(nodes)}, list(nodes.values())
+    last = len(nodes) - kept
+    buckets: list[list[Any]] = [[] for _ in range(last + 1)]
+    for scope, table in tables:
+        axes = [axis_of[node] for node in scope]
+        buckets[min([last, *axes])] += table, axes
+    for at, bucket in enumerate(buckets):
+        axes = sorted(set().union(*bucket[1::2]))
+        if len(bucket) > _EINSUM_ARGUMENTS or math.prod([sizes[x] for x in axes]) > _SMALL_CELLS:
+            return None
+        if at < last:
+            buckets[min([last, *axes[1:]])] += np.einsum(*bucket, axes[1:]), axes[1:]
+    weights = np.einsum(*buckets[last], axes).ravel()
+    return weights / total if (total := weights.sum()) > 1e-100 else None
 
 
 def _product(factors: Sequence[Factor], nodes: tuple[str, ...]) -> Array:

@@ -27,8 +27,8 @@ def exhibits(posterior: BayesNetPosterior) -> list[Exhibit]:
     entries, graph = _entries(posterior), _graph(posterior)
     if not entries:
         return graph
-    if len(entries) > _MOST_DENSITIES:
-        return [*graph, _intervals(entries)]
+    if len(entries) > _MOST_DENSITIES or len(posterior.statistics.open_counts):
+        return [*graph, _intervals(posterior, entries)]
     return [_densities(posterior, entries), *_independence(posterior, entries), *graph]
 
 
@@ -95,13 +95,20 @@ def _independence(posterior: BayesNetPosterior, entries: list[_Entry]) -> list[E
     return [Exhibit("The posteriors are independent", caption, figure)]
 
 
-def _intervals(entries: list[_Entry]) -> Exhibit:
+def _intervals(posterior: BayesNetPosterior, entries: list[_Entry]) -> Exhibit:
     shown = entries[:_MOST_INTERVALS]
     belief = stats.beta([entry.own for entry in shown], [entry.rest for entry in shown])
+    means, ends = belief.mean(), belief.interval(0.95)
+    if len(posterior.statistics.open_counts):
+        names, summary = posterior.statistics.unknown, posterior.summary()
+        tables = [posterior.parameter(names[entry.node]) for entry in shown]
+        pairs = zip(tables, shown, strict=True)
+        labels = [x.labels[np.ravel_multi_index(entry.cell, x.shape)] for x, entry in pairs]
+        means, *ends = summary.loc[labels, ["mean", "lower", "upper"]].to_numpy().T
     figure, axes = subplots(height=0.8 + 0.19 * len(shown))
     rows = np.arange(len(shown))
-    axes.hlines(rows, *belief.interval(0.95), color=BLUE)
-    axes.plot(belief.mean(), rows, "o", color=BLUE, markersize=4)
+    axes.hlines(rows, *ends, color=BLUE)
+    axes.plot(means, rows, "o", color=BLUE, markersize=4)
     name_rows(axes, [entry.label for entry in shown], 60, size=8)
     axes.set(xlim=(0, 1), xlabel="probability")
     part = f", for the first {len(shown)} entries" * (len(shown) < len(entries))

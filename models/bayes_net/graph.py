@@ -71,17 +71,18 @@ class Graph:
         """The axes of a node's table: its parents, then itself."""
         return (*self.parents[node], node)
 
-    def with_ancestors(self, nodes: Iterable[str]) -> list[str]:
+    def with_ancestors(self, nodes: Iterable[str], cut: Collection[str] = ()) -> list[str]:
+        """The nodes `cut` are left out, and so is whatever only they lead to."""
         found, waiting = set(), list(nodes)
         while waiting:
-            if (node := waiting.pop()) not in found:
+            if (node := waiting.pop()) not in found and node not in cut:
                 found.add(node)
                 waiting += self.parents[node]
         return [node for node in self.nodes if node in found]
 
     def find(self, name: object) -> str:
         """The node so named. Letter case is forgiven where that is unambiguous."""
-        wanted = tidy_text(name)
+        wanted = name if type(name) is str and name in self.parents else tidy_text(name)
         if wanted in self.parents:
             return wanted
         alike = [node for node in self.nodes if node.casefold() == wanted.casefold()]

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.errors import require_count
+from ...core.errors import InputError, listing, require_count
 from ...core.tables.levels import Levels
 from ...core.types import Array, Label, Seed
 from .bif_writer import write_bif
+from .elimination import greedy_steps
 from .graph import Edges, Graph
 from .query import Query
 
@@ -39,14 +40,28 @@ class Network:
         return {node: levels.labels for node, levels in self.levels.items()}
 
     def query(
-        self, target: str | Sequence[str], evidence: Mapping[str, Any] | None = None
+        self,
+        target: str | Sequence[str],
+        evidence: Mapping[str, Any] | None = None,
+        *,
+        do: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
         """P(target | evidence) by state; with several targets, their joint distribution.
 
-        The tables are known, so `lower` and `upper` equal `probability`.
+        `do` sets nodes by intervention. The tables are known, so `lower` and `upper` equal
+        `probability`.
         """
-        query = Query.asked(self, target, evidence)
-        return query.table(query.probabilities, query.probabilities)
+        query = Query.asked(self, target, evidence, do)
+        probabilities = query.probabilities()
+        return query.table(probabilities, probabilities, probabilities)
+
+    def most_probable(
+        self, evidence: Mapping[str, Any] | None = None, *, do: Mapping[str, Any] | None = None
+    ) -> dict[str, Label]:
+        """The likeliest combination of states of all the nodes that are not given."""
+        given, forced = self.positions(evidence, do)
+        chosen = Query(self, (), given, forced).likeliest()
+        return {x: self.levels[x].labels[chosen[x]] for x in self.nodes if x not in given}
 
     def simulate(self, rows: int, random_seed: Seed = None) -> pd.DataFrame:
         """Independent rows, each node drawn given its parents."""
@@ -73,6 +88,32 @@ class Network:
                 chance = rng.random((len(below), 1)) * below[:, -1:]
                 codes[node][start : start + size] = (below <= chance).sum(axis=1)
         return pd.DataFrame({node: each.take(codes[node]) for node, each in self.levels.items()})
+
+    def positions(self, evidence: Any, do: Any) -> tuple[dict[str, int], set[str]]:
+        """The position of the state of each node that is given, and the nodes that `do` sets."""
+        positions: dict[str, int] = {}
+        for keyword, given in (("evidence", evidence), ("do", do)):
+            if given is None:
+                continue
+            if not isinstance(given, (dict, Mapping, pd.Series)):
+                raise InputError(f"{keyword} is a dict from node to state, not {given!r}.")
+            for name, state in given.items():
+                levels = self.levels[self.graph.find(name)]
+                position = levels.find(state)
+                if position < 0:
+                    raise InputError(
+                        f"{levels.column!r} has no state {state!r}. "
+                        f"Its states are {listing(levels.labels)}."
+                    )
+                if positions.setdefault(levels.column, position) != position:
+                    raise InputError(f"The query gives two states of {levels.column!r}.")
+        return positions, set() if do is None else {self.graph.find(x) for x, _ in do.items()}
+
+    @cached_property
+    def order(self) -> dict[str, int]:
+        """Each node's turn, in a good order in which to sum out all the nodes or only some."""
+        steps = greedy_steps(map(self.graph.family, self.nodes), (), self.sizes)
+        return {node: turn for turn, (node, _) in enumerate(steps)}
 
     @cached_property
     def sizes(self) -> dict[str, int]:

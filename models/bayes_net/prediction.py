@@ -1,6 +1,7 @@
 """One node given the others, for many rows at once."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
@@ -52,24 +53,21 @@ def log_weights(network: Network, target: str, codes: Mapping[str, Array], rows:
 
 
 def conditional_scores(
-    network: Network, target: str, codes: Mapping[str, Array], own_state: Array
+    network: Network, target: str, codes: Mapping[str, Array], loss: Any
 ) -> Array:
-    """log P(target's own state | rest of the row), for complete rows.
+    """log P(target's own state | rest of the row).
 
-    `own_state` is the log weight of that state. The others' come from the network, for they read
-    cells that the row was not counted in, and so stand whether or not it is left out.
+    `loss` is what leaving the row out adds to the log weight of that state. The other states read
+    cells that the row was not counted in, so their weights stand.
     """
-    blanket = _blanket(network.graph, target) - {target}
-    size = _BLOCK_CELLS // network.sizes[target]
-    scores = np.empty(len(own_state))
+    size, scores = _BLOCK_CELLS // network.sizes[target], np.zeros(len(codes[target])) + loss
     for start in range(0, len(scores), size):
-        block = slice(start, start + size)
-        rows = len(scores[block])
-        query = Query(network, [target], {node: codes[node][block] for node in blanket})
-        weights, own = query.log_weights(rows), (np.arange(rows), codes[target][block])
-        weights[own] = own_state[block]
-        scores[block] = log_softmax(weights, axis=1)[own]
-    return scores
+        some = {node: each[start : start + size] for node, each in codes.items()}
+        rows = len(some[target])
+        weights, own = log_weights(network, target, some, rows), (np.arange(rows), some[target])
+        weights[own] += scores[start : start + size]
+        scores[start : start + size] = log_softmax(weights, axis=1)[own]
+    return np.asarray(scores)
 
 
 def _blanket(graph: Graph, node: str) -> set[str]:

@@ -31,6 +31,10 @@ class NaiveBayes(Classifier):
     """
 
     name = "naive-bayes"
+    advice_on_gaps = (
+        " If whether a row has a class depends on its features, that biases the classes' shares; "
+        "bayes-net uses such rows too, where the features are categories."
+    )
 
     target: str = option("Column of class labels.")
     features: Any = option(

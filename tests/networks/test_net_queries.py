@@ -4,6 +4,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from networks.oracles import enumerated, joint
@@ -11,6 +12,9 @@ from scipy import stats
 from scipy.special import expit
 
 import bayeszoo as bz
+from bayeszoo.cli import main
+from bayeszoo.models.bayes_net import query
+from bayeszoo.models.bayes_net.examples import COMMUTE
 from bayeszoo.models.bayes_net.structure.study import random_network
 
 CANDIES = pd.DataFrame(
@@ -152,3 +156,75 @@ def test_simulated_rows_follow_the_joint_distribution():
     counts = network.simulate(50_000, random_seed=0).value_counts().reindex(expected.index)
     for count, chance in zip(counts.fillna(0), expected, strict=True):
         assert stats.binomtest(int(count), 50_000, chance).pvalue > 1e-8
+
+
+@given(seeds, st.integers(0, 3), st.integers(0, 2))
+def test_interventions_and_likeliest_states_equal_enumeration(seed, observed, forced):
+    rng = np.random.default_rng(seed)
+    network = random_network(6, rng)
+    states = [(n, rng.choice(network.states[n])) for n in rng.permutation(network.nodes).tolist()]
+    evidence, do = dict(states[:observed]), dict(states[observed : observed + forced])
+    target = str(rng.choice(network.nodes))
+    answer = network.query(target, evidence, do=do)["probability"]
+    best = network.most_probable(evidence, do=do)
+    for node in do:
+        network.tables[node][:] = 1
+    table = joint(network)
+    expected = enumerated(table, [target], evidence | do)
+    assert answer.to_dict() == pytest.approx(expected.to_dict(), abs=1e-12)
+    assert best.keys() == set(network.nodes) - {*evidence, *do}
+    chances = enumerated(table, list(best), evidence | do)
+    assert chances.loc[*best.values()] == pytest.approx(chances.max())
+
+
+def test_interventions_and_likeliest_states_equal_pgmpys(tmp_path):
+    inference = pytest.importorskip("pgmpy.inference")
+    COMMUTE.to_bif(tmp_path / "net.bif")
+    peer = pytest.importorskip("pgmpy.readwrite").BIFReader(tmp_path / "net.bif").get_model()
+    do, given = {"traffic": "jammed"}, {"arrival": "late"}
+    causal = inference.CausalInference(peer).query(["arrival"], do=do, show_progress=False)
+    assert list(COMMUTE.query("arrival", do=do)["probability"]) == pytest.approx(causal.values)
+    others = [node for node in COMMUTE.nodes if node not in given]
+    best = inference.VariableElimination(peer).map_query(others, given, show_progress=False)
+    assert COMMUTE.most_probable(given) == best
+
+
+def test_an_intervention_says_nothing_of_a_cause():
+    post = bz.BayesNet("flavor->wrapper").fit(CANDIES)
+    answer = post.query("flavor", do={"wrapper": "red"}, draws=40_000, random_seed=0).loc["cherry"]
+    assert list(answer) == pytest.approx([9 / 14, *stats.beta(9, 5).interval(0.95)], abs=0.01)
+    assert list(post.query("flavor", do={"flavor": "lime"}).loc["lime"]) == [1, 1, 1]
+    assert post.most_probable({"wrapper": "red"}) == {"flavor": "cherry"}
+    with pytest.raises(bz.InputError, match="two states of 'flavor'"):
+        post.query("wrapper", {"flavor": "lime"}, do={"flavor": "cherry"})
+
+
+def test_the_flags_for_interventions_and_likeliest_states(burglary, tmp_path):
+    burglary.to_bif(path := str(tmp_path / "net.bif"))
+
+    def ask(*words):
+        return json.loads(CliRunner().invoke(main, ["query", path, *words, "--json"]).stdout)
+
+    assert ask("quake", "--do", "alarm=yes")["probabilities"][0]["probability"] == pytest.approx(
+        2e-3
+    )
+    calls = "--most-probable", "--evidence", "john=yes,mary=yes"
+    assert ask(*calls)["most_probable"] == {"burglary": "no", "quake": "no", "alarm": "yes"}
+    assert ask("alarm", *calls)["most_probable"] == {"alarm": "yes"}
+    assert CliRunner().invoke(main, ["query", path]).exit_code == 2
+
+
+def test_only_the_default_number_of_draws_is_lowered_for_a_wide_query(monkeypatch):
+    monkeypatch.setattr(query, "_QUICK_CELLS", 1)
+    post = bz.BayesNet("flavor->wrapper").fit(CANDIES)
+    assert post.query("wrapper").attrs["draws"] == 400
+    assert post.query("wrapper", draws=4_001).attrs["draws"] == 4_001
+
+
+def test_states_with_commas_keep_their_own_labels():
+    post = bz.BayesNet("p->q").fit({"p": ["a, b", "a", "a"], "q": ["c", "b, c", "b, c"]})
+    assert post.summary().index.is_unique
+    assert post.marginal('q["a, b", c]').args == (2, 1)
+    assert post.marginal('q[a, "b, c"]').args == (3, 1)
+    plain = bz.BayesNet("p->q").fit({"p": ["(0, 1]", "(1, 2]"], "q": ["u", "v"]})
+    assert "q[(0, 1], u]" in plain.summary().index

@@ -23,7 +23,7 @@ MEMBERS = {
     "Model": "columns describe_prior fit name prior_kind response to_pymc",
     "Posterior": f"{LAW} compare_groups dropped_rows estimate log_predictive loo model plot "
     "predict rows save simulate update",
-    "BayesNetPosterior": "network query to_bif",
+    "BayesNetPosterior": "most_probable network query to_bif",
     "BetaBinomialPosterior": "a b",
     "GammaPoissonPosterior": "rate shape",
     "GaussianClassifierPosterior": "classes distribution weights",
@@ -41,7 +41,7 @@ MEMBERS = {
     "Factor": "family parameters",
     "Conditionals": "latex missing posterior step to_dict",
     "Conditional": "by_entry family latex name one_at_a_time parameters",
-    "Network": "edges nodes query simulate states to_bif",
+    "Network": "edges most_probable nodes query simulate states to_bif",
     "Structure": "edges method nodes rows score score_name to_dict undirected",
     "PenaltyChoice": "by_evidence by_loo model rows scores summary weights",
     "Comparison": "bayes_factors conclusions folds held_out level rows table target",

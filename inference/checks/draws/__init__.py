@@ -29,6 +29,8 @@ def check_draws(
     reference = _reference_draws(claim, chains * length, rng)
     by_variable = {name: _scalars(name, draws, claim, reference, rng) for name in claim.variables}
     everything = [scalar for scalars in by_variable.values() for scalar in scalars]
+    for scalar in everything:
+        scalar.claim_error = claim.error
     scalars = [scalar for scalar in everything if scalar.fixed_value is None]
     details: dict[str, Any] = {"chains": chains, "draws": length, "divergences": draws.divergences}
     details |= {"false_alarm_rate": false_alarm_rate, "detectable_shift": None}

@@ -110,7 +110,7 @@ def _pairs(scalars: Sequence[Scalar]) -> Iterator[Difference]:
         floor = Mixing(min(one_spread.time, other_spread.time), min(one_spread.df, other_spread.df))
         mixing = own.no_better_than(floor).no_better_than(one.stickiness)
         mixing = mixing.no_better_than(other.stickiness)
-        effective = 1 / (mixing.time / means.draws + 1 / exact.shape[1])
+        effective = 1 / (mixing.time / means.draws + 1 / exact.shape[1] + one.claim_error**2)
         z = mean_z(sampled, (float(expected[i, j]), float(variance[i, j])), effective)
         seen = Correlation((i >= count, j >= count), observed[i, j], expected[i, j])
         statistic = "correlation" if j < count else "dependence of spread"
@@ -165,6 +165,7 @@ def _directions(scalars: Sequence[Scalar], rng: np.random.Generator) -> Iterator
         labels = tuple(scalar.label for scalar in heaviest)
         label = f"a combination of {' and '.join(labels)}" + " with others" * (len(scalars) > 2)
         combined = Scalar(label, values.reshape(draws.shape), draws, None, reference, rng)
+        combined.claim_error = heaviest[0].claim_error
         combined.stickiness = heaviest[0].stickiness.no_better_than(heaviest[1].stickiness)
         for difference in location_and_spread(combined):
             statistic = f"{difference.statistic} of a combination"

@@ -32,6 +32,9 @@ class Mixing(NamedTuple):
 class Scalar:
     """`values[chain, draw]`, against a SciPy `marginal` or else against `exact` draws."""
 
+    claim_error = 0.0
+    """What a numerical claim states as the error of its means, in sds."""
+
     def __init__(
         self,
         label: str,
@@ -153,7 +156,7 @@ class Scalar:
 
     def effective_draws(self, mixing: Mixing) -> float:
         """Independent draws that would give the same error, the reference's included."""
-        return 1 / (mixing.time / self.values.size + 1 / self.reference_count)
+        return 1 / (mixing.time / self.values.size + 1 / self.reference_count + self.claim_error**2)
 
     def name_of(self, state: float) -> str:
         named = state % 1 == 0 and 0 <= state < len(self.states)

@@ -16,6 +16,12 @@ from ....core.tables.table import Table
 from ....core.types import Array
 from ..states import check_is_category, declared_states, require_own_columns, states_in
 
+_ADVICE_ON_GAPS = (
+    " columns= (--columns) can leave it out. Unless cells are missing by pure chance, the complete "
+    "rows are a biased sample, which can hide edges or invent them. If a question was asked only "
+    "of some, give the others a label such as 'not asked'."
+)
+
 
 def members(mask: int) -> Iterator[int]:
     while mask:
@@ -50,7 +56,7 @@ class Observations:
         declared = declared_states(states)
         require_own_columns([*nodes, *declared], table.header)
         parts, gaps = table.reduce(partial(_parts, nodes, declared), added, nodes)
-        gaps.announce(table.name, " columns= (--columns) can leave it out.")
+        gaps.announce(table.name, _ADVICE_ON_GAPS)
         rows = gaps.rows - gaps.dropped
         sizes, lines = [], []
         for at in range(len(nodes)):

@@ -1,0 +1,1 @@
+"""Rows that show a node but not its parent, whose gaps are integrated out numerically."""
