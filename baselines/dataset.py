@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold, StratifiedKFold
 
 from ..core.errors import InputError, listing, warn
 from ..core.limits import MAX_DESIGN_COLUMNS
-from ..core.statistics.reduction import Gaps
+from ..core.statistics.reduction import PREVIEW_ROWS, Gaps, refuse_tiny_columns
 from ..core.tables.chunk import Chunk
 from ..core.tables.levels import Levels
 from ..core.tables.sources import open_table
@@ -142,7 +142,9 @@ def _is_empty_or_identifier(rows: Chunk, name: str) -> bool:
 
 def complete_rows(rows: Chunk, columns: Sequence[str]) -> Chunk:
     Gaps.of(rows, columns).announce(rows.header.source)
-    return rows.complete(columns)
+    complete = rows.complete(columns)
+    refuse_tiny_columns(complete.take(slice(PREVIEW_ROWS)).to_frame(columns))
+    return complete
 
 
 def holds_classes(rows: Chunk, target: str, task: str | None = None) -> bool:

@@ -3,7 +3,10 @@
 import atexit
 import gc
 import pkgutil
+import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -14,7 +17,7 @@ from ..core.errors import DataWarning, InputError
 from ..core.system.progress import showing_progress
 from . import commands, groups
 
-_BAD_INPUT, _INTERRUPTED = 2, 130
+_BAD_INPUT, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
 
 
 class _Commands(click.Group):
@@ -42,19 +45,42 @@ class _Commands(click.Group):
             # Each once, though a command may pass over its table several times.
             say = cache(lambda text: click.echo(f"Warning: {text}", err=True))
             warnings.showwarning = lambda message, *_, **__: say(str(message))
-            try:
+            with _exit_statuses():
                 return super().invoke(ctx)
-            except InputError as error:
-                click.echo(f"Error: {error}", err=True)
-                ctx.exit(_BAD_INPUT)
-            except BrokenPipeError:
-                raise
-            except (OSError, MemoryError) as error:
-                click.echo(f"Error: {str(error) or 'out of memory'}", err=True)
-                ctx.exit(_BAD_INPUT)
-            except KeyboardInterrupt:
-                click.echo("Interrupted.", err=True)
-                ctx.exit(_INTERRUPTED)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _exit_statuses():
+            return super().parse_args(ctx, args)
+
+
+@contextmanager
+def _exit_statuses() -> Iterator[None]:
+    try:
+        with _whole_output():
+            yield
+    except BrokenPipeError:
+        sys.exit(_CLOSED_PIPE)
+    except (InputError, OSError, MemoryError) as error:
+        with suppress(OSError):
+            click.echo(f"Error: {str(error) or 'out of memory'}", err=True)
+        sys.exit(_BAD_INPUT)
+    except KeyboardInterrupt:
+        click.echo("Interrupted.", err=True)
+        sys.exit(_INTERRUPTED)
+
+
+@contextmanager
+def _whole_output() -> Iterator[None]:
+    """Standard output that raises if it is cut short, which an unbuffered one does not."""
+    out = sys.stdout
+    if out is None or out is not sys.__stdout__:
+        yield
+        return
+    with (
+        open(out.fileno(), "w", 1, out.encoding, out.errors, closefd=False) as buffered,
+        redirect_stdout(buffered),
+    ):
+        yield
 
 
 @click.group(

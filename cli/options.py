@@ -22,6 +22,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print strict
 level_option = click.option(
     "--level", default=0.95, show_default=True, help="Probability of the equal-tailed intervals."
 )
+baseline_option = click.option(
+    "--baseline",
+    metavar="GROUP",
+    help="With --by: the group that lifts are relative to. By default, the first in sorted order.",
+)
 
 
 def _row_numbers(text: str) -> tuple[int, ...]:

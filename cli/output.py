@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 
 EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
+_LONG_LABEL = 40
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -32,8 +34,17 @@ def print_table(table: pd.DataFrame, digits: int = 6) -> None:
 
 
 def table_text(table: pd.DataFrame, digits: int = 6, width: int | None = None) -> str:
+    """A label far longer than the rest gets a line of its own, so that it pads no other."""
+    labels = table.index.astype(str) if table.index.nlevels == 1 else pd.Index([], dtype="str")
+    most = max(_LONG_LABEL, 2 * np.median(np.append(labels.str.len(), 0)))
+    if is_long := {at for at, label in enumerate(labels) if len(label) > most}:
+        stand_ins = [f"\0{at}" if at in is_long else label for at, label in enumerate(labels)]
+        table = table.set_axis(pd.Index(stand_ins, name=table.index.name))
     shown = f"{{:.{digits}g}}".format
-    return str(table.to_string(float_format=shown, na_rep="-", line_width=width))
+    text = table.to_string(float_format=shown, na_rep="-", line_width=width)
+    if not is_long:
+        return str(text)
+    return re.sub(r"(?m)^\0(\d+)", lambda at: f"{labels[int(at[1])]}\n{' ' * len(at[0])}", text)
 
 
 def csv_text(table: pd.DataFrame, header: bool = True) -> str:

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import counted
+from ..core.exhibits import Exhibit
 from ..core.fit_checks import failures
 from ..core.groups.comparison import group_exhibit
 from ..core.posterior import Posterior
 from ..core.posterior.estimates import summary_with_estimates
 from ..core.posterior.loo import LeaveOneOut
+from ..core.posterior.saved import describe_contents
 from .output import json_text, table_text
 
 _EVIDENCE_NOTES = {"data-dependent": " (data-dependent: the prior was scaled to these data)"}
@@ -30,7 +32,7 @@ def posterior_text(
     if baseline is not None or posterior.compares_groups_unasked:
         groups = posterior.compare_groups(level, baseline)
     if not as_json:
-        return "\n".join(_lines(posterior, summary, groups, loo))
+        return "\n".join(_lines(posterior, summary, groups, loo, baseline))
     document = {
         "model": posterior.model.name,
         "rows": posterior.rows,
@@ -45,6 +47,8 @@ def posterior_text(
         "estimates": summary[["map", "ml"]],
         "quantiles_from_draws": summary.attrs["quantiles_from_draws"],
         "groups": groups,
+        "baseline": None if groups is None else groups.attrs["baseline"],
+        "keeps_rows": posterior.model.keeps_rows,
         "loo": loo and {"elpd": loo.elpd, "se": loo.se, "target": loo.target},
         "warnings": failures(posterior.fit_checks()),
     }
@@ -56,10 +60,13 @@ def _lines(
     summary: pd.DataFrame,
     groups: pd.DataFrame | None,
     loo: LeaveOneOut | None,
+    baseline: str | None,
 ) -> Iterator[str]:
     model, evidence = posterior.model, posterior.log_evidence
     dropped = f", {posterior.dropped_rows:,} left out" * bool(posterior.dropped_rows)
     yield f"{model.name}: {counted(posterior.rows, 'row')}{dropped}"
+    if model.keeps_rows:
+        yield describe_contents(posterior)
     yield f"Prior: {model.describe_prior()}"
     if evidence is None:
         yield "Log evidence: none, since the prior is improper"
@@ -78,13 +85,16 @@ def _lines(
     yield f"\nlower, upper: the {summary.attrs['interval']} interval.{legend}"
     if simulated := summary.attrs["quantiles_from_draws"]:
         yield f"Quantiles of {len(simulated):,} entries, such as {simulated[0]}, are from draws."
-    findings = list(posterior.findings())
     if groups is not None:
-        findings.insert(0, group_exhibit(groups))
-    for finding in findings:
-        yield f"\n{finding.title}\n{click.wrap_text(finding.caption, 100)}"
-        if finding.table is not None:
-            yield table_text(finding.table, width=100)
+        yield exhibit_text(group_exhibit(groups))
+        if baseline is None:
+            yield "The baseline is the first group in sorted order; --baseline names another."
+    yield from map(exhibit_text, posterior.findings())
+
+
+def exhibit_text(exhibit: Exhibit) -> str:
+    table = "" if exhibit.table is None else "\n" + table_text(exhibit.table, width=100)
+    return f"\n{exhibit.title}\n{click.wrap_text(exhibit.caption, 100)}{table}"
 
 
 def _digits_to_show(summary: pd.DataFrame) -> int:

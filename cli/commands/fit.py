@@ -6,7 +6,7 @@ from ...core.model import Model
 from ...core.tables.table import Table
 from ..cluster import scheduler_option, tables_on
 from ..model_commands import ModelCommands
-from ..options import json_option, level_option
+from ..options import baseline_option, json_option, level_option
 from ..posteriors import posterior_text
 
 
@@ -14,9 +14,7 @@ from ..posteriors import posterior_text
 @level_option
 @click.option("--save", metavar="FILE", help="Keep the posterior, for predict and update.")
 @click.option("--loo", is_flag=True, help="Also score the model by exact leave-one-out.")
-@click.option(
-    "--baseline", metavar="GROUP", help="With --by: the group that lifts are relative to."
-)
+@baseline_option
 @scheduler_option
 def fit(
     model: Model,

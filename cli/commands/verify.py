@@ -7,12 +7,14 @@ from typing import Any
 
 import click
 
+from ...core.groups.comparison import group_exhibit
 from ...core.model import Model
 from ...core.options import comma_separated
 from ...core.tables.table import Table
 from ..model_commands import ModelCommands
-from ..options import json_option, seed_option
+from ..options import baseline_option, json_option, seed_option
 from ..output import EXIT_STATUS, print_json, progress
+from ..posteriors import exhibit_text
 from ..programs import program_of
 from ..scripts import program_and_claim
 
@@ -47,8 +49,9 @@ def _verification_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
+@baseline_option
 @_verification_options
-def verify(model: Model, table: Table, **flags: Any) -> None:
+def verify(model: Model, table: Table, baseline: str | None, **flags: Any) -> None:
     """Check a closed form against its PyMC model.
 
     In place of MODEL, script.py:NAME checks your own: NAME is, or returns, (program, claim) or a
@@ -64,10 +67,11 @@ def verify(model: Model, table: Table, **flags: Any) -> None:
     Exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive.
     """
     posterior = model.fit(table)
-    _judge(program_of(posterior, table), posterior, **flags)
+    groups = None if baseline is None else posterior.compare_groups(baseline=baseline)
+    _judge(program_of(posterior, table), posterior, groups=groups, **flags)
 
 
-def _judge(program: Any, claim: Any, as_json: bool, report: str | None, **settings: Any) -> None:
+def _judge(program: Any, claim: Any, as_json: bool, report: str | None, groups: Any = None, **settings: Any) -> None:
     from ...inference.calls.verify import verify
 
     context = click.get_current_context()
@@ -78,13 +82,15 @@ def _judge(program: Any, claim: Any, as_json: bool, report: str | None, **settin
     with redirect_stdout(sys.stderr):
         verdict = verify(program, claim, **settings)
     if as_json:
-        print_json(verdict.to_dict())
+        print_json(verdict.to_dict() | ({} if groups is None else {"groups": groups}))
     else:
         click.echo(str(verdict))
+        if groups is not None:
+            click.echo(exhibit_text(group_exhibit(groups)))
     if report is not None:
         from ... import reports
 
-        reports.report(verdict, report)
+        reports.report(verdict, report, baseline=None if groups is None else groups.attrs["baseline"])
         progress(f"Wrote {report}.")
     sys.exit(EXIT_STATUS[verdict.status])
 

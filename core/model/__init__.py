@@ -15,7 +15,7 @@ from ..fit_checks import warn_of_failures
 from ..options import options_of
 from ..posterior import Posterior
 from ..statistics import KeptRows
-from ..statistics.reduction import Digest, reduce_table
+from ..statistics.reduction import Digest, reduce_table, refuse_tiny_columns
 from ..tables.chunk import Chunk
 from ..tables.sources import open_table
 from ..tables.table import Table
@@ -245,6 +245,7 @@ class Model(ABC):
     def _settled_on(self, table: Table) -> tuple[Self, Digest]:
         prepared = self.prepare(table)
         digest = reduce_table(prepared, table)
+        refuse_tiny_columns(digest.preview)
         return prepared.resolve(digest.statistics), digest
 
 

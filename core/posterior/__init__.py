@@ -17,6 +17,7 @@ from ..laws.law import Law
 from ..laws.summary import interval_label
 from ..statistics.reduction import Digest, reduce_table
 from ..tables.chunk import Chunk
+from ..tables.files.layout import EmptyFile
 from ..tables.sources import open_table
 from ..tables.table import Table
 from ..types import Array, Seed, Source
@@ -41,9 +42,15 @@ class Posterior(Law, ABC):
         self.dropped_rows = digest.dropped_rows
 
     def update(self, table: Source) -> Self:
-        """The posterior after more rows, under the same prior."""
-        more = reduce_table(self.model, self._open(table))
-        updated: Self = self.model.posterior(self.digest.merge(more))
+        """The posterior after more rows, under the same prior. No rows change nothing."""
+        try:
+            table = self._open(table)
+        except EmptyFile:
+            return self
+        if not len(table.head):
+            return self
+        more = reduce_table(self.model, table)
+        updated: Self = self.model.posterior(self.digest.followed_by(more, table.name))
         warn_of_failures(updated.fit_checks)
         return updated
 
@@ -104,7 +111,7 @@ class Posterior(Law, ABC):
     def compare_groups(self, level: float = 0.95, baseline: Any = None) -> pd.DataFrame:
         """Each group's chance of being highest, expected loss, and lift over the baseline.
 
-        The baseline is the first group unless named. Everything comes from quadrature.
+        Unless named, the baseline is the first in sorted order. Everything comes from quadrature.
         """
         raise InputError("Only a model fitted with by= (--by) has groups to compare.")
 

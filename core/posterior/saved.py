@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +15,10 @@ from ..errors import InputError
 from ..fit_checks import FitCheck
 from ..statistics import cells_of
 from ..statistics.reduction import Digest
-from ..storable import STORABLE
+from ..statistics.tally import Tally
+from ..storable import STORABLE, require_declared_types
 from ..system.atomic import write_text
+from ..tables.frames import as_frame
 from ..tables.levels import plain_label
 
 if TYPE_CHECKING:
@@ -26,15 +28,26 @@ FORMAT = "bayeszoo-posterior"
 VERSION = 1
 
 
+def describe_contents(posterior: "Posterior") -> str:
+    if not posterior.model.keeps_rows:
+        return "It holds the prior and summary statistics, and no rows."
+    return (
+        f"This model keeps its rows: a saved file holds all {posterior.rows:,} of them, in the "
+        "columns that were used. Share it only as you would share the data."
+    )
+
+
 def save(posterior: "Posterior", path: str | os.PathLike[str]) -> None:
     document = {
         "format": FORMAT,
         "version": VERSION,
+        "description": describe_contents(posterior),
         "model": posterior.model.name,
         "arguments": _encode_fields(posterior.model),
         "rows": posterior.rows,
         "dropped_rows": posterior.dropped_rows,
         "statistics": _encode(posterior.statistics),
+        "sources": posterior.digest.sources,
         "checks": _encode(posterior.checks_of_rows),
     }
     write_text(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
@@ -62,15 +75,20 @@ def load(path: str | os.PathLike[str], find_model: Callable[[str], Any]) -> "Pos
 
 
 def _posterior(document: Any, find_model: Callable[[str], Any]) -> "Posterior":
-    model = find_model(document["model"])(**_decode_fields(document["arguments"]))
-    rows, dropped = int(document["rows"]), int(document["dropped_rows"])
+    model = _built(find_model(document["model"]), document["arguments"])
     checks = tuple(FitCheck(str(a), bool(b), str(c)) for a, b, c in document.get("checks", []))
-    digest = Digest(_decode(document["statistics"]), rows, dropped, earlier_checks=checks)
+    counted = {name: document[name] for name in ("statistics", "rows", "dropped_rows")}
+    digest = _built(Digest, counted | {"fingerprints": document.get("sources", [])})
+    digest = replace(digest, earlier_checks=checks)
+    if min(digest.rows - 1, digest.dropped_rows) < 0:
+        raise InputError("Its counts of rows are impossible.")
     posterior: Posterior = model.posterior(digest)
     # Closed forms are lazy, so damage would otherwise surface later, far from its cause.
     evidence = posterior.log_evidence
-    if rows < 1 or not posterior.parameters or (evidence is not None and math.isnan(evidence)):
+    if not posterior.parameters or (evidence is not None and math.isnan(evidence)):
         raise InputError("Its statistics describe no data.")
+    if not all(isinstance(name, str) for name in model.columns) or not model.describe_prior():
+        raise InputError("Its columns have no names.")
     return posterior
 
 
@@ -102,6 +120,8 @@ def _encode_fields(value: Any) -> dict[str, Any]:
 def _decode(value: Any) -> Any:
     if isinstance(value, list):
         return tuple(map(_decode, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"It holds the value {value}.")
     if not isinstance(value, dict):
         return value
     tag = value.pop("type")
@@ -112,11 +132,16 @@ def _decode(value: Any) -> Any:
         return array
     if tag == "table":
         declared = {name: pd.CategoricalDtype(x) for name, x in _decode(value["levels"]).items()}
-        return pd.DataFrame(_decode(value["columns"])).astype(declared)
+        return as_frame(_decode(value["columns"])).astype(declared)
     if tag == "mapping":
         return dict(map(_decode, value["items"]))
-    return STORABLE[tag](**_decode_fields(value))
+    built = _built(STORABLE[tag], value)
+    if isinstance(built, Tally) and (built.sums < 0).any():
+        raise InputError("A count is negative.")
+    return built
 
 
-def _decode_fields(value: dict[str, Any]) -> dict[str, Any]:
-    return {name: _decode(item) for name, item in value.items()}
+def _built(cls: Any, encoded: dict[str, Any]) -> Any:
+    values = {name: _decode(item) for name, item in encoded.items()}
+    require_declared_types(cls, values)
+    return cls(**values)

@@ -43,6 +43,8 @@ class Moments:
         shapes = {self.count.shape, self.mean.shape, self.remainder.shape}
         if shapes != {(len(self.groups), self.scatter.shape[-1])} or (self.count < 0).any():
             raise InputError("The counts, means and sums of squares do not match their groups.")
+        if (self.squares < 0).any():
+            raise InputError("A sum of squares is negative.")
         if not np.isfinite(self.scatter).all():
             raise InputError("Some values are too large to square. Give them in a larger unit.")
 
@@ -106,6 +108,8 @@ class JointMoments(Moments):
             for group, block in rows.by_group():
                 excess = rows.count[group] * np.outer(rows.offset[group], rows.offset[group])
                 scatter[0 if pooled else group] += block @ block.T - excess
+            steps = np.arange(size)
+            scatter[:, steps, steps] = np.maximum(scatter[:, steps, steps], 0)
             mean, remainder = _exact_sum(rows.centre, rows.offset)
         return cls(groups, rows.count, mean, remainder, scatter[0] if pooled else scatter)
 

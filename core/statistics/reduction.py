@@ -1,7 +1,8 @@
 """Rows to statistics: the one operation behind fit, update, streaming and Dask."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from ..model import Model
 
 PREVIEW_ROWS = 2_000
+_BITS_AGAINST_CHANCE, _MOST_FINGERPRINTS = 15, 1_000
+_TOO_SMALL = 1e-140
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,29 @@ class Digest:
     preview: pd.DataFrame | None = None
     stretch: pd.DataFrame | None = None
     earlier_checks: tuple[FitCheck, ...] = ()
+    fingerprints: tuple[str, ...] | None = None
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """`fingerprints` or, for a frame whose rows could hardly recur by chance, one of those."""
+        if self.fingerprints is not None or self.preview is None:
+            return self.fingerprints or ()
+        rows = pd.util.hash_pandas_object(self.preview.iloc[:, :20], index=False).to_numpy()
+        counts = np.unique(rows, return_counts=True)[1]
+        if counts @ np.log2(len(rows) / counts) < _BITS_AGAINST_CHANCE:
+            return ()
+        return (hashlib.sha256(rows.tobytes() + b"%d" % self.rows).hexdigest()[:16],)
+
+    def followed_by(self, other: "Digest", name: str) -> "Digest":
+        """As `merge`, for a later table, with a warning if it has been counted before."""
+        ours, theirs = self.sources, other.sources
+        if not set(ours).isdisjoint(theirs):
+            warn(
+                f"The same content as in {name} was fitted before, so its rows now count twice "
+                "and the intervals are too narrow. Unless they really are new, go back to the "
+                "posterior before this update, or fit again."
+            )
+        return replace(self.merge(other), fingerprints=(ours + theirs)[-_MOST_FINGERPRINTS:])
 
     def merge(self, other: "Digest") -> "Digest":
         rows = self.rows + other.rows
@@ -88,7 +114,18 @@ def reduce_table(model: "Model", table: Table) -> Digest:
     reduced: tuple[Digest, Gaps] = table.reduce(partial(_digest, model), added, model.columns)
     digest, gaps = reduced
     gaps.announce(table.name, model.advice_on_gaps)
-    return digest
+    return replace(digest, fingerprints=table.fingerprints or None)
+
+
+def refuse_tiny_columns(frame: pd.DataFrame) -> None:
+    """Squares that underflow give a spread of 0, and with it no error of their own."""
+    floats = frame.select_dtypes("floating")
+    sizes = np.fmax.reduce(abs(floats.to_numpy(float, na_value=np.nan)), initial=0)
+    for at in np.flatnonzero((sizes > 0) & (sizes < _TOO_SMALL)):
+        raise InputError(
+            f"The values of column {floats.columns[at]!r}, near {sizes[at]:.1g}, are too small to "
+            "square. Give them in a smaller unit."
+        )
 
 
 def _digest(model: "Model", chunk: Chunk) -> tuple[Digest, Gaps]:

@@ -5,13 +5,13 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from ..errors import InputError
 
 # Nothing is ever written in these formats, so such a file is the user's data.
-_TABLES = re.compile(r"(?i).*\.(csv|tsv|xls[xmb]?|ods|parquet|pq)(\.(gz|bz2|zst))?")
+_TABLES = re.compile(r"(?i).*\.(csv|tsv|xls[xmb]?|ods|parquet|pq|dta)(\.(gz|bz2|zst|zip))?")
 
 
 @contextmanager
@@ -34,6 +34,16 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def locked(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Wait until no other process is between reading this file and replacing it."""
+    from filelock import FileLock  # Late, for it imports asyncio.
+
+    target = Path(path).resolve()
+    with FileLock(target.with_name(f".{target.name}.lock")) if target.is_file() else nullcontext():
+        yield
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:

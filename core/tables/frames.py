@@ -19,7 +19,7 @@ def as_frame(source: Any) -> pd.DataFrame:
     if isinstance(source, pd.Series):
         is_row = not isinstance(source.name, str) and source.index.inferred_type == "string"
         return source.to_frame().T.infer_objects() if is_row else source.to_frame()
-    if isinstance(source, list) and source and all(isinstance(row, Mapping) for row in source):
+    if isinstance(source, list) and all(isinstance(row, Mapping) for row in source):
         names = dict.fromkeys(name for row in source for name in row)
         return pd.DataFrame({name: _exact([row.get(name) for row in source]) for name in names})
     if hasattr(source, "collect"):
@@ -35,7 +35,7 @@ def as_frame(source: Any) -> pd.DataFrame:
     lengths = {name: len(each) for name, each in columns.items() if not np.isscalar(each)}
     if len(set(lengths.values())) > 1:
         raise InputError(f"The columns differ in length: {listing(lengths.items())}.")
-    return pd.DataFrame(columns, index=None if lengths else [0])
+    return pd.DataFrame(columns, index=None if lengths or not columns else [0])
 
 
 def _column(name: object, values: Any) -> Any:

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from scipy.special import gammaln
 
 from ...core.errors import InputError, require_positive
-from ...core.statistics.reduction import reduce_table
+from ...core.statistics.reduction import reduce_table, refuse_tiny_columns
 from ...core.tables.table import Table
 from ...core.types import Array, Source
 from ..linear_regression.least_squares import LeastSquares
@@ -51,7 +51,9 @@ class RidgePath:
         model = Ridge(formula, 1.0, penalize_intercept=penalize_intercept)
         table = model.open(table)
         model = model.prepare(table)
-        return cls(model, reduce_table(model, table).statistics), table
+        digest = reduce_table(model, table)
+        refuse_tiny_columns(digest.preview)
+        return cls(model, digest.statistics), table
 
     @property
     def noise_variance(self) -> float:
