@@ -67,8 +67,12 @@ class Parameter(Variable):
     def mean_and_sd(self) -> tuple[Array, Array]:
         if self.moments is not None:
             return np.ravel(self.moments[0]), np.ravel(self.moments[1])
-        mean, variance = self.family.stats(**self.flat_arguments, moments="mv")
-        return np.ravel(mean), np.sqrt(np.ravel(variance))
+        # At unit scale, since the square of an sd can overflow or underflow where it does not.
+        arguments = dict(self.flat_arguments)
+        location, scale = arguments.pop("loc", 0), arguments.pop("scale", 1)
+        scale = np.where(scale > 0, scale, np.nan)
+        mean, variance = self.family.stats(**arguments, moments="mv")
+        return np.ravel(location + scale * mean), np.ravel(scale * np.sqrt(variance))
 
     def quantile(self, probability: float) -> Array:
         return np.ravel(self.family.ppf(probability, **self.flat_arguments))

@@ -12,12 +12,12 @@ from .study_page import study_page
 __all__ = ["report"]
 
 
-def report(subject: Any, path: str | os.PathLike[str]) -> None:
+def report(subject: Any, path: str | os.PathLike[str], baseline: Any = None) -> None:
     """Write one HTML page that needs no network, for a verdict, a comparison or conditionals."""
     if isinstance(subject, Verdict):
         from .verdict_page import verdict_page  # Late, for a study needs no PyMC or ArviZ.
 
-        write_text(path, verdict_page(subject))
+        write_text(path, verdict_page(subject, baseline=baseline))
     elif hasattr(subject, "formulas"):
         from .formulas import conditionals_page
 

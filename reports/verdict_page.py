@@ -39,11 +39,15 @@ type _Part = Panel | Exhibit | Sequence[Panel | Exhibit] | None
 
 
 def verdict_page(
-    verdict: Verdict, example: Example | None = None, index: str = "", draws_file: str = ""
+    verdict: Verdict,
+    example: Example | None = None,
+    index: str = "",
+    draws_file: str = "",
+    baseline: object = None,
 ) -> str:
     page = _Page(verdict, example.credit if example else "")
     with style(), _quietly():
-        account = [page.posterior(), page.model(), page.code()]
+        account = [page.posterior(baseline), page.model(), page.code()]
         proof = [page.evidence(), page.sampler()]
         # Whoever opens a page that did not pass wants first to see what went wrong.
         sections = [*(account + proof if verdict.status == "pass" else proof + account), page.fit()]
@@ -91,7 +95,7 @@ class _Page:
             return "A sampler's draws", "Do they come from the posterior that is claimed?"
         return "A claimed posterior", "Is it the posterior of this model?"
 
-    def posterior(self) -> Section:
+    def posterior(self, baseline: object) -> Section:
         if (exact := self._posterior) is None:
             return Section("", ())
         figures = exact.model.part("figures", optional=True)
@@ -100,7 +104,9 @@ class _Page:
             lambda: figures and figures.exhibits(exact),
             lambda: estimates(exact, self._summary),
             lambda: (
-                group_exhibit(exact.compare_groups()) if exact.compares_groups_unasked else None
+                group_exhibit(exact.compare_groups(baseline=baseline))
+                if exact.compares_groups_unasked or baseline is not None
+                else None
             ),
             exact.findings,
         )

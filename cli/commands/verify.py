@@ -71,7 +71,9 @@ def verify(model: Model, table: Table, baseline: str | None, **flags: Any) -> No
     _judge(program_of(posterior, table), posterior, groups=groups, **flags)
 
 
-def _judge(program: Any, claim: Any, as_json: bool, report: str | None, groups: Any = None, **settings: Any) -> None:
+def _judge(
+    program: Any, claim: Any, as_json: bool, report: str | None, groups: Any = None, **settings: Any
+) -> None:
     from ...inference.calls.verify import verify
 
     context = click.get_current_context()
@@ -90,7 +92,9 @@ def _judge(program: Any, claim: Any, as_json: bool, report: str | None, groups: 
     if report is not None:
         from ... import reports
 
-        reports.report(verdict, report, baseline=None if groups is None else groups.attrs["baseline"])
+        reports.report(
+            verdict, report, baseline=None if groups is None else groups.attrs["baseline"]
+        )
         progress(f"Wrote {report}.")
     sys.exit(EXIT_STATUS[verdict.status])
 

@@ -136,8 +136,8 @@ def _decode(value: Any) -> Any:
     if tag == "mapping":
         return dict(map(_decode, value["items"]))
     built = _built(STORABLE[tag], value)
-    if isinstance(built, Tally) and (built.sums < 0).any():
-        raise InputError("A count is negative.")
+    if isinstance(built, Tally) and (not built.axes or (built.sums < 0).any()):
+        raise InputError("A table of counts has a negative one, or no labels.")
     return built
 
 

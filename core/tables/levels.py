@@ -72,6 +72,8 @@ class Levels:
 
     def __post_init__(self) -> None:
         require_few_enough(self.column, len(self), self.are_groups)
+        if not 0 <= self.declared <= len(self):
+            raise InputError(f"{self.column!r} cannot have {self.declared} declared labels.")
         if len(self._positions) < len(self):
             raise InputError(f"The states of {self.column!r} repeat: {listing(self.labels)}.")
         if not self.case_sensitive:

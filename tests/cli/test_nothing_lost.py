@@ -83,7 +83,9 @@ def test_output_cut_short_is_never_success_or_a_failed_check(tmp_path):
         return subprocess.run(command, stdout=out, stderr=subprocess.PIPE, **keywords).returncode
 
     with (tmp_path / "out").open("w") as file:
-        assert status(file, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5, 5))) == 2
+        assert (
+            status(file, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5, 5))) == 2
+        )
     reader, writer = os.pipe()
     os.close(reader)
     assert status(writer) == 141
@@ -136,3 +138,10 @@ def test_an_edited_file_is_refused(tmp_path, name, path, value):
     (tmp_path / "edited.json").write_text(json.dumps(document))
     with pytest.raises(bz.InputError, match="damaged or was edited"):
         bz.load(tmp_path / "edited.json")
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1e100])
+def test_the_sd_of_a_variance_follows_the_unit(unit):
+    y = np.arange(9.0)
+    sds = [bz.Normal("y").fit({"y": y * each}).summary()["sd"]["sigma2"] for each in (1, unit)]
+    assert sds[1] / unit**2 == pytest.approx(sds[0])
