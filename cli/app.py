@@ -72,8 +72,8 @@ def _exit_statuses() -> Iterator[None]:
 @contextmanager
 def _whole_output() -> Iterator[None]:
     """Standard output that raises if it is cut short, which an unbuffered one does not."""
-    out = sys.stdout
-    if out is None or out is not sys.__stdout__:
+    out = sys.__stdout__
+    if out is None or sys.stdout is not out:
         yield
         return
     with (
