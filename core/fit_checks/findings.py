@@ -3,15 +3,19 @@
 `instead` is a sentence that names what to use. Residuals are divided by their own sds.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from ..types import Array
 from . import FitCheck, measures
+from .counts import Counts
 
 CHANCE = 0.001
 """The false alarms allowed to one check, so that a model's several stay under 1 in 100."""
+LEAST_SHIFT = 1.5
+"""In posterior sds: a prior that the data contradict matters if it moves an estimate so far."""
+PRIOR_AGREES = FitCheck("prior", True, "The prior neither contradicts nor overrules the data.")
 _FEWEST_ROWS = 12
 
 
@@ -41,6 +45,37 @@ def overdispersion(found: measures.Departure, instead: str) -> FitCheck:
     )
 
 
+def prior_of_counts(counts: Counts, names: Sequence[str], instead: str) -> FitCheck:
+    """Whether the prior decides a comparison of groups, or overrules one's data."""
+    sway, conflict = counts.sway(), counts.conflict(LEAST_SHIFT)
+    if sway and sway.chance - sway.neutral_chance > 0.25:
+        at = sway.group
+        return FitCheck(
+            "prior",
+            False,
+            f"The prior decides the comparison: {names[at]!r} has {counts.events[at]:,.0f} in "
+            f"{counts.sizes[at]:,g}, yet lies {'above' if sway.above else 'below'} "
+            f"{names[sway.rival]!r} with probability {sway.chance:.2f}, because the prior expects "
+            f"{counts.prior_events / counts.prior_size:.3g} where that group has "
+            f"{counts.means[sway.rival]:.3g}. The chances of being best mislead. Use pool=True "
+            f"(--pool), which learns the prior from the groups. {instead}",
+        )
+    if conflict and conflict[1] < CHANCE:
+        at = conflict[0]
+        where = f" for {names[at]!r}" * (len(names) > 1)
+        return prior_conflict(where, counts.observed[at], counts.means[at], instead)
+    return PRIOR_AGREES
+
+
+def prior_conflict(where: str, observed: float, estimated: float, instead: str) -> FitCheck:
+    return FitCheck(
+        "prior",
+        False,
+        f"The prior decides the estimate{where}, and the data contradict it: they give "
+        f"{observed:.4g}, and the posterior {estimated:.4g}, which fits neither. {instead}",
+    )
+
+
 def noise_level(squares: float, freedom: float, assumed: float, instead: str) -> Iterator[FitCheck]:
     """A sum of squared residuals, in the data's units, against a noise sd that was given."""
     if freedom < 1:
@@ -58,18 +93,28 @@ def noise_level(squares: float, freedom: float, assumed: float, instead: str) ->
     )
 
 
-def tails(residuals: Array, instead: str, freedom: float | None = None) -> Iterator[FitCheck]:
-    """Gross outliers and heavy tails. Give `freedom` if the residuals are exactly studentised."""
-    if (freedom or len(residuals)) < 3 or not residuals.any():
+def tails(
+    residuals: Array, instead: str, freedom: Array | float | None = None, sampled: bool = False
+) -> Iterator[FitCheck]:
+    """Gross outliers and heavy tails. Give `freedom` if the residuals are exactly studentised.
+
+    If they are also `sampled` from more rows, their smallness betrays outliers among the others.
+    """
+    if (freedom is None and len(residuals) < 4) or not residuals.any():
         return
+    level = measures.noise_ratio(residuals @ residuals, len(residuals))
     if freedom is None:
-        residuals, freedom = residuals / np.sqrt(np.mean(residuals**2)), len(residuals)
+        residuals, freedom = residuals / level.size, len(residuals)
     far, weight = measures.farthest(residuals, freedom), measures.kurtosis(residuals)
     effect = "A few rows decide the estimates and the noise, so the intervals cannot be trusted."
-    # One row matters if it adds a fifth to the noise variance.
-    if far.p_value < CHANCE and far.size > max(4, np.sqrt(0.2 * freedom)):
+    if far.p_value < CHANCE:
         distance = f"{far.size:,.0f}" if far.size < 1000 else "over 1,000"
         fault = f"There are gross outliers or heavy tails: a row lies {distance} sds from the fit."
+    elif sampled and level.p_value < CHANCE and level.size < 0.87:
+        fault = (
+            "There are rare gross outliers or heavy tails: the noise over all the rows has "
+            f"{_times(1 / level.size)} the sd that it has in a sample of them."
+        )
     elif weight.p_value < CHANCE and weight.size > 5:
         fault = (
             f"The residuals have heavy tails or outliers: their kurtosis is {weight.size:.1f}, "

@@ -32,11 +32,17 @@ def noise_ratio(squares: float, freedom: float) -> Departure:
     return Departure(np.sqrt(squares / freedom), 2 * tail)
 
 
-def farthest(residuals: Array, freedom: float) -> Departure:
-    """The largest studentised residual in sds of the other rows, with Bonferroni's correction."""
-    square = np.square(residuals).max()
-    distance = np.sqrt(square * (freedom - 1) / max(freedom - square, 1e-12))
-    return Departure(distance, 2 * len(residuals) * special.stdtr(freedom - 1, -distance))
+def farthest(residuals: Array, freedom: Array | float) -> Departure:
+    """The least likely studentised residual in sds of the other rows, with Bonferroni's correction.
+
+    Only those count that lie 4 sds out and add a fifth to the variance.
+    """
+    squares, freedom = np.square(residuals), np.broadcast_to(freedom, residuals.shape)
+    squares *= (freedom - 1) / np.maximum(freedom - squares, 1e-12)
+    if not (far := squares > np.maximum(16, freedom / 5)).any():
+        return Departure(np.sqrt(squares.max()), 1.0)
+    tails = special.stdtr(freedom[far] - 1, -np.sqrt(squares[far]))
+    return Departure(np.sqrt(squares[far][tails.argmin()]), 2 * len(residuals) * tails.min())
 
 
 def kurtosis(residuals: Array) -> Departure:

@@ -63,6 +63,9 @@ def cells_of(frame: pd.DataFrame) -> dict[str, list[Any]]:
 
 
 def added(ours: Any, theirs: Any) -> Any:
+    """A sum that either side lacks, as an old saved file may, is lacking."""
+    if ours is None or theirs is None:
+        return None
     if isinstance(ours, tuple):
         return tuple(added(*pair) for pair in zip(ours, theirs, strict=True))
     if isinstance(ours, Mapping):
@@ -72,6 +75,8 @@ def added(ours: Any, theirs: Any) -> Any:
 
 
 def _emptied(value: Any) -> Any:
+    if value is None:
+        return None
     if isinstance(value, tuple):
         return tuple(map(_emptied, value))
     if isinstance(value, Mapping):

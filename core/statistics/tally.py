@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import InputError, listing
+from ..fit_checks.counts import products
 from ..limits import MAX_TABLE_CELLS
 from ..storable import storable
 from ..tables.levels import Levels
@@ -31,6 +32,14 @@ class Tally:
             cells = cells * len(levels) + codes
         sums = np.bincount(cells, weights, minlength=math.prod(shape))
         return cls(axes, sums.reshape(shape).astype(float))
+
+    @classmethod
+    def of_products(
+        cls, groups: tuple[Levels, Array], events: Array, sizes: Array | None
+    ) -> "Tally | None":
+        """What the check of dispersion needs of counts."""
+        sums = products(groups[1], len(groups[0]), events, sizes)
+        return None if sums is None else cls((groups[0],), sums)
 
     def __post_init__(self) -> None:
         if self.sums.shape[: len(self.axes)] != tuple(map(len, self.axes)):

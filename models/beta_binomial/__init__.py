@@ -72,7 +72,8 @@ class BetaBinomial(Model):
         sums = [Tally.of([groups], each).sums for each in (successes, trials - successes)]
         outcomes = Levels.declare(self.target, ("success", "failure"))
         counts = Tally((groups[0], outcomes), np.column_stack(sums))
-        return Outcomes(counts, float(log_arrangements(successes, trials).sum()))
+        products = Tally.of_products(groups, successes, trials)
+        return Outcomes(counts, float(log_arrangements(successes, trials).sum()), products)
 
     def coords(self, statistics: Outcomes) -> Coords:
         return group_coords(statistics.groups)

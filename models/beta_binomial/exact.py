@@ -1,6 +1,6 @@
 """Beta prior, binomial likelihood: add the counts to the prior's."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple
 from functools import cached_property
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...core.fit_checks import FitCheck
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords
 from ...core.laws.families.conjugate import Conjugate, Factor
 from ...core.laws.families.counts import Beta
@@ -16,6 +17,7 @@ from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.tables.levels import Levels
 from ...core.types import Array
+from .fit_checks import check_shares
 from .statistics import log_arrangements
 
 
@@ -34,6 +36,9 @@ class BetaBinomialPosterior(Conjugate, GroupedPosterior):
 
     def maximum_likelihood(self) -> dict[str, Array]:
         return self.factors[0].named([self.successes / (self.successes + self.failures)])
+
+    def fit_checks(self) -> Iterator[FitCheck]:
+        return check_shares(self)
 
     def predict_rows(self, chunk: Chunk, level: float) -> pd.DataFrame:
         own = Beta(self.a, self.b).of_rows(group_codes(chunk, self.groups))

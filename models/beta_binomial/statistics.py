@@ -19,6 +19,7 @@ class Outcomes(Sums):
 
     counts: Tally
     log_arrangements: float = 0.0
+    products: Tally | None = None
 
     @property
     def groups(self) -> Levels:

@@ -63,7 +63,8 @@ class GammaPoisson(Model):
         counts, exposures = self._counts_and_exposures(chunk)
         groups = [group_labels(chunk, self.by)]
         constant = float(log_constants(counts, exposures).sum())
-        return Events(Tally.of(groups, counts), Tally.of(groups, exposures), constant)
+        products = Tally.of_products(groups[0], counts, exposures if self.exposure else None)
+        return Events(Tally.of(groups, counts), Tally.of(groups, exposures), constant, products)
 
     def resolve(self, statistics: Events) -> Self:
         if self.rate is not None:

@@ -1,6 +1,6 @@
 """Gamma prior, Poisson likelihood: add the events to the shape and the exposure to the rate."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple
 from functools import cached_property
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...core.fit_checks import FitCheck
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords
 from ...core.laws.families.conjugate import Conjugate, Factor
 from ...core.laws.families.counts import Gamma
@@ -15,6 +16,7 @@ from ...core.predictions import numeric_predictions
 from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
+from .fit_checks import check_rates
 from .statistics import log_constants
 
 
@@ -32,6 +34,9 @@ class GammaPoissonPosterior(Conjugate, GroupedPosterior):
 
     def maximum_likelihood(self) -> dict[str, Array]:
         return self.factors[0].named([self.statistics.counts.sums / self.statistics.exposures.sums])
+
+    def fit_checks(self) -> Iterator[FitCheck]:
+        return check_rates(self)
 
     def predict_rows(self, chunk: Chunk, level: float) -> pd.DataFrame:
         own = Gamma(self.shape, self.rate).of_rows(group_codes(chunk, self.groups))

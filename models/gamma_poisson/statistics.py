@@ -20,6 +20,7 @@ class Events(Sums):
     counts: Tally
     exposures: Tally
     log_constant: float = 0.0
+    products: Tally | None = None
 
     @property
     def groups(self) -> Levels:

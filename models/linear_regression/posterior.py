@@ -1,7 +1,7 @@
 """What every regression posterior does with rows, once it has a predictive distribution."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listing, require_choice, warn
+from ...core.fit_checks import FitCheck
 from ...core.formulas.design import Design
 from ...core.laws.families.conjugate import Conjugate, Factor
 from ...core.laws.families.family import Marginal
@@ -20,6 +21,7 @@ from ...core.statistics.reduction import Digest
 from ...core.system.blas_threads import one_blas_thread
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
+from .fit_checks import check_residuals, check_statistics
 from .least_squares import LeastSquares
 from .rank import PlainFit, plain_fit
 from .statistics import RegressionFactor
@@ -37,6 +39,7 @@ class RegressionPosterior(Conjugate, Posterior):
         self.design: Design = model.design
         self.coords = model.coords(self.statistics)
         self.prior_root, prior_mean = model.penalty_rows()
+        self.prior_diagonal = np.diag(self.prior_root)
         rows = LeastSquares.of(self.statistics, self.design.has_intercept)
         self.solution = rows.plus_penalty(self.prior_root, prior_mean)
         self.before = Weights.of(prior_mean, self.prior_root, len(prior_mean))
@@ -72,6 +75,13 @@ class RegressionPosterior(Conjugate, Posterior):
 
     def maximum_likelihood(self) -> dict[str, Any]:
         return {"w": np.where(self.plain_fit.undetermined, np.nan, self.plain_fit.weights)}
+
+    def fit_checks(self) -> Iterator[FitCheck]:
+        yield from check_statistics(self)
+        yield from super().fit_checks()
+
+    def check_rows(self, spread: Chunk, consecutive: Chunk) -> Iterator[FitCheck]:
+        return check_residuals(self, spread, consecutive)
 
     def predict_rows(self, chunk: Chunk, level: float, kind: str = "observation") -> pd.DataFrame:
         require_choice("kind of prediction", kind, ("observation", "mean"))

@@ -1,12 +1,13 @@
 """A conjugate prior, a normal likelihood: pool the means and add the squares, group by group."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
+from ...core.fit_checks import FitCheck
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords
 from ...core.laws.families.conjugate import Conjugate, Factor
 from ...core.laws.families.gaussian import Gaussian, KnownNoise
@@ -19,6 +20,7 @@ from ...core.statistics.moments import Moments
 from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
+from .fit_checks import check_moments, check_values
 
 
 def by_cell(data: Moments) -> list[Array]:
@@ -67,6 +69,13 @@ class NormalPosterior(Conjugate, GroupedPosterior):
 
     def maximum_likelihood(self) -> dict[str, Array]:
         return self.factors[0].named(maximum_likelihood(self.statistics))
+
+    def fit_checks(self) -> Iterator[FitCheck]:
+        yield from check_moments(self)
+        yield from super().fit_checks()
+
+    def check_rows(self, spread: Chunk, consecutive: Chunk) -> Iterator[FitCheck]:
+        return check_values(self, spread, consecutive)
 
     def predict_rows(self, chunk: Chunk, level: float) -> pd.DataFrame:
         new = self.family.predictive(self.family.means.mean, 1 + self.family.means.variances)
