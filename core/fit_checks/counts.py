@@ -9,7 +9,7 @@ from scipy import special, stats
 from ..types import Array, Frozen
 from .measures import Departure, excess_of_squares
 
-_ROWS_IN_CACHE = 8_192
+_ROWS_IN_CACHE, _FEW_GROUPS, _FEWEST_TRIALS = 8_192, 8, 50
 
 
 def products(codes: Array, groups: int, events: Array, sizes: Array | None) -> Array | None:
@@ -24,6 +24,9 @@ def products(codes: Array, groups: int, events: Array, sizes: Array | None) -> A
         if sizes is not None:
             n = sizes[rows]
             terms += [y * n, square := n * n, square * n]
+        if groups <= _FEW_GROUPS:
+            sums += np.array(terms) @ (codes[rows] == np.arange(groups)[:, None]).astype(float).T
+            continue
         for total, term in zip(sums, terms, strict=True):
             np.add.at(total, codes[rows], term)
     return sums.T
@@ -78,6 +81,8 @@ class Counts:
     def sway(self) -> Sway | None:
         """The small group that the prior takes farthest past the best of the large ones."""
         rival = int(np.where(3 * self.sizes >= self.sizes.max(), self.means, -1).argmax())
+        if self.is_binomial and self.sizes[rival] < _FEWEST_TRIALS:
+            return None
         mark = self.means[rival]
         above = bool(self.prior_events / self.prior_size > mark)
         against = self.observed <= mark if above else self.observed >= mark
