@@ -18,6 +18,7 @@ _HOMES = {
     "GaussianClassifier": "models.gaussian_classifier",
     "Hypotheses": "models.hypotheses",
     "LinearRegression": "models.linear_regression",
+    "MixedRegression": "models.mixed_regression",
     "NaiveBayes": "models.naive_bayes",
     "Normal": "models.normal",
     "Ridge": "models.ridge",
