@@ -77,6 +77,10 @@ class Parameter(Variable):
     def quantile(self, probability: float) -> Array:
         return np.ravel(self.family.ppf(probability, **self.flat_arguments))
 
+    def quantiles(self, probabilities: Sequence[float]) -> Array:
+        """A row an entry."""
+        return np.column_stack([self.quantile(probability) for probability in probabilities])
+
 
 class Listed:
     """A family whose one argument picks a distribution from a list."""

@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -163,7 +163,7 @@ class Integrated(Law):
     def mixed_parameters(self) -> list[Parameter]:
         weights = self.nodes.weights
         return [
-            numerical_parameter(
+            NumericalParameter(
                 x.variable, x.component.mixed(weights, *x.arguments), _moments(x, weights)
             )
             for x in self._mixed
@@ -252,7 +252,7 @@ class Integrated(Law):
                 return self._links[axes[entry]].natural(places), cdf
 
             moments = np.array([means[axes], np.sqrt(variances[axes])])
-            yield numerical_parameter(variable, Tables(table, ends[axes]), moments)
+            yield NumericalParameter(variable, Tables(table, ends[axes]), moments)
 
 
 def _moments(conditional: Conditional, weights: Array) -> Array:
@@ -269,8 +269,21 @@ def _closed_form(conditional: Conditional) -> Parameter:
     return Parameter(variable.name, frozen.dist, named, variable.coords)
 
 
-def numerical_parameter(variable: Variable, marginals: Marginals, moments: Array) -> Parameter:
-    entries = np.arange(variable.size)
-    family = numerical_family(lambda _: marginals, np.zeros_like(entries), entries, moments)
-    arguments = {"entry": entries.reshape(variable.shape)}
-    return Parameter(variable.name, family, arguments, variable.coords, (moments[0], moments[1]))
+class NumericalParameter(Parameter):
+    """Its marginals are dressed as SciPy's only on request, which takes longer than a summary."""
+
+    def __init__(self, variable: Variable, marginals: Marginals, moments: Array) -> None:
+        self._marginals, self._entries = marginals, np.arange(variable.size)
+        arguments = {"entry": self._entries.reshape(variable.shape)}
+        super().__init__(variable.name, None, arguments, variable.coords, (moments[0], moments[1]))
+        del self.family
+
+    @cached_property
+    def family(self) -> Any:  # type: ignore[override]
+        entries, moments = self._entries, np.array(self.moments)
+        return numerical_family(lambda _: self._marginals, 0 * entries, entries, moments)
+
+    @np.errstate(all="ignore")
+    def quantiles(self, probabilities: Sequence[float]) -> Array:
+        chances, entries = np.meshgrid(probabilities, self._entries)
+        return self._marginals.ppf(chances.ravel(), entries.ravel()).reshape(chances.shape)

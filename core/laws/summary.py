@@ -27,7 +27,7 @@ def summarise(parameters: Sequence[Parameter], draw: Draw, level: float) -> pd.D
             labels += [f"{parameter.name}[{state}]" for state in parameter.states]
             blocks.append(_state_probabilities(parameter))
             continue
-        block = np.column_stack([*parameter.mean_and_sd(), *map(parameter.quantile, probabilities)])
+        block = np.column_stack([*parameter.mean_and_sd(), parameter.quantiles(probabilities)])
         lacking = np.flatnonzero(~parameter.has_marginal)
         if lacking.size:
             if parameter.drawn_quantiles is not None:

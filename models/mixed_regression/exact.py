@@ -15,10 +15,11 @@ from ...core.laws.integrated import (
     Conditional,
     Hyperparameter,
     Integrated,
-    numerical_parameter,
+    NumericalParameter,
 )
 from ...core.laws.quadrature.marginals import Tables
 from ...core.laws.quadrature.mixtures import Component
+from ...core.laws.special import student_cdf
 from ...core.parameters import Parameter
 from ...core.posterior import Posterior
 from ...core.statistics.reduction import Digest
@@ -49,7 +50,7 @@ class MixedLaw(Integrated, Posterior):
         dense = system.width**2 * (8 + system.width / 50)
         self.seconds_a_point = 1e-6 + 1e-9 * (6 * small + dense + system.numbers / 5)
         is_costly = self.seconds_a_point > 1e-4 or system.sizes.sum() > 5_000
-        self.aim = 0.0 if len(self.effects) == 1 and not is_costly else 1e-4 if is_costly else 1e-5
+        self.aim = 1e-4 if is_costly else 1e-6 if len(self.effects) == 1 else 1e-5
 
     @cached_property
     def hyperparameters(self) -> Sequence[Hyperparameter]:
@@ -99,7 +100,7 @@ class MixedLaw(Integrated, Posterior):
         excess = freedom / (freedom - 2) if freedom > 2 else math.inf
         return Component(
             lambda mean, scale: stats.t(freedom, mean, scale),
-            lambda x, mean, scale: special.stdtr(freedom, (x - mean) / scale),
+            lambda x, mean, scale: student_cdf((x - mean) / scale, freedom),
             lambda mean, scale: (mean, excess * scale**2),
             matched=lambda mean, variance: (mean, np.sqrt(variance / excess)),
         )
@@ -181,4 +182,4 @@ class MixedLaw(Integrated, Posterior):
 
 def _scalar(name: str, table: Any, ends: tuple[float, float], mean: Any, square: Any) -> Parameter:
     moments = np.array([[mean], [np.sqrt(square - mean**2)]])
-    return numerical_parameter(Variable(name), Tables(table, np.array([ends], float)), moments)
+    return NumericalParameter(Variable(name), Tables(table, np.array([ends], float)), moments)

@@ -16,6 +16,7 @@ from .lattice import Lattice, Rule, grow
 DIVERGES = 1e-3
 """An integral that has this share at the limits is taken to have no finite value."""
 _COARSEST, _EPSILON = 1.35, float(np.finfo(float).eps)
+_CHEAP, _USUAL_REACH = 1e-5, 9.0
 _OF_VARIANCES = 0.2
 """How much a variance's relative error counts, beside that of a mean in sds."""
 
@@ -66,6 +67,13 @@ class Refinement:
             seeds = np.vstack(
                 [seeds, last.points[last.inner & (last.weights > 1e-3 * self.aim / len(last.keys))]]
             )
+        if size == 1 and self.integrand.seconds < _CHEAP and not self.frame.crowded:
+            # Growing along a line takes a call for every two nodes, so start with most of them.
+            inner = last.points[last.inner] if self.rules else self._peaks
+            ends = self.frame.coordinates(inner)
+            reach = volume if self.rules else _USUAL_REACH
+            line = np.arange(ends.min() - reach, ends.max() + reach + volume, volume)
+            seeds = np.vstack([seeds, self.frame.points(line[:, None])[0]])
         lattice = Lattice(self.frame, volume, self._rng.uniform(-1, 1, size))
         least = self.aim / 10 ** (1 + size / 4)
         rule, found = grow(self.integrand, lattice, seeds, self._sizes, least, most_nodes)
