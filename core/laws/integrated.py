@@ -279,7 +279,7 @@ class NumericalParameter(Parameter):
         del self.family
 
     @cached_property
-    def family(self) -> Any:  # type: ignore[override]
+    def family(self) -> Any:
         entries, moments = self._entries, np.array(self.moments)
         return numerical_family(lambda _: self._marginals, 0 * entries, entries, moments)
 

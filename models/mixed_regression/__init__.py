@@ -13,13 +13,14 @@ from ...core.formulas.quoting import quote
 from ...core.formulas.syntax import parse
 from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
 from ...core.laws.families.stated import brief, parse_stated
-from ...core.model import Model, PriorKind, Task
+from ...core.model import PriorKind, Task
+from ...core.model.formula import WithFormula
 from ...core.options import comma_separated, option
 from ...core.posterior import Posterior
 from ...core.statistics import KeptRows
 from ...core.tables.chunk import Chunk
 from ...core.tables.table import Table
-from ...core.types import Array, Coords, Rows
+from ...core.types import Coords, Rows
 from ..linear_regression.formula_model import FormulaModel
 from ..linear_regression.priors import describe
 from .groupings import Grouping
@@ -27,13 +28,13 @@ from .names import Effect, effects_of
 from .notation import split
 from .posterior import MixedPosterior
 from .priors import scaled_priors
-from .statistics import Cases
+from .statistics import MOST_DENSE, Cases
 
 _FORM = '--prior is JSON, such as {"mean": 0, "precision": 0.01, "shape": 1, "scale": 1}.'
 
 
 @dataclass(frozen=True)
-class MixedRegression(Model):
+class MixedRegression(WithFormula):
     """A linear regression whose intercepts or slopes vary by group, as in y ~ x + (1 + x | g).
 
     Groups may be nested, (1 | a/b), or crossed, (1 | a) + (1 | b). There may be four sds and
@@ -57,12 +58,14 @@ class MixedRegression(Model):
         default=None,
     )
     prior_from_data: bool = field(default=False, kw_only=True, repr=False)
-    coding: tuple[Design, ...] | None = field(default=None, kw_only=True, repr=False)
-    """What the first fit settled: for the shared weights, and then for each bar."""
+    bar_codings: tuple[Design, ...] = field(default=(), kw_only=True, repr=False)
+    """As `coding`, for each bar."""
 
     def __post_init__(self) -> None:
-        if [design.formula for design in self.coding or ()] != self._formulas:
-            object.__setattr__(self, "coding", None)
+        super().__post_init__()
+        bars = split(self.formula)[1]
+        if [design.formula for design in self.bar_codings] != [bar.formula for bar in bars]:
+            object.__setattr__(self, "bar_codings", ())
         if not isinstance(self.prior, NormalInverseGamma | None):
             raise InputError(f"The prior must be a NormalInverseGamma, not {self.prior!r:.60}.")
         if self.sd_scale is not None:
@@ -71,35 +74,34 @@ class MixedRegression(Model):
                 require_positive("sd_scale", scale)
             object.__setattr__(self, "sd_scale", tuple(map(float, scales)))
 
-    @cached_property
-    def designs(self) -> tuple[Design, ...]:
-        return self.coding or tuple(map(Design, self._formulas))
+    @property
+    def plain_formula(self) -> str:
+        """A dot stands for the other columns, but for those of the groups."""
+        shared = split(self.formula)[0]
+        if "." in parse(shared).steps:
+            shared += "".join(f" - {quote(name)}" for name in self._group_columns)
+        return shared
 
     @property
-    def design(self) -> Design:
-        """That of the weights which all groups share."""
-        return self.designs[0]
+    def bar_designs(self) -> tuple[Design, ...]:
+        return self.bar_codings or tuple(Design(bar.formula) for bar in split(self.formula)[1])
 
     @cached_property
     def effects(self) -> list[Effect]:
-        return effects_of(split(self.formula)[1], self.designs[1:])
+        return effects_of(split(self.formula)[1], self.bar_designs)
 
     @property
     def sd_scales(self) -> list[float]:
         return list(np.broadcast_to(self.sd_scale, len(self.effects)))
 
     @property
-    def response(self) -> str:
-        return self.design.response.label
+    def predictors(self) -> list[str]:
+        designs = self.design, *self.bar_designs
+        return list(dict.fromkeys(name for design in designs for name in design.given_columns))
 
     @property
     def given_columns(self) -> list[str]:
-        read = [name for design in self.designs for name in design.given_columns]
-        return list(dict.fromkeys(read + self._group_columns))
-
-    @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(self.design.columns + self.given_columns))
+        return list(dict.fromkeys(self.predictors + self._group_columns))
 
     @property
     def prior_kind(self) -> PriorKind:
@@ -120,14 +122,20 @@ class MixedRegression(Model):
         return replace(self, prior=self.prior.strengthened(factor), sd_scale=scales)
 
     def prepare(self, table: Table) -> Self:
-        if self.coding:
+        if self.coding and self.bar_codings:
             return self
-        model = replace(self, coding=tuple(learn_design(each, table) for each in self._formulas))
+        if self.response in self._group_columns:
+            raise InputError(f"{self.response!r} is on both sides of the formula.")
+        bars = tuple(learn_design(bar.formula, table) for bar in split(self.formula)[1])
+        model = replace(self, coding=learn_design(self.plain_formula, table), bar_codings=bars)
+        if (weights := len(model.design.labels)) > MOST_DENSE:
+            raise InputError(
+                f"The formula has {weights:,} weights, and the limit is {MOST_DENSE}. A column "
+                "with many labels belongs after a bar, as in (1 | g)."
+            )
         sds = [effect.sd for effect in model.effects]
         if self.sd_scale is not None and len(self.sd_scale) not in (1, len(sds)):
             raise InputError(f"sd_scale needs one number, or one for each of {listing(sds)}.")
-        if self.response in self._group_columns:
-            raise InputError(f"{self.response!r} is on both sides of the formula.")
         return model
 
     def resolve(self, statistics: KeptRows) -> Self:
@@ -152,7 +160,7 @@ class MixedRegression(Model):
 
     def cases(self, chunk: Chunk, groupings: dict[str, Grouping], response: bool = True) -> Cases:
         shared = self.design.matrix(chunk, response)
-        Z = np.hstack([design.matrix(chunk, False)[:, :-1] for design in self.designs[1:]])
+        Z = np.hstack([design.matrix(chunk, False)[:, :-1] for design in self.bar_designs])
         codes = {dim: grouping.codes(chunk) for dim, grouping in groupings.items()}
         groups = np.column_stack([codes[effect.dim] for effect in self.effects])
         return Cases(shared[:, :-1], Z, groups, shared[:, -1])
@@ -163,9 +171,6 @@ class MixedRegression(Model):
 
     def encode(self, chunk: Chunk, statistics: KeptRows) -> Rows:
         return self.cases(chunk, self.groupings(statistics))._asdict()
-
-    def observed(self, chunk: Chunk) -> Array:
-        return self.design.matrix(chunk)[:, -1]
 
     def posterior_type(self) -> type[Posterior]:
         return MixedPosterior
@@ -180,11 +185,3 @@ class MixedRegression(Model):
     @property
     def _group_columns(self) -> list[str]:
         return [name for bar in split(self.formula)[1] for name in bar.by]
-
-    @property
-    def _formulas(self) -> list[str]:
-        """A dot stands for the other columns, but for those of the groups."""
-        shared, bars = split(self.formula)
-        if "." in parse(shared).steps:
-            shared += "".join(f" - {quote(name)}" for name in self._group_columns)
-        return [shared, *(bar.formula for bar in bars)]

@@ -18,7 +18,7 @@ def exhibits(posterior: MixedPosterior) -> list[Exhibit]:
 def _lines(posterior: MixedPosterior) -> list[Exhibit]:
     """Only where one number and the groups are all that a row is predicted from."""
     model, chunk = posterior.model, posterior.statistics.chunk
-    read = {name for design in model.designs for name in design.given_columns}
+    read = model.predictors
     if len(read) != 1 or len(posterior.groupings) > 1 or not chunk.is_numeric(name := read.pop()):
         return []
     shown = np.flatnonzero(posterior.cases.groups[:, 0] < _MOST_GROUPS)[:_MOST_ROWS]

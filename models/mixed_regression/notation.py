@@ -75,8 +75,9 @@ def _groupings(text: str, quoting: Quoting) -> list[tuple[str, ...]]:
         words = [each[1] or each[2] for each in found if each]
         if len(words) < len(found) or set(words) & set(quoting.strings):
             raise InputError(
-                f"After a bar comes a column of groups, such as g, a:b or a/b, not "
-                f"{quoting.restore(text).strip()!r:.80}. For crossed groups, write (1 | a) + (1 | b)."
+                "After a bar comes a column of groups, such as g, a:b or a/b, not "
+                f"{quoting.restore(text).strip()!r:.80}. For crossed groups, write "
+                "(1 | a) + (1 | b)."
             )
         columns = [*groupings[-1], *(quoting.names.get(word, word) for word in words)]
         groupings.append(tuple(dict.fromkeys(columns)))

@@ -1,6 +1,7 @@
 """Mixed regression against dense SciPy, lme4's published fits, `solve` and its own PyMC form."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -157,6 +158,12 @@ def test_a_row_that_moves_the_sds_is_left_out_by_a_refit():
     post = bz.MixedRegression("y ~ (1 | g)").fit(table)
     expected = post.log_evidence - post.model.fit(DYESTUFF).log_evidence
     assert post.loo(table).elpd_i[-1] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_saved_file_keeps_its_answer():
+    loaded = bz.load(Path(__file__).parents[1] / "saved/numerical/mixed-regression.json")
+    expected = bz.MixedRegression("y ~ (1 | g)").fit(DYESTUFF)
+    assert loaded.log_evidence == pytest.approx(expected.log_evidence, abs=1e-5)
 
 
 def test_names_dots_and_missing_cells():
