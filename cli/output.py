@@ -10,6 +10,8 @@ import click
 import numpy as np
 import pandas as pd
 
+from ..core.tables.spelling import NUMBER
+
 EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 _LONG_LABEL = 40
@@ -57,7 +59,8 @@ def csv_text(table: pd.DataFrame, header: bool = True) -> str:
 
 
 def _defused(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+    is_risky = isinstance(cell, str) and cell.startswith(_FORMULA_STARTS)
+    return f"'{cell}" if is_risky and not re.fullmatch(NUMBER, cell) else cell
 
 
 def _plain(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """The two shapes that predictions take: numbers with an interval, and classes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ from scipy import stats
 from scipy.optimize import elementwise
 from scipy.special import softmax
 
-from .errors import tail_probability
+from .errors import InputError, tail_probability
 from .laws.quantiles import whole_quantiles
+from .tables.chunk import Chunk
 from .tables.levels import Levels
 from .types import Array
 
@@ -63,3 +65,14 @@ def class_predictions(classes: Levels, log_weights: Array) -> pd.DataFrame:
     unknown = np.isnan(probabilities).any(axis=1)
     table.insert(0, "label", labels.astype(object).mask(unknown) if unknown.any() else labels)
     return table
+
+
+def with_kept(predictions: pd.DataFrame, chunk: Chunk, keep: str | Sequence[str]) -> pd.DataFrame:
+    """With the chunk's index, and its columns `keep` in front. Their cells are not interpreted."""
+    predictions = predictions.set_axis(chunk.index)
+    names = keep if pd.api.types.is_list_like(keep) else [keep] * (keep is not None)
+    for at, name in enumerate(dict.fromkeys(map(str, names))):
+        if name in predictions:
+            raise InputError(f"The predictions have a column {name!r} already. Rename yours.")
+        predictions.insert(at, name, chunk.frame.iloc[:, chunk.header.position(name)].array)
+    return predictions

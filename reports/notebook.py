@@ -56,22 +56,24 @@ def table_html(heading: str, lead: str, frame: pd.DataFrame, notes: Iterable[str
 
 
 def plot_posterior(posterior: Posterior) -> Any:
-    """The model's first picture or, where none applies, the marginal densities."""
-    figures = posterior.model.part("figures", optional=True)
     with style():
-        exhibits = [] if figures is None else figures.exhibits(posterior)
-        drawn = [each for each in exhibits if each.figure is not None]
-        exhibit = drawn[0] if drawn else _marginals(posterior)
+        exhibit = picture_of(posterior)
     # Jupyter draws a figure that pyplot never saw only if the figure says how.
     figure: Any = exhibit.figure
     figure._repr_html_ = partial(_figure_html, figure, exhibit.caption)
     return figure
 
 
-def _marginals(posterior: Posterior) -> Exhibit:
+def picture_of(posterior: Posterior) -> Exhibit:
+    """The model's first picture or, where none applies, the marginal densities."""
+    figures = posterior.model.part("figures", optional=True)
+    for exhibit in [] if figures is None else figures.exhibits(posterior):
+        if exhibit.figure is not None:
+            return exhibit  # type: ignore[no-any-return]
     from .agreement import Agreement
 
-    return Agreement(posterior, (), passed=True).densities()
+    figure = Agreement(posterior, (), passed=True).densities().figure
+    return Exhibit("The posterior", "The density of each parameter, or of some of many.", figure)
 
 
 def _figure_html(figure: Any, caption: str) -> str:

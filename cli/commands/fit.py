@@ -13,6 +13,7 @@ from ..posteriors import posterior_text
 @json_option
 @level_option
 @click.option("--save", metavar="FILE", help="Keep the posterior, for predict and update.")
+@click.option("--report", metavar="FILE", help="Write a page of the results. Nothing is sampled.")
 @click.option("--loo", is_flag=True, help="Also score the model by exact leave-one-out.")
 @baseline_option
 @scheduler_option
@@ -22,6 +23,7 @@ def fit(
     as_json: bool,
     level: float,
     save: str | None,
+    report: str | None,
     loo: bool,
     baseline: str | None,
     scheduler: str | None,
@@ -41,6 +43,10 @@ def fit(
     )
     if save is not None:
         posterior.save(save)
+    if report is not None:
+        from ... import reports  # Late, for it brings matplotlib.
+
+        reports.report(posterior, report, baseline)
     click.echo(text)
 
 

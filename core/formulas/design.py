@@ -73,7 +73,7 @@ class Design:
         labels: list[str] = []
         for term in self._coded_terms:
             names = [self._names(factor, reduced) for factor, reduced in reversed(term)]
-            require_width(len(labels) + math.prod(map(len, names)))
+            require_width(len(labels) + math.prod(map(len, names)), len(self.factors))
             labels += [
                 ":".join(reversed(each)) if term else "Intercept" for each in product(*names)
             ]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import product
 
 from ..errors import InputError
-from ..limits import MAX_DESIGN_COLUMNS, MAX_FORMULA_PRODUCTS
+from ..limits import MAX_COLUMNS, MAX_DESIGN_COLUMNS, MAX_FORMULA_PRODUCTS
 from .nodes import Column, Factor
 from .syntax import Formula
 
@@ -34,15 +34,16 @@ def expand(formula: Formula, others: Sequence[str]) -> list[Term]:
             right, left = stack.pop(), stack.pop()
             stack.append(algebra.apply(step, _as_terms(left), right))
     terms = sorted(_as_terms(stack.pop()).values(), key=len)
-    require_width(len(terms))
+    require_width(len(terms), len(factors))
     return [tuple(factors[position] for position in term) for term in terms]
 
 
-def code(terms: Iterable[Term], categories: Collection[Factor]) -> Iterator[CodedTerm]:
+def code(terms: Sequence[Term], categories: Collection[Factor]) -> Iterator[CodedTerm]:
     """Choose which categories omit a level, so that no term repeats what earlier ones span."""
     spanned: set[frozenset[Factor]] = set()
+    factors = len({factor for term in terms for factor in term})
     for term in terms:
-        require_width(max(len(spanned), 2 ** sum(factor in categories for factor in term)))
+        require_width(max(len(spanned), 2 ** sum(x in categories for x in term)), factors)
         choices = [(factor, None) if factor in categories else (factor,) for factor in term]
         parts = [frozenset(filter(None, choice)) for choice in product(*choices)]
         coded: dict[frozenset[tuple[Factor, bool]], int] = {}
@@ -53,10 +54,12 @@ def code(terms: Iterable[Term], categories: Collection[Factor]) -> Iterator[Code
             yield tuple((factor, each[factor]) for factor in term if factor in each)
 
 
-def require_width(columns: int) -> None:
-    if columns > MAX_DESIGN_COLUMNS:
+def require_width(columns: int, factors: int = 0) -> None:
+    """A table that is wide in itself may have more columns than a formula may multiply out."""
+    most = MAX_COLUMNS if 2 * factors > MAX_DESIGN_COLUMNS else MAX_DESIGN_COLUMNS
+    if columns > most:
         raise InputError(
-            f"The formula expands to more than {MAX_DESIGN_COLUMNS:,} columns, which is the "
+            f"The formula expands to more than {most:,} columns, which is the "
             "limit. Use fewer terms or interactions, or categories with fewer labels."
         )
 

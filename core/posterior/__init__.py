@@ -15,6 +15,7 @@ from ..exhibits import Exhibit, notebook
 from ..fit_checks import FitCheck, warn_of_failures
 from ..laws.law import Law
 from ..laws.summary import interval_label
+from ..predictions import with_kept
 from ..statistics.reduction import Digest, reduce_table
 from ..tables.chunk import Chunk
 from ..tables.files.layout import EmptyFile
@@ -71,9 +72,14 @@ class Posterior(Law, ABC):
             point = self.mode() if kind == "map" else self.maximum_likelihood()
         return {name: np.asarray(value)[()] for name, value in point.items()}
 
-    def predict(self, table: Source, level: float = 0.95, **options: Any) -> pd.DataFrame:
-        """The posterior predictive for each row, in the table's order and with its index."""
-        predictions = pd.concat(self.predict_in_chunks(table, level, **options))
+    def predict(
+        self, table: Source, level: float = 0.95, keep: str | Sequence[str] = (), **options: Any
+    ) -> pd.DataFrame:
+        """The posterior predictive for each row, in the table's order and with its index.
+
+        The columns named in `keep`, such as IDs, come first, as the table has them.
+        """
+        predictions = pd.concat(self.predict_in_chunks(table, level, keep, **options))
         if "lower" in predictions:
             predictions.attrs["interval"] = interval_label(level)
         return predictions
@@ -187,7 +193,7 @@ class Posterior(Law, ABC):
     # What every closed form inherits.
 
     def predict_in_chunks(
-        self, table: Source, level: float, **options: Any
+        self, table: Source, level: float, keep: str | Sequence[str] = (), **options: Any
     ) -> Iterator[pd.DataFrame]:
         tail_probability(level)
         unknown = options.keys() - inspect.signature(self.predict_rows).parameters.keys()
@@ -196,7 +202,7 @@ class Posterior(Law, ABC):
         for chunk in self._open(table).keeping_empty_rows().chunks():
             if chunk.row_numbers is not None and (np.diff(chunk.row_numbers) > 1).any():
                 warn(f"Blank lines and skipped rows of {chunk.header.source} get no prediction.")
-            yield self.predict_rows(chunk, level, **options).set_axis(chunk.index)
+            yield with_kept(self.predict_rows(chunk, level, **options), chunk, keep)
 
     @cached_property
     def prior(self) -> Self | None:

@@ -16,7 +16,8 @@ from .default_prior import default_prior
 from .exact import KnownNoisePosterior, UnknownNoisePosterior
 from .exact_fit import NO_NOISE, ExactFitPosterior, no_density
 from .formula_model import FormulaModel
-from .priors import checked_prior, describe, parse_prior
+from .priors import checked_prior, describe, diagonal_of, parse_prior
+from .shrinking_prior import is_crowded, shrinking_prior
 from .statistics import RegressionFactor
 
 
@@ -68,10 +69,14 @@ class LinearRegression(FormulaModel, ScalingModel):
     def resolve(self, statistics: RegressionFactor) -> Self:
         if self.prior is not None:
             return self
-        prior = default_prior(statistics, self.design.has_intercept, self.noise_sd)
-        return replace(self, prior=prior, prior_from_data=True)
+        given = statistics, self.design.has_intercept, self.noise_sd
+        prior = shrinking_prior(*given) if is_crowded(self.design, statistics.count) else None
+        return replace(self, prior=prior or default_prior(*given), prior_from_data=True)
 
     def penalty_rows(self) -> tuple[Array, Array]:
+        if self.is_wide:
+            root, mean = diagonal_of(self.prior, len(self.design.labels))
+            return root * (self.noise_sd or 1.0), mean
         mean, root = (0.0, 0.0) if self.prior == "reference" else (self.prior.mean, self.prior.root)
         weights = Weights.of(mean, root * (self.noise_sd or 1.0), len(self.design.labels))
         return weights.root, weights.mean[:, 0]

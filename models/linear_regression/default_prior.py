@@ -14,9 +14,9 @@ from .priors import GaussianWeights
 from .rank import PlainFit, plain_fit, rounding_errors
 from .statistics import RegressionFactor, triangle_of
 
-_WIDTH = 2.5
+WIDTH = 2.5
 """Along each direction of the design, the fitted values have this prior sd, in sds of y."""
-_LEAST_NOISE = 1e-6
+LEAST_NOISE = 1e-6
 """The noise that an exact fit is granted, in sds of y, since a proper prior needs some."""
 
 
@@ -26,7 +26,7 @@ def default_prior(
     fit = plain_fit(statistics, has_intercept)
     spare_rows = statistics.count - fit.rank
     mean, spread = _flat_line(statistics, has_intercept)
-    root = _one_row(statistics, has_intercept, fit) / _WIDTH
+    root = _one_row(statistics, has_intercept, fit) / WIDTH
     if noise_sd is not None:
         return GaussianWeights(mean, root / max(spread, noise_sd))
     spread = spread or abs(statistics.means[-1]) or 1.0
@@ -34,7 +34,7 @@ def default_prior(
         return NormalInverseGamma.from_root(mean, root, 1.0, spread**2)
     if not fit.residual:
         warn("The fit is exact: the noise is zero, and what is reported of it is the prior's.")
-    noise = np.sqrt(fit.residual / spare_rows) or _LEAST_NOISE * spread
+    noise = np.sqrt(fit.residual / spare_rows) or LEAST_NOISE * spread
     # The scale gives back the share of the noise that the fitted weights absorbed.
     scale = noise**2 * (1 + fit.rank / 2)
     return NormalInverseGamma.from_root(mean, root * noise / spread, 1.0, scale)

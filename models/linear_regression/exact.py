@@ -37,6 +37,7 @@ class UnknownNoisePosterior(RegressionPosterior):
 
     @cached_property
     def distribution(self) -> NormalInverseGamma:
+        self.require_square()
         mean, root = self.solution.weights, self.solution.root
         return NormalInverseGamma.from_root(mean, root, self.shape, self.scale)
 
@@ -64,6 +65,7 @@ class KnownNoisePosterior(RegressionPosterior):
 
     @cached_property
     def distribution(self) -> Frozen:
+        self.require_square()
         cholesky = triangle_of(self.sd * self.solution.gaussian.spread.T).T
         covariance = stats.Covariance.from_cholesky(cholesky)
         return stats.multivariate_normal(self.solution.weights, covariance)

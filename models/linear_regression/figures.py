@@ -21,6 +21,8 @@ _LINES, _MOST_POINTS, _MOST_LABELS = 12, 400, 8
 
 def exhibits(posterior: RegressionPosterior) -> list[Exhibit]:
     preview = posterior.preview
+    if posterior.model.is_wide:
+        return [_weights(posterior)]
     if preview is None or not posterior.design.given_columns:
         return []
     rng = np.random.default_rng(0)
@@ -29,6 +31,19 @@ def exhibits(posterior: RegressionPosterior) -> list[Exhibit]:
         return [_arrival(posterior, rows, _Section.through(posterior, rows), rng)]
     except InputError:  # A term such as log(a - b) may have no value along the section.
         return []
+
+
+def _weights(posterior: RegressionPosterior) -> Exhibit:
+    first = int(posterior.design.has_intercept)
+    weights = posterior.summary().iloc[first : len(posterior.design.labels)]
+    figure, (axes,) = panels(1, 1, height=3)
+    axes.fill_between(range(len(weights)), weights["lower"], weights["upper"], color=SKY, lw=0)
+    axes.plot(weights["mean"].to_numpy(), color=BLUE, linewidth=0.5)
+    axes.set(xlabel="column", ylabel="weight")
+    caption = (
+        "Each weight with its 95% interval. The rows settle sums of weights, and hardly any one."
+    )
+    return Exhibit("The weights", caption, figure)
 
 
 @dataclass(frozen=True)

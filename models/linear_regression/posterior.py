@@ -11,6 +11,7 @@ import pandas as pd
 from ...core.errors import InputError, listing, require_choice, warn
 from ...core.fit_checks import FitCheck
 from ...core.formulas.design import Design
+from ...core.formulas.nodes import Column
 from ...core.laws.families.conjugate import Conjugate, Factor
 from ...core.laws.families.family import Marginal
 from ...core.laws.families.gaussian import Gaussian
@@ -24,7 +25,7 @@ from ...core.types import Array
 from .fit_checks import check_residuals, check_statistics
 from .least_squares import LeastSquares
 from .rank import PlainFit, plain_fit
-from .statistics import RegressionFactor
+from .wide import WideSolution
 
 _FRAGILE = 1e-5
 """A row that leaves less than this share of the information is not subtracted but left out."""
@@ -39,6 +40,13 @@ class RegressionPosterior(Conjugate, Posterior):
         self.design: Design = model.design
         self.coords = model.coords(self.statistics)
         self.prior_root, prior_mean = model.penalty_rows()
+        self.solution: Any
+        if model.is_wide:
+            self.prior_diagonal, prior = self.prior_root, (self.prior_root, prior_mean)
+            self.solution = WideSolution(self.statistics, *prior)
+            if self.prior_root.all():
+                self.before = WideSolution(self.statistics.emptied(), *prior).gaussian
+            return
         self.prior_diagonal = np.diag(self.prior_root)
         rows = LeastSquares.of(self.statistics, self.design.has_intercept)
         self.solution = rows.plus_penalty(self.prior_root, prior_mean)
@@ -71,6 +79,10 @@ class RegressionPosterior(Conjugate, Posterior):
 
     @cached_property
     def plain_fit(self) -> PlainFit:
+        if self.model.is_wide:
+            size = len(self.design.labels)
+            unknown = np.broadcast_to(True, (size, size - self.rows))
+            return PlainFit(np.full(size, np.nan), np.nan, unknown)
         return plain_fit(self.statistics, self.design.has_intercept)
 
     def maximum_likelihood(self) -> dict[str, Any]:
@@ -83,7 +95,10 @@ class RegressionPosterior(Conjugate, Posterior):
     def check_rows(self, spread: Chunk, consecutive: Chunk) -> Iterator[FitCheck]:
         return check_residuals(self, spread, consecutive)
 
-    def predict_rows(self, chunk: Chunk, level: float, kind: str = "observation") -> pd.DataFrame:
+    def predict_rows(
+        self, chunk: Chunk, level: float, kind: str = "observation", scale: str = "fitted"
+    ) -> pd.DataFrame:
+        require_choice("scale", scale, ("fitted", "original"))
         require_choice("kind of prediction", kind, ("observation", "mean"))
         complete = ~chunk.incomplete(self.design.given_columns)
         location, ratio = np.full((2, len(chunk)), np.nan)
@@ -93,7 +108,22 @@ class RegressionPosterior(Conjugate, Posterior):
         location[complete] = -errors
         ratio[complete] = 1 + leverages if kind == "observation" else np.maximum(leverages, 1e-300)
         new = self.predictive(location, ratio)
-        return numeric_predictions(new.family, level, **new.arguments)
+        table, response = (
+            numeric_predictions(new.family, level, **new.arguments),
+            self.design.response,
+        )
+        if isinstance(response.node, Column):
+            return table
+        if scale == "fitted":
+            return table.rename_axis(columns=response.label)
+        # Quantiles survive the transform. Under a Student-t, the mean of y does not even exist.
+        with np.errstate(over="ignore"):
+            name, quantiles = self.design.response_column(
+                np.array([location, table.lower, table.upper])
+            )
+        if name == response.label:
+            raise InputError(f"Only log, log2, log10 and log1p of a column are undone, not {name}.")
+        return pd.DataFrame(quantiles.T, columns=["median", "lower", "upper"])
 
     def score(self, chunk: Chunk, target: str | None) -> Array:
         return self._score(*self._errors_and_leverages(chunk))
@@ -105,7 +135,7 @@ class RegressionPosterior(Conjugate, Posterior):
             scores, kept = self.family.log_left_out(self._squares(errors), 1 / slack)
         left = slack * kept
         fragile = ~(left > _FRAGILE)
-        work = fragile.sum() * len(self.design.labels) ** 3
+        work = fragile.sum() * len(self.design.labels) * self._solved_size**2
         if 0 < work < _MOST_REFIT_WORK and len(chunk) == self.rows:
             scores[fragile] = self._scores_by_refitting(chunk, fragile)
         else:
@@ -125,6 +155,14 @@ class RegressionPosterior(Conjugate, Posterior):
         values = rng.normal(np.einsum("ij,ij->i", X, points["w"]), sd)
         name, values = self.design.response_column(values)
         return design.to_frame(self.design.given_columns).assign(**{name: values})
+
+    def require_square(self) -> None:
+        if self.model.is_wide:
+            raise InputError("So many weights have no covariance matrix: use summary or sample.")
+
+    @property
+    def _solved_size(self) -> int:
+        return self.rows if self.model.is_wide else len(self.design.labels)
 
     def require_determined(self, spare_rows: int) -> None:
         """A flat prior leaves it to the rows to determine every weight."""
@@ -162,7 +200,7 @@ class RegressionPosterior(Conjugate, Posterior):
         block = self.design.matrix(chunk.take(fragile))
         scores = []
         for at, row in enumerate(block[:, np.newaxis]):
-            others = RegressionFactor.of([*np.delete(block, at, 0).T], self.design.has_intercept)
+            others = sturdy.of([*np.delete(block, at, 0).T], self.design.has_intercept)
             try:
                 rest = type(self)(self.model, Digest(sturdy.merge(others), self.rows - 1))
                 score = rest._score(rest.solution.errors(row), rest.solution.leverages(row)).item()

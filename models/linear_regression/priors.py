@@ -10,6 +10,7 @@ from ...core.errors import InputError
 from ...core.laws.families.means import inverse
 from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
 from ...core.laws.families.stated import Stated, brief, cholesky_root, finite_numbers, parse_stated
+from ...core.limits import MAX_DESIGN_COLUMNS
 from ...core.storable import storable
 from ...core.types import Array
 
@@ -23,7 +24,10 @@ _FORMS = (
 @storable("gaussian-weights")
 @dataclass(frozen=True, eq=False)
 class GaussianWeights(Stated):
-    """w ~ N(mean, (RᵀR)⁻¹) for the upper-triangular `root` R. Numbers apply to every weight."""
+    """w ~ N(mean, (RᵀR)⁻¹) for the upper-triangular `root` R. Numbers apply to every weight.
+
+    For a wide table, `root` and `cov` may be diagonals alone.
+    """
 
     mean: Any
     root: Any
@@ -45,8 +49,9 @@ class GaussianWeights(Stated):
         root = finite_numbers("The root of the prior's precision", self.root, 2)
         if len({*np.shape(mean), *np.shape(root)}) > 1:
             raise InputError("The prior's mean and covariance differ in their number of weights.")
-        matrix = np.atleast_2d(root)
-        if np.ndim(root) == 1 or np.diag(matrix).min() <= 0 or np.tril(matrix, -1).any():
+        is_diagonal = np.ndim(root) == 1 and len(root) > MAX_DESIGN_COLUMNS
+        matrix = np.atleast_2d(root.min() if is_diagonal else root)
+        if len(matrix) != len(matrix.T) or np.diag(matrix).min() <= 0 or np.tril(matrix, -1).any():
             raise InputError("The prior's covariance is not positive definite.")
         object.__setattr__(self, "mean", mean)
         object.__setattr__(self, "root", root)
@@ -57,6 +62,8 @@ class GaussianWeights(Stated):
 
     @property
     def cov(self) -> Array:
+        if np.ndim(self.root) == 1:
+            return np.asarray(self.root**-2)
         spread = inverse(np.atleast_2d(self.root))
         return np.asarray(spread @ spread.T)
 
@@ -88,6 +95,18 @@ def checked_prior(prior: Any, known_noise: bool) -> Any:
             "a normal-inverse-gamma prior."
         )
     return prior
+
+
+def diagonal_of(prior: Any, size: int) -> tuple[Array, Array]:
+    """The diagonal of the precision's root, and the mean."""
+    stated = getattr(prior, "precision", getattr(prior, "root", None))
+    if stated is None or np.ndim(stated) == 2:
+        raise InputError(
+            f"With {size:,} weights, the prior is the default, or has a number or a vector for its "
+            "precision, or a number for its covariance."
+        )
+    root = stated if isinstance(prior, GaussianWeights) else np.sqrt(stated)
+    return np.full(size, root), np.full(size, prior.mean)
 
 
 def parse_prior(text: str) -> Any:

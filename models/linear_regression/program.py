@@ -52,5 +52,11 @@ def _prior(model: LinearRegression) -> tuple[Any, Any]:
     if model.prior == "reference":
         return pm.Flat("w", dims="term"), sd
     size = len(model.design.labels)
-    mean, root = pm.Data("mean", np.full(size, model.prior.mean)), precision_root(model.prior, size)
+    mean = pm.Data("mean", np.full(size, model.prior.mean))
+    if model.is_wide and model.noise_sd is None:
+        precision = pm.Data("precision", np.full(size, model.prior.precision))
+        return pm.Normal("w", mean, sd / pt.sqrt(precision), dims="term"), sd
+    if model.is_wide:
+        return pm.Normal("w", mean, 1 / np.full(size, model.prior.root), dims="term"), sd
+    root = precision_root(model.prior, size)
     return normal_by_root("w", mean, root / sd if model.noise_sd is None else root, "term"), sd

@@ -70,6 +70,8 @@ def simulation_gap(parts: pd.DataFrame) -> str:
 
 def _true_weights(path: RidgePath, weights: Any) -> Array:
     if weights is None:
+        if path.model.is_wide:
+            raise InputError("So wide a table has no least-squares fit: state the true weights.")
         return path.least_squares.weights
     labels, truth = path.model.design.labels, np.atleast_1d(finite_numbers("weights", weights, 1))
     if len(truth) != len(labels):

@@ -21,4 +21,5 @@ class RidgePosterior(KnownNoisePosterior):
         penalties = np.full(len(model.design.labels), float(model.penalty))
         if model.has_free_intercept:
             penalties[0] = 0
-        return np.diag(np.sqrt(penalties)), np.zeros(len(penalties))
+        root = np.sqrt(penalties)
+        return root if model.is_wide else np.diag(root), np.zeros(len(root))

@@ -20,6 +20,8 @@ _CIRCLE = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
 def exhibits(posterior: RidgePosterior) -> list[Exhibit]:
+    if posterior.model.is_wide:
+        return regression_figures.exhibits(posterior)
     try:
         path = RidgePath(posterior.model, posterior.statistics)
     except InputError:  # The penalty has nothing to act on.

@@ -27,15 +27,22 @@ class RidgePath:
     A free intercept is taken out first, by centring. Results have a row for each penalty.
     """
 
-    def __init__(self, model: Ridge, statistics: RegressionFactor) -> None:
+    def __init__(self, model: Ridge, statistics: Any) -> None:
         self.model, self.statistics = model, statistics
         self.rows, self.free = statistics.count, int(model.has_free_intercept)
         if len(model.design.labels) == self.free:
             raise InputError(f"The formula {model.formula!r} has no weight to penalise.")
-        system = LeastSquares.of(statistics, model.design.has_intercept)
+        has_intercept, basis = model.design.has_intercept, None
+        if model.is_wide:
+            # The penalty is the same along any direction, so turn to those that the rows span.
+            rows, has_intercept = statistics.matrix, bool(self.free)
+            basis, turned = np.linalg.qr(rows[:, self.free : -1].T)
+            columns = [*rows.T[: self.free], *turned, rows[:, -1]]
+            statistics = RegressionFactor.of(columns, has_intercept)
+        system = LeastSquares.of(statistics, has_intercept)
         triangle = system.rows[self.free :, self.free :]
         self.means = statistics.means if self.free else np.zeros(len(triangle))
-        self.least_squares = plain_fit(statistics, model.design.has_intercept)
+        self.least_squares = plain_fit(statistics, has_intercept)
         rank = self.least_squares.rank - self.free
         if not rank:
             raise InputError("No penalised column varies, so every penalty gives the same fit.")
@@ -44,6 +51,9 @@ class RidgePath:
         self.lengths = lengths[:rank] * scaling[0] / scaling[1]
         self.directions = right[:, :rank]
         self.projection = triangle[:, -1] @ left[:, :rank]
+        if basis is not None:
+            self.directions = basis @ self.directions
+            self.means = self.free * rows[:, self.free :].mean(axis=0)
 
     @classmethod
     def of(cls, formula: str, table: Source, penalize_intercept: bool) -> "tuple[RidgePath, Table]":

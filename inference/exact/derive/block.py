@@ -32,6 +32,10 @@ class Block[F: Family](ABC):
         for at, values in zip(self.slots, self.family.draw(len(draws), rng), strict=True):
             draws[:, at] = values
 
+    def mode(self, x: Array) -> None:
+        for at, values in zip(self.slots, self.family.mode(), strict=True):
+            x[at] = values
+
     def marginals(self) -> Iterator[Marginal]:
         """One for each of `places`."""
         for slot, (family, arguments, moments, _) in zip(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from ....core.errors import InputError
 from ....core.laws.families.family import Marginal
 from ....core.laws.law import Law
 from ....core.parameters import Parameter
@@ -60,6 +61,19 @@ class Derived(Law):
         ]
         parts.sort(key=lambda part: part[0].min())
         return {self.layout.name(at): description for at, description in parts if description}
+
+    def estimate(self, kind: str = "map") -> dict[str, Any]:
+        """The joint posterior mode by variable name: NaN where there is no single one."""
+        if kind != "map":
+            raise InputError(
+                f"A derived posterior has the estimate 'map' only, not {kind!r}: it does not tell "
+                "the prior from the likelihood."
+            )
+        x = np.empty(len(self.layout.labels))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            for block in self._blocks:
+                block.mode(x)
+        return {name: np.asarray(value)[()] for name, value in self.layout.unflatten(x).items()}
 
     def describe(self, places: Array) -> Description | None:
         """The marginal of some entries of the flat vector, if it has a named family."""

@@ -37,6 +37,9 @@ class Finite(Block[Any]):
     def draw(self, draws: Array, rng: np.random.Generator) -> None:
         draws[:, self.places] = rng.choice(self.states, len(draws), p=np.exp(self.log_chances))
 
+    def mode(self, x: Array) -> None:
+        x[self.places] = self.states[self.log_chances.argmax()]
+
     def stray(self, x: Array, step: Array) -> None:
         """Any step picks some possible state, however improbable, and none picks the mode."""
         possible = np.flatnonzero(self.log_chances > -np.inf)
