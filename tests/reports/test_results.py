@@ -25,12 +25,12 @@ def test_a_conclusion_is_as_sure_as_the_data():
 
 def test_fit_writes_a_page_without_pymc(tmp_path):
     (tmp_path / "arms.csv").write_text("g,y,n\n<b>A,0,12\nB,300,10000\nC,360,10000\n")
-    words = ["fit", "beta-binomial", "arms.csv", "--target", "y", "--trials", "n", "--by", "g", "--report", "page.html"]
+    words = "fit beta-binomial arms.csv --target y --trials n --by g --report page.html"
     script = (
-        f"import sys; from bayeszoo.cli.app import main; main({words}, standalone_mode=False); "
+        "import sys; from bayeszoo.cli.app import main; main(standalone_mode=False); "
         "assert not {'pymc', 'arviz'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-c", script, *words.split()], cwd=tmp_path, check=True)
     page = (tmp_path / "page.html").read_text()
     parts = ["do not settle", "The prior decides", "<img", "Estimates", "Sensitivity", "Checks of"]
     places = [page.index(part, page.index("<main")) for part in parts]
