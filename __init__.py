@@ -14,6 +14,7 @@ _HOMES = {
     "read_table": "core.tables.sources",
     "BayesNet": "models.bayes_net",
     "BetaBinomial": "models.beta_binomial",
+    "ChangePoint": "models.change_point",
     "GammaPoisson": "models.gamma_poisson",
     "GaussianClassifier": "models.gaussian_classifier",
     "Hypotheses": "models.hypotheses",

@@ -17,6 +17,7 @@ from ..core.posterior.saved import describe_contents
 from .output import json_text, table_text
 
 _EVIDENCE_NOTES = {"data-dependent": " (data-dependent: the prior was scaled to these data)"}
+_MANY_STATES, _SHOWN_STATES = 40, 12
 _ESTIMATES = {"map": " map: the joint mode.", "ml": " ml: maximum likelihood."}
 
 
@@ -52,7 +53,7 @@ def posterior_text(
         "loo": loo and {"elpd": loo.elpd, "se": loo.se, "target": loo.target},
         "warnings": failures(posterior.fit_checks()),
     }
-    return json_text(document)
+    return json_text({**document, **posterior.further_figures()})
 
 
 def _lines(
@@ -80,7 +81,13 @@ def _lines(
         scored = "whole rows" if loo.target is None else loo.target
         yield f"Exact leave-one-out of {scored}: elpd {loo.elpd:.4f}, se {loo.se:.4f}"
     yield ""
-    yield table_text(summary.dropna(axis=1, how="all"), _digits_to_show(summary))
+    hidden = _unlikely_states(posterior, summary)
+    yield table_text(summary[~hidden].dropna(axis=1, how="all"), _digits_to_show(summary))
+    if hidden.any():
+        rest = (
+            f"{hidden.sum():,} less likely states, with {summary['mean'][hidden].sum():.2g} in all"
+        )
+        yield f"--json also lists {rest}."
     legend = "".join(text for kind, text in _ESTIMATES.items() if model.can(kind))
     yield f"\nlower, upper: the {summary.attrs['interval']} interval.{legend}"
     if simulated := summary.attrs["quantiles_from_draws"]:
@@ -95,6 +102,14 @@ def _lines(
 def exhibit_text(exhibit: Exhibit) -> str:
     table = "" if exhibit.table is None else "\n" + table_text(exhibit.table, width=100)
     return f"\n{exhibit.title}\n{click.wrap_text(exhibit.caption, 100)}{table}"
+
+
+def _unlikely_states(posterior: Posterior, summary: pd.DataFrame) -> np.ndarray:
+    """The rows to leave out, where the first parameter has too many states to read."""
+    hidden, states = np.zeros(len(summary), dtype=bool), len(posterior.parameters[0].states)
+    if states > _MANY_STATES:
+        hidden[summary["mean"].to_numpy()[:states].argsort()[:-_SHOWN_STATES]] = True
+    return hidden
 
 
 def _digits_to_show(summary: pd.DataFrame) -> int:

@@ -25,19 +25,25 @@ def numeric_predictions(family: Any, level: float, **arguments: Any) -> pd.DataF
 
 
 def mixed_predictions(family: Any, level: float, weights: Array, **arguments: Any) -> pd.DataFrame:
-    """The same of a mixture: the arguments have a row a prediction and a column a weight."""
+    """The same of a mixture: the arguments have a row a prediction and a column a weight.
+
+    The weights may have a row a prediction too.
+    """
     arguments = dict(zip(arguments, np.broadcast_arrays(*arguments.values()), strict=True))
     means, variances = family.stats(**arguments, moments="mv")
-    mean = means @ weights
-    sd = np.sqrt((variances + (means - mean[:, None]) ** 2) @ weights)
+    weights = np.broadcast_to(weights, means.shape)
+    mean = np.vecdot(means, weights)
+    sd = np.sqrt(np.vecdot(variances + (means - mean[:, None]) ** 2, weights))
     table = pd.DataFrame({"mean": mean, "sd": sd, "lower": np.nan, "upper": np.nan})
     known = np.flatnonzero(~np.isnan(np.sum(list(arguments.values()), axis=(0, 2))))
 
     def cdf(x: Array, rows: Array) -> Array:
         own = {name: values[rows.astype(np.intp)] for name, values in arguments.items()}
-        return np.asarray(family.cdf(x[..., None], **own) @ weights)
+        return np.asarray(np.vecdot(family.cdf(x[..., None], **own), weights[rows.astype(np.intp)]))
 
-    heaviest = {name: values[known, weights.argmax()] for name, values in arguments.items()}
+    heaviest = {
+        name: values[known, weights.argmax(axis=1)[known]] for name, values in arguments.items()
+    }
     is_discrete, tail = isinstance(family, stats.rv_discrete), tail_probability(level)
     for column, chance in (("lower", tail), ("upper", 1 - tail)):
         start = family.ppf(chance, **heaviest)

@@ -161,13 +161,7 @@ class Integrated(Law):
         return [*self.mixed_parameters(), *self._own_parameters()]
 
     def mixed_parameters(self) -> list[Parameter]:
-        weights = self.nodes.weights
-        return [
-            NumericalParameter(
-                x.variable, x.component.mixed(weights, *x.arguments), _moments(x, weights)
-            )
-            for x in self._mixed
-        ]
+        return [mixed_parameter(each, self.nodes.weights) for each in self._mixed]
 
     def log_density(self, point: Mapping[str, Array]) -> float:
         point = {**{name: np.asarray(x) for name, x in self.fixed.items()}, **point}
@@ -267,6 +261,11 @@ def _closed_form(conditional: Conditional) -> Parameter:
     names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
     named = dict(zip(names, frozen.args, strict=False)) | frozen.kwds
     return Parameter(variable.name, frozen.dist, named, variable.coords)
+
+
+def mixed_parameter(conditional: Conditional, weights: Array) -> Parameter:
+    marginals = conditional.component.mixed(weights, *conditional.arguments)
+    return NumericalParameter(conditional.variable, marginals, _moments(conditional, weights))
 
 
 class NumericalParameter(Parameter):

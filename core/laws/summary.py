@@ -49,7 +49,7 @@ def interval_label(level: float) -> str:
 
 def _state_probabilities(parameter: Parameter) -> Array:
     """The mean of a state's indicator is its probability; an interval would mean nothing."""
-    chance = parameter.family.pmf(np.arange(len(parameter.states)))
+    chance = parameter.family.pk
     block = np.full((len(chance), len(_COLUMNS)), np.nan)
     block[:, 0], block[:, 1] = chance, np.sqrt(np.maximum(chance * (1 - chance), 0))
     return block

@@ -190,6 +190,10 @@ class Posterior(Law, ABC):
         """Cheap tables that `bayeszoo fit` and reports show after the summary."""
         return ()
 
+    def further_figures(self) -> Mapping[str, Any]:
+        """More keys for the JSON of `bayeszoo fit`."""
+        return {}
+
     # What every closed form inherits.
 
     def predict_in_chunks(

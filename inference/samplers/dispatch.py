@@ -10,6 +10,7 @@ from ..programs.tape import Untraceable
 from .gibbs import run_steps
 from .kernel import Chain, Settings
 from .nuts import is_usable, run_nuts, start_near
+from .slices import run_slices
 
 
 def run_chains(
@@ -19,6 +20,10 @@ def run_chains(
     if not target.model.discrete_value_vars:
         with suppress(NoGradientError):
             return _nuts(target, settings, rng), "nutpie"
+    with suppress(Untraceable):
+        chains = run_slices(target, settings, rng)
+        if all(_agrees(target, chain) for chain in chains):
+            return chains, "bayeszoo"
     return run_steps(target, settings, rng), "pymc"
 
 

@@ -25,6 +25,8 @@ MEMBERS = {
     "predict rows save simulate update",
     "BayesNetPosterior": "most_probable network query to_bif",
     "BetaBinomialPosterior": "a b",
+    "ChangePointPosterior": "change_interval change_times log_evidence_no_change "
+    "probability_of_no_change",
     "GammaPoissonPosterior": "rate shape",
     "GaussianClassifierPosterior": "classes distribution weights",
     "HypothesesPosterior": "description_lengths history probabilities",
@@ -114,6 +116,7 @@ def objects():
         "Posterior": posterior,
         "BayesNetPosterior": fitted("bayes-net"),
         "BetaBinomialPosterior": posterior,
+        "ChangePointPosterior": fitted("change-point"),
         "GammaPoissonPosterior": fitted("gamma-poisson"),
         "GaussianClassifierPosterior": fitted("gaussian-classifier"),
         "HypothesesPosterior": fitted("hypotheses"),

@@ -39,6 +39,11 @@ NORMAL = Component(
     lambda mean, sd: (mean, sd**2),
     matched=lambda mean, variance: (mean, np.sqrt(variance)),
 )
+STUDENT_T = Component(
+    stats.t,
+    lambda x, df, centre, scale: special.stdtr(df, (x - centre) / scale),
+    lambda df, centre, scale: (centre, np.where(df > 2, scale**2 * df / (df - 2), np.inf)),
+)
 GAMMA = Component(
     lambda a, rate: stats.gamma(a, scale=1 / rate),
     lambda x, a, rate: special.gammainc(a, x * rate),
