@@ -12,6 +12,7 @@ import time
 import warnings
 from pathlib import Path
 
+import numpy as np
 import pyagrum
 from measure import best_seconds, duration, print_speeds, print_table, run_process, speed_row
 from pgmpy.causal_discovery import HillClimbSearch
@@ -77,7 +78,7 @@ def query_speeds(network, posterior, path):
         assert abs(work["ours"]()["probability"] - work["pgmpy"]().values).max() < 1e-6
         seconds = {name: best_seconds(each, 30) for name, each in work.items()}
         title = f"{node} given {len(given)} nodes"
-        for peer, target in (("pgmpy", 1), ("pyAgrum", None)):
+        for peer, target in (("pgmpy", 1), ("pyAgrum", 1)):
             speeds.append(
                 speed_row(f"Query: {title}", seconds["ours"], peer, seconds[peer], target)
             )
@@ -85,6 +86,19 @@ def query_speeds(network, posterior, path):
         times = duration(seconds["plain"]), duration(seconds["interval"])
         costs.append((title, *times, f"{cost:.0f}", f"50: {'met' if cost <= 50 else 'missed'}"))
     return speeds, costs
+
+
+def check_against_pgmpy(network, path):
+    """Interventions by its cut graph, and likeliest states with eight nodes not given."""
+    peer, rng = BIFReader(path).get_model(), np.random.default_rng(0)
+    for row in network.simulate(20, rng).to_dict("records"):
+        target, forced, *others = rng.permutation(network.nodes).tolist()
+        do, given = {forced: row[forced]}, {node: row[node] for node in others[:3]}
+        theirs = VariableElimination(peer.do([forced])).query([target], given | do)
+        assert abs(network.query(target, given, do=do)["probability"] - theirs.values).max() < 1e-6
+        given, free = {node: row[node] for node in others[6:]}, [target, forced, *others[:6]]
+        table = VariableElimination(peer).query(free, given)
+        assert table.get_value(**network.most_probable(given)) > table.values.max() - 1e-6
 
 
 def peak_megabytes(rows):
@@ -96,6 +110,7 @@ def peak_megabytes(rows):
 
 def main(path):
     network = bz.read_bif(path)
+    check_against_pgmpy(network, path)
     rows = network.simulate(ROWS, random_seed=0)
     found = searches(rows)
     posterior = bz.BayesNet(network, network.states).fit(rows)

@@ -49,7 +49,7 @@ def posterior_text(
         "quantiles_from_draws": summary.attrs["quantiles_from_draws"],
         "groups": groups,
         "baseline": None if groups is None else groups.attrs["baseline"],
-        "keeps_rows": posterior.model.keeps_rows,
+        "keeps_rows": posterior.kept_rows > 0,
         "loo": loo and {"elpd": loo.elpd, "se": loo.se, "target": loo.target},
         "warnings": failures(posterior.fit_checks()),
     }
@@ -66,7 +66,7 @@ def _lines(
     model, evidence = posterior.model, posterior.log_evidence
     dropped = f", {posterior.dropped_rows:,} left out" * bool(posterior.dropped_rows)
     yield f"{model.name}: {counted(posterior.rows, 'row')}{dropped}"
-    if model.keeps_rows:
+    if posterior.kept_rows:
         yield describe_contents(posterior)
     yield f"Prior: {model.describe_prior()}"
     if evidence is None:

@@ -226,6 +226,11 @@ class Posterior(Law, ABC):
         return tuple({check.name: check for check in failed_last}.values())
 
     @property
+    def kept_rows(self) -> int:
+        """How many of the fitted rows can be read back from a saved file."""
+        return self.rows if self.model.keeps_rows else 0
+
+    @property
     def preview(self) -> Chunk | None:
         """Up to 2,000 of the fitted rows. A loaded posterior has none."""
         frame = self.digest.preview

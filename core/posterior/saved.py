@@ -29,10 +29,11 @@ VERSION = 1
 
 
 def describe_contents(posterior: "Posterior") -> str:
-    if not posterior.model.keeps_rows:
+    if not (kept := posterior.kept_rows):
         return "It holds the prior and summary statistics, and no rows."
+    share = f"{'all ' * (kept == posterior.rows)}{kept:,}"
     return (
-        f"This model keeps its rows: a saved file holds all {posterior.rows:,} of them, in the "
+        f"This model keeps its rows: a saved file holds {share} of them, in the "
         "columns that were used. Share it only as you would share the data."
     )
 

@@ -33,7 +33,8 @@ class Plan:
 
     def blocks(self, cases: int) -> list[slice]:
         """Runs of cases that are small enough to be eliminated together."""
-        size = max(1, _BLOCK_CELLS // self.cells)
+        # NumPy is slower along a short last axis than with none.
+        size = _BLOCK_CELLS // self.cells if self.cells < _BLOCK_CELLS // 32 else 1
         return [slice(start, min(start + size, cases)) for start in range(0, cases, size)]
 
     def run(self, factors: Sequence[Factor]) -> Array:

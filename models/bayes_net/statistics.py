@@ -141,7 +141,7 @@ class FamilyCounts:
             caption += (
                 f"The posterior is numerical, since {counted(int(self.open_counts.sum()), 'row')} "
                 f"show a node but not its parent: its means have an estimated error of {error:.1g} "
-                "sd. A saved file holds the distinct ones among those rows."
+                "sd."
             )
         else:
             caption += "No seen cell has a missing parent, so the posterior is exact."

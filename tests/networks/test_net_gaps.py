@@ -178,6 +178,7 @@ def test_nuts_agrees_with_the_chains_and_catches_wrong_ones(monkeypatch):
     assert wrong.status == "fail"
 
 
+@pytest.mark.filterwarnings("ignore:Left out")
 def test_what_cannot_be_trusted_is_refused_with_its_cause(monkeypatch):
     with pytest.raises(bz.InputError, match="'a' is never observed"):
         CHAIN.fit(FEW.assign(a=None))
@@ -197,6 +198,7 @@ def test_the_command_and_the_figure_say_what_was_done(few, tmp_path):
     words = ["fit", "bayes-net", str(tmp_path / "few.csv"), "--edges", "a->b->c"]
     text = " ".join(CliRunner().invoke(main, words).output.split())
     assert "Numerical: the means" in text
+    assert "a saved file holds 3 of them" in text
     assert "3 rows show a node but not its parent" in text
     dots = figures.exhibits(few)[-1].figure.axes[0].lines[0].get_xdata()
     assert list(dots) == pytest.approx(list(few.summary()["mean"][::2]))

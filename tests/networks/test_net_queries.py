@@ -14,7 +14,6 @@ from scipy.special import expit
 import bayeszoo as bz
 from bayeszoo.cli import main
 from bayeszoo.models.bayes_net import query
-from bayeszoo.models.bayes_net.examples import COMMUTE
 from bayeszoo.models.bayes_net.structure.study import random_network
 
 CANDIES = pd.DataFrame(
@@ -175,18 +174,6 @@ def test_interventions_and_likeliest_states_equal_enumeration(seed, observed, fo
     assert best.keys() == set(network.nodes) - {*evidence, *do}
     chances = enumerated(table, list(best), evidence | do)
     assert chances.loc[*best.values()] == pytest.approx(chances.max())
-
-
-def test_interventions_and_likeliest_states_equal_pgmpys(tmp_path):
-    inference = pytest.importorskip("pgmpy.inference")
-    COMMUTE.to_bif(tmp_path / "net.bif")
-    peer = pytest.importorskip("pgmpy.readwrite").BIFReader(tmp_path / "net.bif").get_model()
-    do, given = {"traffic": "jammed"}, {"arrival": "late"}
-    causal = inference.CausalInference(peer).query(["arrival"], do=do, show_progress=False)
-    assert list(COMMUTE.query("arrival", do=do)["probability"]) == pytest.approx(causal.values)
-    others = [node for node in COMMUTE.nodes if node not in given]
-    best = inference.VariableElimination(peer).map_query(others, given, show_progress=False)
-    assert COMMUTE.most_probable(given) == best
 
 
 def test_an_intervention_says_nothing_of_a_cause():

@@ -130,7 +130,7 @@ def _jump(joint: Joint, logs: Array, slow: Array, rng: np.random.Generator) -> A
     heights, shapes = weigh(logs)
     totals = rng.standard_gamma(shapes)
     products = np.exp(logs) * totals[cells.row]
-    lengths = np.exp(rng.uniform(-2.5, 0.7, heights.shape))
+    lengths = np.exp(rng.uniform(-1.5, 0.5, heights.shape))
     step = slow @ rng.standard_normal((slow.shape[1], CHAINS)) * lengths[joint.block]
     step *= (joint.sum_cells @ (products + step < 0) == 0)[joint.block]
     new_totals = totals + cells.totals(step)

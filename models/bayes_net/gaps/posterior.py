@@ -58,6 +58,10 @@ class NumericalNetPosterior(BayesNetPosterior):
         return found
 
     @property
+    def kept_rows(self) -> int:
+        return int(self.statistics.open_counts.sum())
+
+    @property
     def error(self) -> float:  # type: ignore[override]
         return float(self.fillings.errors.max())
 
