@@ -74,7 +74,8 @@ class Plan:
 
 
 def plan(scopes: Sequence[Sequence[str]], targets: Sequence[str], sizes: Mapping[str, int]) -> Plan:
-    steps, order = greedy_steps(scopes, targets, sizes), []
+    steps = greedy_steps(scopes, targets, sizes)
+    order: list[str] = []
     cells = math.prod(sizes[target] for target in targets)
     while cells <= MAX_QUERY_CELLS:
         if (step := next(steps, None)) is None:

@@ -97,7 +97,8 @@ class ChangePointPosterior(Posterior):
 
     def chance_after(self, times: Array) -> Array:
         """That the change has happened by each time."""
-        return np.interp(times, self.times, np.append(0, self.chances.cumsum()).clip(0, 1))
+        by_then = np.append(0, self.chances.cumsum()).clip(0, 1)
+        return np.asarray(np.interp(times, self.times, by_then))
 
     def predict_rows(self, chunk: Chunk, level: float) -> pd.DataFrame:
         splits = np.flatnonzero(self.chances > _NO_ACCOUNT)

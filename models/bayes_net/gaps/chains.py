@@ -15,7 +15,7 @@ AIM, TRUSTED = 0.015, 0.1
 """Errors of means, in sds. Chains that never move give one of CHAINS ** -0.5, which is 0.18."""
 # Work is counted in terms and cells, so that the answer does not depend on the machine's speed.
 _WORK, _MOST_WORK, _OVERHEAD = 1.5e6, 2e7, 40
-_KEPT_NUMBERS, _SLOW = 10_000_000, 15
+_KEPT_NUMBERS, _SLOW, _TAKEN = 10_000_000, 15, 0.25
 
 
 class Joint:
@@ -73,11 +73,14 @@ def fill(joint: Joint, rng: np.random.Generator) -> Fillings:
     most = int(np.clip(_KEPT_NUMBERS // counts.size, 8, 256))
     cost = joint.circuit.terms + cells.size + _OVERHEAD * (len(joint.circuit.layers) + 2)
     sweeps, work, slow = 16, 0.0, np.zeros((cells.size, 0))
+    lengths = np.full((joint.block.max() + 1, 1), 0.7)
     while True:
-        kept = []
+        kept, taken = [], np.zeros(lengths.shape)
         for sweep in range(1, sweeps + 1):
             logs = cells.log_draws(joint.alpha + counts, rng)
-            logs = _jump(joint, logs, slow, rng) if slow.size else logs
+            if slow.size:
+                logs, moved = _jump(joint, logs, slow, lengths, rng)
+                taken += moved.mean(axis=1, keepdims=True) / sweeps
             counts = joint.filled(joint.circuit.upwards(logs)[1], rng)
             if sweep % -(-sweeps // most) == 0:
                 kept.append(counts)
@@ -86,6 +89,8 @@ def fill(joint: Joint, rng: np.random.Generator) -> Fillings:
         error = found.errors.max()
         if sweeps > 16 and (error < AIM or work > (_WORK if error < TRUSTED else _MOST_WORK) / 2):
             return found
+        if slow.size:
+            lengths = (lengths * (taken / _TAKEN).clip(0.3, 1.5)).clip(max=1)
         sweeps, slow = 2 * sweeps, _slow_directions(found.counts, rng)
 
 
@@ -110,10 +115,12 @@ def _slow_directions(counts: Array, rng: np.random.Generator) -> Array:
     return np.asarray(offsets @ mixes[sizes**2 > _SLOW].T)
 
 
-def _jump(joint: Joint, logs: Array, slow: Array, rng: np.random.Generator) -> Array:
-    """A Metropolis step in each block, along the slow directions.
+def _jump(
+    joint: Joint, logs: Array, slow: Array, lengths: Array, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """A Metropolis step in each block, along the slow directions, and where it was taken.
 
-    Tables that fit the rows equally well lie on a curve, but their counts lie on a line. So each
+    Tables that fit the rows equally well lie on a curve, but their counts nearly on a line. So each
     row of a table is given a Gamma total near its expected count, and the products take the step.
     """
     cells = joint.cells
@@ -130,12 +137,14 @@ def _jump(joint: Joint, logs: Array, slow: Array, rng: np.random.Generator) -> A
     heights, shapes = weigh(logs)
     totals = rng.standard_gamma(shapes)
     products = np.exp(logs) * totals[cells.row]
-    lengths = np.exp(rng.uniform(-1.5, 0.5, heights.shape))
+    lengths = lengths * np.exp(rng.uniform(-1, 0.7, heights.shape))
     step = slow @ rng.standard_normal((slow.shape[1], CHAINS)) * lengths[joint.block]
-    step *= (joint.sum_cells @ (products + step < 0) == 0)[joint.block]
+    is_inside = joint.sum_cells @ (products + step < 0) == 0
+    step *= is_inside[joint.block]
     new_totals = totals + cells.totals(step)
     moved = np.log(products + step, out=logs + np.log(totals)[cells.row], where=step != 0)
     moved -= np.log(new_totals)[cells.row]
     new_heights, new_shapes = weigh(moved)
     gain = new_heights + of_totals(new_totals, new_shapes) - heights - of_totals(totals, shapes)
-    return np.where((gain > -rng.standard_exponential(gain.shape))[joint.block], moved, logs)
+    taken = is_inside & (gain > -rng.standard_exponential(gain.shape))
+    return np.where(taken[joint.block], moved, logs), taken
