@@ -33,7 +33,7 @@ def estimates(posterior: Posterior, summary: pd.DataFrame) -> Panel:
     return panel(Exhibit("Estimates", caption, table=table))
 
 
-def facts(posterior: Posterior, credit: str) -> Panel:
+def facts(posterior: Posterior, credit: str, inabilities: bool = True) -> Panel:
     model = posterior.model
     count = f"{posterior.rows:,}"
     if posterior.dropped_rows:
@@ -48,8 +48,9 @@ def facts(posterior: Posterior, credit: str) -> Panel:
         "Rows": count,
         "Prior": f"{model.describe_prior()}\n{_PRIOR_KINDS[model.prior_kind]}",
         "Log evidence": evidence,
-        "It cannot": "; ".join(hook.purpose for x, hook in HOOKS.items() if not model.can(x)),
     }
+    if inabilities:  # Asking loads the model's program, and so PyMC.
+        listed["It cannot"] = "; ".join(x.purpose for at, x in HOOKS.items() if not model.can(at))
     return Panel("", markup=Markup(render("facts.html", facts=listed)))
 
 

@@ -30,7 +30,7 @@ def posterior_page(posterior: Posterior, baseline: Any = None) -> str:
     judged = [Panel(x.name.capitalize(), health=Health(x.passed, x.message)) for x in checks]
     sections = [
         Section("The answer", answer),
-        Section("The prior", [facts(posterior, ""), sensitivity]),
+        Section("The prior", [facts(posterior, "", inabilities=False), sensitivity]),
         Section("Checks of fit", judged or [Panel("", _NO_CHECKS)]),
     ]
     return render(

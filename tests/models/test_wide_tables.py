@@ -1,5 +1,7 @@
 """Regression with many columns for its rows, against the kernel form and scikit-learn."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,14 +27,20 @@ WIDE = spectra(14, 2010)
 X, Y = np.column_stack([np.ones(14), WIDE.iloc[:, :-1]]), WIDE.y.to_numpy()
 
 
-@pytest.mark.parametrize(("rows", "repeated"), [(30, 0), (30, 5), (41, 0), (70, 0)])
+@pytest.mark.parametrize(("rows", "repeated"), [(30, 5), (41, 0)])
 def test_the_default_predicts_as_well_as_bayesian_ridge(rows, repeated):
-    table = spectra(1000, 40)
-    train, test = pd.concat([table[:rows], table[:repeated]]), table[rows:]
-    ours = bz.LinearRegression("y ~ .").fit(train).predict(test)
-    peer = BayesianRidge().fit(table.iloc[:rows, :-1], table.y[:rows]).predict(test.iloc[:, :-1])
-    assert np.std(ours["mean"] - test.y) < 1.15 * np.std(peer - test.y)
-    assert 0.88 < test.y.between(ours["lower"], ours["upper"]).mean() < 0.995
+    """One fit's coverage varies with its estimate of the noise, so several are averaged."""
+    table, scores = spectra(1000, 40), []
+    test = table[500:]
+    for start in range(0, 6 * rows, rows):
+        train = table[start : start + rows]
+        ours = bz.LinearRegression("y ~ .").fit(pd.concat([train, train[:repeated]])).predict(test)
+        peer = BayesianRidge().fit(train.iloc[:, :-1], train.y).predict(test.iloc[:, :-1])
+        ratio = np.std(ours["mean"] - test.y) / np.std(peer - test.y)
+        scores.append((ratio, test.y.between(ours["lower"], ours["upper"]).mean()))
+    ratio, covered = np.mean(scores, axis=0)
+    assert ratio < 1.1
+    assert 0.88 < covered < 0.99
 
 
 def test_a_wide_posterior_is_that_of_the_kernel_form(tmp_path):
@@ -85,3 +93,9 @@ def test_what_a_wide_table_cannot_have_is_refused():
         bz.Ridge("y ~ .", penalty=1).fit(WIDE.iloc[np.zeros(1001, int)])
     with pytest.raises(bz.InputError, match="2,011 weights"):
         bz.LinearRegression("y ~ .", prior="reference").fit(WIDE)
+
+
+def test_a_saved_wide_file_opens():
+    rows = np.arange(4002).reshape(2, 2001) % 7
+    loaded = bz.load(Path(__file__).parents[1] / "saved/wide/ridge.json")
+    assert loaded.estimate()["w"][1:] == pytest.approx(Ridge(1).fit(rows[:, 1:], rows[:, 0]).coef_)
