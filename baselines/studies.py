@@ -41,6 +41,8 @@ KNN = Study(
     lambda: knn.analyse(Dataset.read(tumours(), "diagnosis")).exhibits(),
     "Ten mean measurements from the Wisconsin breast cancer data (Wolberg, Street and "
     "Mangasarian), from scikit-learn.",
+    answer="For these tumours, about 25 neighbours do best, and get 1 in 20 wrong. Two "
+    "hundred columns of noise nearly triple the error.",
 )
 DENSITY = Study(
     "density",
@@ -48,6 +50,8 @@ DENSITY = Study(
     "What shape do the data have, if none is assumed?",
     lambda: density.analyse(flippers()).exhibits(),
     PENGUINS_CREDIT,
+    answer="Penguins' flippers have two peaks. A kernel density shows both, and a single "
+    "normal cannot.",
 )
 DESCENT = Study(
     "gradient-descent",
@@ -55,6 +59,8 @@ DESCENT = Study(
     "Does walking downhill reach the exact solution?",
     lambda: descent.analyse(Dataset.read(masses(), "body_mass_g")).exhibits(),
     PENGUINS_CREDIT,
+    answer="Yes, if each step uses all the rows, or if the rate decays. One row at a time at"
+    " a constant rate never settles.",
 )
 BIAS_VARIANCE = Study(
     "bias-variance",
@@ -62,6 +68,8 @@ BIAS_VARIANCE = Study(
     "Where does the error of nearest neighbours come from?",
     lambda: sine_wave().exhibits(),
     "Simulated with a fixed seed.",
+    answer="From variance when k is small, from bias when it is large, and from noise "
+    "always. Here the total is least near k = 13.",
 )
 
 STUDIES = (KNN, DENSITY, DESCENT, BIAS_VARIANCE)

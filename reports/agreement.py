@@ -9,8 +9,9 @@ import pandas as pd
 from ..core.exhibits import Exhibit
 from ..core.laws.law import Law
 from ..core.types import Array
-from .densities import MOST_DENSITIES, density_figure
+from .densities import MOST_DENSITIES, density_sketch
 from .marginals import Marginal, marginals_of
+from .panels import Panel, sketch_panel
 from .scalars import Scalar, varied
 
 _INTERVAL = (0.025, 0.975)
@@ -20,8 +21,12 @@ _FEW = 15
 
 
 class Agreement:
-    def __init__(self, claim: Law, scalars: Sequence[Scalar], passed: bool) -> None:
+    def __init__(
+        self, claim: Law, scalars: Sequence[Scalar], passed: bool, most: int | None = None
+    ) -> None:
+        """At `most` so many scalars are compared."""
         self._claim = claim
+        self._most = most
         self._passed = passed
         self._draws = {(each.variable, each.entry): each.finite for each in scalars}
 
@@ -49,29 +54,35 @@ class Agreement:
             caption += (
                 " Where SciPy has no marginal, the exact side comes from the claim's own draws."
             )
+        if len(self._marginals) < len(self._all):
+            caption += f" It covers {len(self._marginals)} of the {len(self._all):,} scalars."
         table = table.round({"gap": 3}).dropna(axis="columns", how="all")
         return Exhibit(
             "Side by side" if self._draws else "The claim's marginals", caption, table=table
         )
 
-    def densities(self) -> Exhibit:
+    def densities(self) -> Panel:
         marginals = self._marginals
         shown = varied(marginals, MOST_DENSITIES) if self._passed else marginals[:MOST_DENSITIES]
         if self._draws:
             title = "The exact density over the draws"
             caption = (
-                "The outline is the claim, and the histogram is the draws. They should coincide."
+                "The orange line is the claim, and the blue bars the draws. They should coincide."
             )
         else:
             title, caption = "The claim's densities", "The marginal of each scalar, as claimed."
-        if len(shown) < len(marginals):
-            caption += f" These are {len(shown)} of {len(marginals):,} scalars."
+        if len(shown) < len(self._all):
+            caption += f" These are {len(shown)} of {len(self._all):,} scalars."
         caption += " The widest gap comes first." * self._is_sorted
-        return Exhibit(title, caption, density_figure(shown, [self._of(exact) for exact in shown]))
+        return sketch_panel(title, caption, [density_sketch(x, self._of(x)) for x in shown])
+
+    @cached_property
+    def _all(self) -> list[Marginal]:
+        return marginals_of(self._claim)
 
     @cached_property
     def _marginals(self) -> list[Marginal]:
-        marginals = marginals_of(self._claim)
+        marginals = varied(self._all, self._most or len(self._all))
         if self._is_sorted:
             marginals.sort(key=lambda exact: -np.nan_to_num(_gap(exact, self._of(exact)), nan=2))
         return marginals

@@ -41,5 +41,7 @@ STUDIES = (
         "Does a Bayesian model tell a penguin's sex any better than the classical methods?",
         _exhibits,
         PENGUINS_CREDIT,
+        answer="Not clearly: on these penguins, the best Bayesian model and nearest neighbours "
+        "are too close to call.",
     ),
 )

@@ -38,7 +38,7 @@ class FittedRows:
         return self.draws.thin(draw=step)
 
 
-def fitted_rows(verdict: Verdict, origin: Origin | None) -> FittedRows | None:
+def fitted_rows(verdict: Verdict, origin: Origin | None, most: int | None) -> FittedRows | None:
     """None unless the draws can be put through a likelihood of a bearable size."""
     program = verdict.program
     if program is None or verdict.draws is None:
@@ -54,7 +54,7 @@ def fitted_rows(verdict: Verdict, origin: Origin | None) -> FittedRows | None:
         ]
         is_bearable = 0 < sum(map(np.size, values)) <= _MOST_FOREIGN_VALUES
         return FittedRows(program, draws) if is_bearable else None
-    chunk, total = _spread_rows(origin)
+    chunk, total = _spread_rows(origin, most or _MOST_ROWS)
     if len(chunk) > _MOST_KEPT_ROWS:
         return None
     note = f" This uses {len(chunk):,} evenly spaced rows of the {total:,}." * (len(chunk) < total)
@@ -62,12 +62,12 @@ def fitted_rows(verdict: Verdict, origin: Origin | None) -> FittedRows | None:
     return FittedRows(program, draws, chunk, origin.table, note)
 
 
-def _spread_rows(origin: Origin) -> tuple[Chunk, int]:
+def _spread_rows(origin: Origin, most: int) -> tuple[Chunk, int]:
     if not origin.model.can("stream"):
         # Its rows may depend on each other, or have parameters of their own.
         return origin.statistics.chunk, len(origin.statistics.chunk)
     digest = reduce_table(origin.model, origin.table)
     assert digest.preview is not None
-    most = np.clip(_MOST_CELLS // len(origin.model.columns), 50, _MOST_ROWS)
+    most = min(max(_MOST_CELLS // len(origin.model.columns), 50), most)
     picked = np.linspace(0, len(digest.preview) - 1, min(most, len(digest.preview))).astype(int)
     return Chunk.of_checked(digest.preview.iloc[picked]), digest.rows

@@ -42,7 +42,6 @@ def conditionals_page(found: Conditionals) -> str:
         question=question,
         panels=panels,
         credit="",
-        index="",
     )
 
 

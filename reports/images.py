@@ -19,15 +19,22 @@ _SPARE_DIGITS = re.compile(r"(?<=\d\.\d\d)\d+")
 
 
 def image_source(figure: Any) -> str:
-    """A data URI. Inside an <img>, an SVG can run no script and fetch nothing."""
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
+
     _rasterise_dense_marks(figure)
-    buffer = io.StringIO()
+    buffer, dpi = io.StringIO(), figure.dpi
     with style(), quietly():  # A missing glyph is no matter: the browser chooses the fonts.
-        metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        figure.savefig(buffer, format="svg", dpi=_RASTER_DPI, metadata=metadata)
-    svg = _NOT_XML.sub("\ufffd", buffer.getvalue())
-    svg = _GEOMETRY.sub(lambda tag: _SPARE_DIGITS.sub("", tag[0]), svg)
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+        # savefig would draw everything twice.
+        figure.dpi, metadata = _RASTER_DPI, dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        FigureCanvasSVG(figure).print_svg(buffer, metadata=metadata)
+        figure.dpi = dpi
+    return svg_source(_GEOMETRY.sub(lambda tag: _SPARE_DIGITS.sub("", tag[0]), buffer.getvalue()))
+
+
+def svg_source(svg: str) -> str:
+    """A data URI. Inside an <img>, an SVG can run no script and fetch nothing."""
+    encoded = base64.b64encode(_NOT_XML.sub("\ufffd", svg).encode())
+    return f"data:image/svg+xml;base64,{encoded.decode()}"
 
 
 def _rasterise_dense_marks(figure: Any) -> None:

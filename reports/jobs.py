@@ -19,7 +19,7 @@ from ..core.fit_checks import without_fit_checks
 from ..core.system.exclusive import LOCK
 from ..models import find_model, model_names
 from .study_page import study_page
-from .templating import render
+from .templating import Links, render
 
 INDEX = "index.html"
 
@@ -49,6 +49,10 @@ class Job:
     @property
     def is_core(self) -> bool:
         return self.shelf is Shelf.CORE
+
+    @property
+    def links(self) -> Links:
+        return Links(INDEX, self.previous, self.following)
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,7 @@ def perform(job: Job) -> Outcome:
             if isinstance(subject, Example):
                 outcome = _verify(job, subject)
             else:
-                outcome = Outcome(job, "done", page=study_page(subject, INDEX))
+                outcome = Outcome(job, "done", page=study_page(subject, job.links))
         except Exception as error:
             outcome = failure(job, f"{type(error).__name__}: {error}", traceback.format_exc())
         ours = (str(each.message) for each in caught if each.category is DataWarning)
@@ -106,7 +110,7 @@ def perform(job: Job) -> Outcome:
 
 def failure(job: Job, message: str, details: str = "") -> Outcome:
     values = {"title": job.title, "question": job.question, "message": message, "details": details}
-    return Outcome(job, "error", message, render("error.html", index=INDEX, **values))
+    return Outcome(job, "error", message, render("error.html", links=job.links, **values))
 
 
 def _verify(job: Job, example: Example) -> Outcome:
@@ -117,7 +121,7 @@ def _verify(job: Job, example: Example) -> Outcome:
     posterior = example.model.fit(table)
     verdict = verify(example.model.to_pymc(table), posterior, random_seed=job.random_seed)
     netcdf = b"" if verdict.draws is None else _netcdf(verdict.draws)
-    page = verdict_page(verdict, example, INDEX, f"{job.slug}.nc" if netcdf else "")
+    page = verdict_page(verdict, example, replace(job.links, draws=f"{job.slug}.nc" * bool(netcdf)))
     return Outcome(job, verdict.status, verdict.headline, page, netcdf)
 
 

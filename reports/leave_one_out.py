@@ -1,13 +1,11 @@
 """Exact leave-one-out beside ArviZ's importance-sampling estimate of the same sum."""
 
-from typing import Any
-
-import arviz as az
 import numpy as np
 import pandas as pd
 import pymc as pm
 import pytensor
 import xarray as xr
+from arviz_stats.base import array_stats
 from pymc.model.transform.conditioning import remove_value_transforms
 from scipy.special import logsumexp
 
@@ -21,7 +19,7 @@ from ..inference.programs.tape import Untraceable, trace
 from .fitted_rows import FittedRows
 from .panels import Health, Panel, panel
 
-_DRAWS = 2_000
+_DRAWS, _HIGHEST_K = 1_000, 0.7
 
 
 def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
@@ -60,34 +58,34 @@ def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
     return panel(Exhibit("Leave-one-out", caption, table=table), health)
 
 
-def _estimate(exact: LeaveOneOut, log_likelihoods: Array) -> tuple[str, Any, Health]:
+def _estimate(exact: LeaveOneOut, log_likelihoods: Array) -> tuple[str, LeaveOneOut, Health]:
+    count = np.prod(log_likelihoods.shape[:2])
     try:
-        tree = az.from_dict({"log_likelihood": {"y": log_likelihoods}})
-        estimate = az.loo(tree, pointwise=True, reff=1.0)
-        return "PSIS, by ArviZ", estimate, _health(exact, estimate)
+        # Equal rows, of which a table of categories has many, are smoothed once.
+        keys = [row.tobytes() for row in np.moveaxis(log_likelihoods, -1, 0)]
+        codes = pd.factorize(np.array(keys, dtype=object))[0]
+        distinct = log_likelihoods[..., np.unique(codes, return_index=True)[1]]
+        elpd, k, p = (x[codes] for x in array_stats.loo(distinct, chain_axis=0, draw_axis=1))
     except ValueError:
         # ArviZ refuses a tail of equal weights. Those of a discrete parameter need no smoothing.
-        count = np.prod(log_likelihoods.shape[:2])
         estimate = LeaveOneOut(np.log(count) - logsumexp(-log_likelihoods, axis=(0, 1)), None)
         reason = "The largest weights are all equal, so PSIS has no tail to smooth."
         health = Health(abs(exact.elpd - estimate.elpd) <= 1, f"{_gap(exact, estimate)} {reason}")
         return "Plain importance sampling", estimate, health
-
-
-def _health(exact: LeaveOneOut, estimate: Any) -> Health:
-    limit = f"{estimate.good_k:.2f}"
-    if unreliable := int((estimate.pareto_k > estimate.good_k).sum()):
+    estimate, limit = LeaveOneOut(elpd, None), min(1 - 1 / np.log10(count), _HIGHEST_K)
+    # Sound PSIS errs by a small part of the effective number of parameters.
+    is_good = abs(exact.elpd - estimate.elpd) <= 1 + 0.2 * abs(p.sum())
+    reason = f"No Pareto k is above {limit:.2f}."
+    if unreliable := int((k > limit).sum()):
         reason = (
-            f"Pareto k is above {limit} for {unreliable:,} of {len(exact.elpd_i):,} rows, so the "
+            f"Pareto k is above {limit:.2f} for {unreliable:,} of {len(k):,} rows, so the "
             "estimate is unreliable there. The exact value does not depend on it."
         )
-        return Health(False, f"{_gap(exact, estimate)} {reason}")
-    # Sound PSIS errs by a small part of the effective number of parameters.
-    is_close = abs(exact.elpd - estimate.elpd) <= 1 + 0.2 * abs(estimate.p)
-    return Health(is_close, f"{_gap(exact, estimate)} No Pareto k is above {limit}.")
+    health = Health(is_good and not unreliable, f"{_gap(exact, estimate)} {reason}")
+    return "PSIS, by ArviZ", estimate, health
 
 
-def _gap(exact: LeaveOneOut, estimate: Any) -> str:
+def _gap(exact: LeaveOneOut, estimate: LeaveOneOut) -> str:
     return f"The two differ by {abs(exact.elpd - estimate.elpd):,.2f}."
 
 

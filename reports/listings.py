@@ -1,7 +1,9 @@
-"""A model's source files, highlighted and side by side."""
+"""Highlighted Python: a model's source files, a lesson's cells, a slip's wrong line."""
 
 import ast
 import inspect
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 
@@ -12,25 +14,30 @@ from pygments.lexers import PythonLexer
 
 from ..core.model import Model
 from ..core.posterior import Posterior
-from .panels import Panel
 from .templating import render
 
 _PREAMBLE = (ast.Expr, ast.Import, ast.ImportFrom, ast.If)
 
 
-def sources(model: Model | None, posterior: Posterior | None) -> Panel | None:
+def sources(model: Model | None, posterior: Posterior | None) -> Markup | None:
     """The PyMC form of `model` and the closed form of `posterior`, or whichever there is."""
     sides = {}
     if model is not None:
         sides["In PyMC"] = [_listing(model.part("program"))]
     if posterior is not None and (modules := _closed_form(posterior)):
         sides["In closed form"] = list(map(_listing, modules))
-    if not sides:
-        return None
-    caption = "The model's own files."
-    if len(sides) > 1:
-        caption += " The two forms meet only in the prior's numbers and in the data."
-    return Panel("", caption, markup=Markup(render("sources.html", sides=sides)))
+    return Markup(render("sources.html", sides=sides)) if sides else None
+
+
+def listing(code: str) -> Markup:
+    return Markup('<pre tabindex="0">{}</pre>').format(Markup().join(_lines(code)))
+
+
+def diff_listing(diff: str, output: str) -> Markup:
+    signed = diff.splitlines()
+    lines = _lines("\n".join(line[2:] for line in signed))
+    tags = [{"-": "del", "+": "ins"}.get(line[0], "span") for line in signed]
+    return Markup(render("diff.html", lines=zip(tags, lines, strict=True), output=output))
 
 
 def _closed_form(posterior: Posterior) -> list[ModuleType]:
@@ -47,19 +54,16 @@ def _is_of_a_model(module: ModuleType) -> bool:
     return file is not None and Path(file).with_name("program.py").is_file()
 
 
+@cache
 def _listing(module: ModuleType) -> dict[str, object]:
-    """Each line with its indent, under which it wraps. The imports are set apart, to be folded."""
+    """Without its imports."""
     path, source = Path(inspect.getfile(module)), inspect.getsource(module)
-    plain = source.split("\n")
-    marked = highlight(source, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)).split("\n")
-    lines = [
-        (len(text) - len(text.lstrip()), Markup(html))
-        for text, html in zip(plain[:-1], marked, strict=False)
-    ]
-    end = 0
-    for statement in ast.parse(source).body:
-        if not isinstance(statement, _PREAMBLE):
-            break
-        end = statement.end_lineno or end
-    start = next((at for at in range(end, len(lines)) if plain[at]), end)
-    return {"file": f"{path.parent.name}/{path.name}", "head": lines[:end], "body": lines[start:]}
+    preamble = takewhile(lambda each: isinstance(each, _PREAMBLE), ast.parse(source).body)
+    end = max((each.end_lineno or 0 for each in preamble), default=0)
+    body = "\n".join(source.split("\n")[end:]).strip("\n")
+    return {"file": f"{path.parent.name}/{path.name}", "body": listing(body)}
+
+
+def _lines(code: str) -> list[Markup]:
+    marked = highlight(code + "\n", PythonLexer(stripnl=False), HtmlFormatter(nowrap=True))
+    return [Markup(line + "\n") for line in marked.split("\n")[:-1]]

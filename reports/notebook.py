@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from ..core.exhibits import Exhibit
-from ..core.exhibits.plotting import style
+from ..core.exhibits.plotting import panels, style
 from ..core.posterior import Posterior
 from .images import image_source
 from .tables import number, tabulate
@@ -70,9 +71,14 @@ def picture_of(posterior: Posterior) -> Exhibit:
     for exhibit in [] if figures is None else figures.exhibits(posterior):
         if exhibit.figure is not None:
             return exhibit  # type: ignore[no-any-return]
-    from .agreement import Agreement
+    from .densities import MOST_DENSITIES, density_sketch
+    from .marginals import marginals_of
+    from .scalars import varied
 
-    figure = Agreement(posterior, (), passed=True).densities().figure
+    shown = varied(marginals_of(posterior), MOST_DENSITIES)
+    figure, grid = panels(len(shown), 2, 2.0)
+    for exact, axes in zip(shown, grid, strict=True):
+        density_sketch(exact, np.empty(0)).draw(axes)
     return Exhibit("The posterior", "The density of each parameter, or of some of many.", figure)
 
 

@@ -40,5 +40,4 @@ def posterior_page(posterior: Posterior, baseline: Any = None) -> str:
         conclusion=posterior.conclusion(),
         doubts=[check.message for check in checks if not check.passed],
         sections=sections,
-        index="",
     )

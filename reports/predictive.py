@@ -3,9 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice, product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,14 +11,13 @@ import pymc as pm
 import xarray as xr
 from arviz_stats.base import array_stats
 
-from ..core.exhibits import Exhibit
-from ..core.exhibits.plotting import BLACK, BLUE, literal
+from ..core.exhibits.plotting import BLACK, BLUE
 from ..inference.programs.pymc.interpreter import PLAIN_PYTHON, without_c_compiler
 from .fitted_rows import FittedRows
-from .panels import Health, Panel, panel
-from .small_multiples import titled_axes
+from .panels import Health, Panel, sketch_panel
+from .sketches import Sketch
 
-_REPLICATES, _DRAWN_REPLICATES, _MOST_PANELS = 200, 20, 6
+_REPLICATES, _DRAWN_REPLICATES, _MOST_PANELS = 100, 20, 6
 _FEWEST_FOR_A_DENSITY, _MOST_COUNTED_VALUES = 15, 15
 _SURPRISING = 0.05
 
@@ -56,17 +53,15 @@ def posterior_predictive(rows: FittedRows) -> Panel | None:
         return None  # The likelihood is a density alone, from which nothing can be drawn.
     columns = list(islice(_columns(simulated, rows), _MOST_PANELS + 1))
     shown = columns[:_MOST_PANELS]
-    figure, axes = titled_axes([each.label for each in shown], 3, 1.9)
-    for column, own_axes in zip(shown, axes, strict=True):
-        _draw(column, own_axes)
     caption = (
-        "The data, in black, against data sets simulated from the posterior, in blue: curves for "
-        "measurements, and 50% and 95% intervals for counts and single rows. Where black leaves "
-        "blue, the model misses something in the data, however right its algebra is."
+        "The data (a bold line, or dots) against data sets simulated from the posterior, in blue: "
+        "curves for measurements, and 50% and 95% intervals for counts and single rows. Where the "
+        "data leave the blue, the model misses something, however right its algebra is."
     )
     if len(columns) > len(shown):
         caption += f" These are the first {len(shown)} observed quantities."
-    return panel(Exhibit("Posterior predictive", caption + rows.note, figure), _health(shown))
+    sketches = list(map(_sketch, shown))
+    return sketch_panel("Posterior predictive", caption + rows.note, sketches, _health(shown))
 
 
 def _columns(simulated: xr.DataTree, rows: FittedRows) -> Iterator[_Column]:
@@ -91,36 +86,41 @@ def _columns(simulated: xr.DataTree, rows: FittedRows) -> Iterator[_Column]:
                 )
 
 
-def _draw(column: _Column, axes: Any) -> None:
+def _sketch(column: _Column) -> Sketch:
     observed, replicated = column.observed, column.replicated
     values = np.union1d(observed, replicated)
     if len(values) <= min(_MOST_COUNTED_VALUES, len(observed)):
         counts = [(each[..., np.newaxis] == values).sum(axis=-2) for each in (observed, replicated)]
-        _intervals(counts[0], counts[1], axes, [column.name_of(each) for each in values])
-        axes.set(ylabel="rows", ylim=(0, None))
-    elif len(observed) < _FEWEST_FOR_A_DENSITY:
-        _intervals(observed, replicated, axes, [str(row + 1) for row in range(len(observed))])
-        axes.set(xlabel="row")
-    else:
-        curve = partial(_density, axes) if np.ptp(observed) else axes.ecdf
-        for each in replicated[:: math.ceil(len(replicated) / _DRAWN_REPLICATES)]:
-            curve(each, color=BLUE, linewidth=0.8, alpha=0.3)
-        curve(observed, color=BLACK, linewidth=1.8)
-        axes.set(yticks=[])
+        names = [column.name_of(each) for each in values]
+        return _intervals(Sketch(f"rows by {column.label}", names, True), *counts)
+    if len(observed) < _FEWEST_FOR_A_DENSITY:
+        names = [str(row + 1) for row in range(len(observed))]
+        sketch = Sketch(f"{column.label} by row", names, True, starts_at_zero=False)
+        return _intervals(sketch, observed, replicated)
+    sketch, curve = Sketch(column.label), _density if np.ptp(observed) else _cumulative
+    for each in replicated[:: math.ceil(len(replicated) / _DRAWN_REPLICATES)]:
+        sketch.line(*curve(each), BLUE, 0.8, 0.35)
+    sketch.line(*curve(observed), BLACK, 2)
+    return sketch
 
 
-def _density(axes: Any, values: np.ndarray, **look: Any) -> None:
-    axes.plot(*array_stats.kde(values)[:2], **look)
+def _density(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    x, density = array_stats.kde(values, bw="silverman", grid_len=100)[:2]
+    return x, density
 
 
-def _intervals(observed: np.ndarray, replicated: np.ndarray, axes: Any, ticks: list[str]) -> None:
-    for ends, alpha in (((0.025, 0.975), 0.3), ((0.25, 0.75), 0.7)):
+def _cumulative(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    shares = np.linspace(0, 1, 50)
+    return np.quantile(values, shares), shares
+
+
+def _intervals(sketch: Sketch, observed: np.ndarray, replicated: np.ndarray) -> Sketch:
+    places = np.arange(len(observed))
+    for ends, opacity in (((0.025, 0.975), 0.3), ((0.25, 0.75), 0.6)):
         low, high = np.quantile(replicated, ends, axis=0)
-        axes.vlines(range(len(ticks)), low, high, color=BLUE, linewidth=7, alpha=alpha)
-    axes.plot(observed, "o", color=BLACK, markersize=5.5)
-    slanted = {"rotation": 35, "ha": "right"} if len("".join(ticks)) > 24 else {}
-    axes.set_xticks(range(len(ticks)), [literal(each, 14) for each in ticks], **slanted)
-    axes.set_xlim(-0.6, len(ticks) - 0.4)
+        sketch.bars(places, low, high, min(0.6, 0.1 * len(places)), BLUE, opacity)
+    sketch.dots(places, observed, BLACK)
+    return sketch
 
 
 def _twin(observed: np.ndarray, frame: pd.DataFrame) -> pd.Series | None:

@@ -22,6 +22,7 @@ class Scalar:
     variable: str
     entry: int
     chains: Array
+    states: Sequence[str] = ()
 
     @cached_property
     def finite(self) -> Array:
@@ -36,13 +37,14 @@ class Scalar:
 def scalars_of(draws: xr.DataTree, claim: Law | None) -> list[Scalar]:
     """Draws may be bare arrays, so a variable that is claimed is labelled as the claim does."""
     variables = variables_in(draws) | dict({} if claim is None else claim.variables)
+    states = {} if claim is None else {each.name: each.states for each in claim.parameters}
     scalars = []
     for name, variable in variables.items():
         values = for_display(draws, name)
         if values.size and values.dtype.kind in "biuf":
             values = values.astype(float).reshape(*values.shape[:2], -1)
             for at, label in enumerate(variable.labels):
-                scalars.append(Scalar(label, name, at, values[..., at]))
+                scalars.append(Scalar(label, name, at, values[..., at], states.get(name, ())))
     return scalars
 
 

@@ -1,8 +1,11 @@
 """The templates, in which every value is escaped."""
 
+import base64
 import platform
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -17,8 +20,30 @@ _ENVIRONMENT = Environment(
 )
 
 
+@dataclass(frozen=True)
+class Links:
+    """The files around a page of the gallery. A neighbour is its slug and its title."""
+
+    index: str = ""
+    previous: tuple[str, str] | None = None
+    following: tuple[str, str] | None = None
+    draws: str = ""
+
+
+ALONE = Links()
+
+
 def render(template: str, **values: Any) -> str:
-    return _ENVIRONMENT.get_template(template).render(values, versions=_versions)
+    values = {"links": ALONE, "lesson": None, "answer": ""} | values
+    return _ENVIRONMENT.get_template(template).render(values, versions=_versions, font=math_font)
+
+
+@cache
+def math_font() -> str:
+    """CSS that embeds the font which scripts/make_math_font.py builds."""
+    font = base64.b64encode((Path(__file__).parent / "templates" / "math.woff").read_bytes())
+    source = f"url(data:font/woff;base64,{font.decode()})"
+    return f"@font-face {{ font-family: ZooMath; src: {source}; }}"
 
 
 @cache

@@ -23,31 +23,30 @@ from ..inference.programs import as_program, is_pymc
 from .agreement import Agreement
 from .diagnostics import Diagnostics
 from .estimates import estimates, facts, prior_sensitivity
+from .lessons import lesson_of
 from .listings import sources
 from .panels import Panel, Section, panel
 from .ranks import calibration_ranks
 from .scalars import scalars_of
-from .templating import render
-from .typesetting import derivation
+from .templating import ALONE, Links, render
+from .typesetting import derivation, typeset
 
 if TYPE_CHECKING:
     from .fitted_rows import FittedRows
 
 MISSING_PART = "This part could not be made"
+# The gallery's pages are many, so one that passes looks at fewer. Its verdict covers them all.
+_GALLERY_SCALARS, _GALLERY_ROWS = 16, 150
 
 type _Part = Panel | Exhibit | Sequence[Panel | Exhibit] | None
 
 
 def verdict_page(
-    verdict: Verdict,
-    example: Example | None = None,
-    index: str = "",
-    draws_file: str = "",
-    baseline: object = None,
+    verdict: Verdict, example: Example | None = None, links: Links = ALONE, baseline: Any = None
 ) -> str:
-    page = _Page(verdict, example.credit if example else "")
+    page = _Page(verdict, example)
     with style(), _quietly():
-        account = [page.posterior(baseline), page.model(), page.code()]
+        answer, account = page.answer(), [page.posterior(baseline), page.code(), page.model()]
         proof = [page.evidence(), page.sampler()]
         # Whoever opens a page that did not pass wants first to see what went wrong.
         sections = [*(account + proof if verdict.status == "pass" else proof + account), page.fit()]
@@ -60,19 +59,30 @@ def verdict_page(
         question=question,
         verdict=verdict,
         sections=[section for section in sections if section.panels],
-        index=index,
-        draws_file=draws_file,
+        answer=answer,
+        lesson=page.lesson,
+        links=links,
     )
 
 
 class _Page:
-    def __init__(self, verdict: Verdict, credit: str) -> None:
+    def __init__(self, verdict: Verdict, example: Example | None) -> None:
         self._verdict = verdict
-        self._credit = credit
+        self._example = example
+        self._passed = verdict.status == "pass"
+        brief = example is not None and self._passed
+        self._most, self._most_rows = (_GALLERY_SCALARS, _GALLERY_ROWS) if brief else (None, None)
+        self.lesson = lesson_of(example.slug, example.title, example) if example else None
         self._posterior = verdict.claim if isinstance(verdict.claim, Posterior) else None
         self._origin = None if verdict.program is None else Origin.of(verdict.program)
         self._scalars = [] if verdict.draws is None else scalars_of(verdict.draws, verdict.exact)
         self.problems: list[str] = []
+
+    def answer(self) -> str:
+        """Only a posterior that has passed gives one."""
+        if self._posterior is None or not self._passed:
+            return ""
+        return typeset(self.lesson.answer) if self.lesson else self._posterior.conclusion()
 
     def heading(self) -> tuple[str, str]:
         if self._posterior is not None:
@@ -100,7 +110,7 @@ class _Page:
             return Section("", ())
         figures = exact.model.part("figures", optional=True)
         return self._section(
-            "The posterior" if self._verdict.status == "pass" else "The claimed posterior",
+            "The posterior" if self._passed else "The claimed posterior",
             lambda: figures and figures.exhibits(exact),
             lambda: estimates(exact, self._summary),
             lambda: (
@@ -115,7 +125,7 @@ class _Page:
         exact = self._posterior
         return self._section(
             "The model",
-            lambda: facts(exact, self._credit) if exact else None,
+            lambda: facts(exact, self._example.credit if self._example else "") if exact else None,
             self._graph,
             lambda: derivation(exact.model) if exact else None,
             self._formulas,
@@ -123,7 +133,11 @@ class _Page:
 
     def code(self) -> Section:
         model = None if self._origin is None else self._origin.model
-        return self._section("The code", lambda: sources(model, self._posterior))
+        return self._section(
+            "The code",
+            lambda: self.lesson.panel() if self.lesson else None,
+            lambda: Panel("", markup=x) if (x := sources(model, self._posterior)) else None,
+        )
 
     def evidence(self) -> Section:
         verdict = self._verdict
@@ -132,7 +146,7 @@ class _Page:
         if (ranks := verdict.ranks) is not None:
             parts.append(lambda: calibration_ranks(ranks))
         if verdict.exact is not None and (self._scalars or self._posterior is None):
-            agreement = Agreement(verdict.exact, self._scalars, verdict.status == "pass")
+            agreement = Agreement(verdict.exact, self._scalars, self._passed, self._most)
             parts += [agreement.densities, agreement.table]
         title = "Exact against sampled" if self._scalars else "What was checked"
         return self._section(title, *parts, lambda: tables)
@@ -140,7 +154,7 @@ class _Page:
     def sampler(self) -> Section:
         if self._verdict.draws is None or not self._scalars:
             return Section("", ())
-        chains = Diagnostics(self._scalars, self._verdict.draws)
+        chains = Diagnostics(self._scalars, self._verdict.draws, self._passed, self._most)
         return self._section(
             "The sampler", chains.summary, chains.trace, chains.rank, chains.energy
         )
@@ -176,10 +190,11 @@ class _Page:
             return None
         from .fitted_rows import fitted_rows
 
-        return fitted_rows(self._verdict, self._origin)
+        return fitted_rows(self._verdict, self._origin, self._most_rows)
 
     def _formulas(self) -> list[Panel] | None:
-        if not is_pymc(self._verdict.program):
+        """A lesson has the formulas already, with this example's numbers."""
+        if self.lesson or not is_pymc(self._verdict.program):
             return None
         from .formulas import derived_panels
 

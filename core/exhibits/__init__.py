@@ -48,17 +48,25 @@ class Example:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A figure, a table or both. The caption says what to see, and is the figure's alt text."""
+    """A figure, a table or both. The caption says what to see, and is the figure's alt text.
+
+    `diff` is Python whose lines begin with "- ", "+ " or two spaces, and `output` what it gave.
+    """
 
     title: str
     caption: str
     figure: "Figure | None" = None
     table: pd.DataFrame | None = None
+    diff: str = ""
+    output: str = ""
 
 
 @dataclass(frozen=True)
 class Study:
-    """A page that is not about one verdict. `exhibits` does the work when it is called."""
+    """A page that is not about one verdict. `exhibits` does the work when it is called.
+
+    The page opens with `answer` or, if it has a lesson on the data of an `example`, with that.
+    """
 
     slug: str
     title: str
@@ -67,6 +75,8 @@ class Study:
     credit: str = ""
     shelf: Shelf = Shelf.METHODS
     order: int = 0
+    answer: str = ""
+    example: Example | None = None
 
 
 def notebook() -> Any:

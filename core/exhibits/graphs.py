@@ -11,11 +11,11 @@ import networkx as nx
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from .plotting import BLUE, literal, subplots
+from .plotting import BLUE, WIDTH, literal, subplots
 
-# Widths are in letters. The page holds 100 of the smallest type.
-_LAYER, _NARROWEST_PAGE, _WIDEST_PAGE = 84, 75, 100
-_SMALLEST_TYPE, _MOST_NODES, _SWEEPS = 8, 60, 24
+# Widths are in letters. The narrowest page is a phone's.
+_LAYER, _NARROWEST_PAGE, _WIDEST_PAGE = 84, 58, 100
+_TYPE, _MOST_NODES, _SWEEPS = 9.7, 60, 24
 _BOX = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": BLUE}
 _LINE = {"color": "#525c6b", "linewidth": 0.8}
 
@@ -38,11 +38,14 @@ def graph_figure(graph: nx.DiGraph, most_layers: int = _MOST_NODES) -> Any:
         for at in range(max(depth.values()) + 1)
     ]
     widest = max(sum(layer.values()) for layer in layers)
-    page = np.clip(1.15 * widest, _NARROWEST_PAGE, _WIDEST_PAGE)
+    page = np.clip(1.05 * widest, _NARROWEST_PAGE, _WIDEST_PAGE)
     places = {item: (x, -depth[item]) for item, x in _untangled(layers, links, page).items()}
     lines = max(label.count("\n") + 1 for _, label in graph.nodes(data="label"))
-    figure, axes = subplots(height=0.2 + (0.5 + 0.2 * lines) * min(len(layers), 20))
-    draw_graph(axes, graph, places, stops, _SMALLEST_TYPE * _WIDEST_PAGE / page)
+    figure, axes = subplots(height=0.2 + (0.42 + 0.18 * lines) * min(len(layers), 20))
+    # With no ticks or titles to make room for, a layout pass would only cost time.
+    figure.set(figwidth=WIDTH * page / _NARROWEST_PAGE, layout_engine="none")
+    axes.set_position((0, 0, 1, 1))
+    draw_graph(axes, graph, places, stops, _TYPE)
     axes.set(xlim=(-0.02, 1.02), ylim=(0.6 - len(layers), 0.4))
     return figure
 

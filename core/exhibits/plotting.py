@@ -13,13 +13,21 @@ from ..system.exclusive import LOCK
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 BLUE, RED, GREEN, PURPLE, ORANGE, SKY, BLACK, GREY = PALETTE
 
+# In inches. On a phone, which is 390 pixels wide, a point of type is then a pixel.
+WIDTH, _WIDTH_OF_THREE = 5.3, 7.5
+
 _STYLE: Any = {
     "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": "medium",
-    "font.size": 10,
+    "axes.titley": 1.0,  # Or matplotlib measures every tick again to place a title.
+    "font.size": 10.5,
+    "legend.columnspacing": 1.0,
+    "legend.fontsize": 10,
     "legend.frameon": False,
+    "legend.handlelength": 1.4,
+    "legend.handletextpad": 0.4,
     # Text stays text in the SVG, so the browser finds a font for any script.
     "svg.fonttype": "none",
     "svg.hashsalt": "bayeszoo",
@@ -51,16 +59,17 @@ def shortened(text: str, longest: int) -> str:
 
 
 def subplots(rows: int = 1, columns: int = 1, height: float = 3.2, **keywords: Any) -> Any:
-    """A page-wide figure and its axes, outside pyplot's global state. `height` is a row's."""
+    """A figure and its axes, outside pyplot's global state. `height` is a row's."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7.5, height * rows), layout="constrained")
+    width = WIDTH if columns < 3 else _WIDTH_OF_THREE
+    figure = Figure(figsize=(width, height * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, **keywords)
 
 
 def panels(count: int, most_columns: int, height: float, **keywords: Any) -> tuple[Any, list[Any]]:
-    """A figure and `count` axes, in as few rows as they fit in."""
-    rows = math.ceil(count / most_columns)
+    """A figure and `count` axes, at most two abreast, which is all that a phone can show."""
+    rows = math.ceil(count / min(most_columns, 2))
     figure, grid = subplots(rows, math.ceil(count / rows), height, squeeze=False, **keywords)
     for spare in grid.flat[count:]:
         spare.remove()

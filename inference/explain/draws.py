@@ -25,9 +25,14 @@ def words(found: Finding) -> str | None:
     match found:
         case findings.Agree(comparisons, worst_z, r_hat, ess):
             mixed = "ESS is" if r_hat is None else f"R-hat is at most {r_hat:.3f} and ESS"
+            chains = (
+                "Every draw is the same, as the claim expects, so R-hat and ESS do not apply."
+                if ess is None
+                else f"{mixed} at least {ess:,.0f}."
+            )
             return (
                 f"The draws agree with the claim in all {comparisons:,} comparisons; the worst is "
-                f"{worst_z:.1f} standard errors off. {mixed} at least {ess:,.0f}."
+                f"{worst_z:.1f} standard errors off. {chains}"
             )
         case findings.AllFixed():
             return "The claim fixes every value and the draws have them; any shift would show."

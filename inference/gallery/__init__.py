@@ -18,5 +18,6 @@ STUDIES = (
         _exhibits,
         "Every message was produced for this page, on data simulated with fixed seeds.",
         Shelf.SLIPS,
+        answer="It fails every one of these slips, and says where the work departs from the model.",
     ),
 )

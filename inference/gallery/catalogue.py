@@ -1,10 +1,13 @@
 """Every slip, by the kind of work that it spoils."""
 
-import pandas as pd
+import numpy as np
+from scipy import stats
 
 from ...core.exhibits import Exhibit
+from ...core.exhibits.plotting import subplots
 from ..checks.verdict import Verdict
 from . import conditionals, counts, gaussians, samplers
+from .listing import constants, diff
 
 SECTIONS = {
     "Shares and rates": ("Derivations, judged by the identity of verify.", counts.SLIPS),
@@ -16,12 +19,27 @@ SLIPS = [slip for _, slips in SECTIONS.values() for slip in slips]
 
 
 def exhibits() -> list[Exhibit]:
-    made = []
+    made = [_too_close_to_see()]
     for title, (caption, slips) in SECTIONS.items():
-        rows = [(f"{slip.title}.\n{slip.mistake}", _said(slip.wrong())) for slip in slips]
-        table = pd.DataFrame(rows, columns=["The slip", "What the verifier says"])
-        made.append(Exhibit(title, caption, table=table))
+        made.append(Exhibit(title, f"{caption} They share these data.", diff=constants(slips)))
+        made += [
+            Exhibit(slip.title, slip.mistake, diff=diff(slip), output=_said(slip.wrong()))
+            for slip in slips
+        ]
     return made
+
+
+def _too_close_to_see() -> Exhibit:
+    theta, (figure, axes) = np.linspace(0.39, 0.5, 200), subplots(height=2.6)
+    axes.plot(theta, stats.beta.pdf(theta, 447, 555), label="right")
+    axes.plot(theta, stats.beta.pdf(theta, 446, 555), "--", label="one count lost")
+    axes.set(xlabel="theta", ylabel="density")
+    axes.legend(loc="upper right")
+    caption = (
+        "One of these two posteriors is wrong, and the verifier says which. Below, each slip is "
+        "shown in its model: ✓ marks the right line, and ✕ the one that took its place."
+    )
+    return Exhibit("Too close to see", caption, figure)
 
 
 def _said(verdict: Verdict) -> str:

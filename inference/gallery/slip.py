@@ -14,14 +14,14 @@ type Work = Callable[..., Verdict]
 
 class Slip:
     def __init__(self, title: str, mistake: str, work: Work, **changes: Any) -> None:
-        self.title, self.mistake, self._work, self._changes = title, mistake, work, changes
+        self.title, self.mistake, self.work, self._changes = title, mistake, work, changes
 
     def wrong(self) -> Verdict:
-        return self._work(**self._changes)
+        return self.work(**self._changes)
 
     def right(self) -> Verdict:
         """The twin: the same work without the slip."""
-        return _unchanged(self._work)
+        return _unchanged(self.work)
 
 
 @cache

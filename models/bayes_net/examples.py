@@ -103,5 +103,7 @@ STUDIES = (
         _structure_exhibits,
         "Rows simulated with fixed seeds from invented networks.",
         Shelf.NETWORKS,
+        answer="Yes, up to the direction of some arrows, if the score charges for parameters. "
+        "Plain hill climbing often misses the best graph, and restarts mend that.",
     ),
 )

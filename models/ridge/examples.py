@@ -29,7 +29,7 @@ def diabetes() -> pd.DataFrame:
 def _four_ways() -> Sequence[Exhibit]:
     from .four_ways import exhibits
 
-    return exhibits(_MODEL, diabetes(), penalties=(0.01, 1.0, 100.0, 10_000.0))
+    return exhibits(_MODEL, diabetes(), penalties=(0.01, 10_000.0))
 
 
 def _bias_variance() -> Sequence[Exhibit]:
@@ -57,14 +57,23 @@ FOUR_WAYS = Study(
     _CREDIT,
     Shelf.CORE,
     order=4,
+    example=EXAMPLES[0],
 )
-PENALTY = Study(*HEADING, lambda: choose_penalty(FORMULA, diabetes()).study().exhibits(), _CREDIT)
+PENALTY = Study(
+    *HEADING,
+    lambda: choose_penalty(FORMULA, diabetes()).study().exhibits(),
+    _CREDIT,
+    answer="Only a little, for these patients: the evidence prefers a penalty of 14, and "
+    "leave-one-out one of 2.",
+)
 BIAS_VARIANCE = Study(
     "ridge-bias-variance",
     "Bias and variance of ridge",
     "What does a penalty buy, and what does it cost?",
     _bias_variance,
     f"{_CREDIT} Least squares on the first 40 patients stands in for the truth.",
+    answer="It buys less variance and costs some bias. Up to a point that is a gain: here "
+    "the total error is least at a penalty near 3.",
 )
 
 STUDIES = (FOUR_WAYS, PENALTY, BIAS_VARIANCE)

@@ -7,6 +7,7 @@ import pytest
 
 from bayeszoo.inference.gallery import STUDIES, catalogue
 from bayeszoo.inference.gallery.catalogue import SLIPS
+from bayeszoo.inference.gallery.listing import diff
 from bayeszoo.reports.study_page import study_page
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "slips.md").read_text()
@@ -34,3 +35,14 @@ def test_the_page_shows_the_verdicts(monkeypatch):
     (slip,) = [slip for slip in SLIPS if slip.title == "Rate for scale"]
     monkeypatch.setattr(catalogue, "SECTIONS", {"Rates": ("One slip.", [slip])})
     assert "the model implies Gamma(shape 161.3, rate 50.7)" in study_page(STUDIES[0])
+
+
+def test_a_slip_is_shown_in_its_model_with_its_wrong_line():
+    shown = {slip.title: diff(slip).splitlines() for slip in SLIPS}
+    assert all(any(line[0] == "+" for line in lines) for lines in shown.values())
+    lines = shown["Precision for covariance"]
+    assert "  with pm.Model() as program:" in lines
+    assert [line for line in lines if line[0] != " "] == [
+        "- covariance = 1.5 ** 2 * np.linalg.inv(gram)",
+        "+ covariance = gram / 1.5 ** 2",
+    ]

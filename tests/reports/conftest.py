@@ -101,7 +101,9 @@ def faults_in_browser(browser):
             tab.set_viewport_size({"width": width, "height": 800})
             faults += [f"{media} at {width}: {fault}" for fault in tab.evaluate(FAULTS)]
         links = tab.evaluate("[...document.links].map(a => a.getAttribute('href'))")
-        faults += [x for x in links if not x.startswith("#") and not (path.parent / x).is_file()]
+        faults += [
+            x for x in links if not x.startswith(("#", "data:")) and not (path.parent / x).is_file()
+        ]
         tab.close()
         return faults
 

@@ -1,5 +1,8 @@
 """Pages of verdicts on other people's models and samplers, the failing ones above all."""
 
+import base64
+import re
+
 import numpy as np
 import pandas as pd
 import pymc as pm
@@ -7,6 +10,8 @@ import pytest
 from scipy import stats
 
 import bayeszoo as bz
+from bayeszoo.reports.diagnostics import rank_curves
+from bayeszoo.reports.sketches import Sketch
 from bayeszoo.reports.verdict_page import MISSING_PART
 
 COUNTS = np.array([3, 5, 2, 4, 6, 3, 1, 4])
@@ -142,3 +147,38 @@ def test_a_posterior_is_refused_with_advice(tmp_path):
     with pytest.raises(bz.InputError, match=r"verify\(model.to_pymc"):
         bz.report(bz.Normal("y").fit({"y": [1.0, 2.0, 4.0]}), tmp_path / "r.html")
     assert not any(tmp_path.iterdir())
+
+
+def test_tied_draws_are_not_ranked_in_the_order_of_their_chains():
+    rng = np.random.default_rng(0)
+    healthy = (rng.random((4, 1000)) < 0.9).astype(float)
+    curves, band = rank_curves(healthy, ess=4000)
+    assert np.abs(curves).max() < band.max() < 0.08
+    healthy[0] = rng.random(1000) < 0.5
+    assert np.abs(rank_curves(healthy, ess=4000)[0]).max() > 3 * band.max()
+
+
+def test_states_are_traced_by_name_and_constant_draws_get_no_r_hat(report):
+    bags = {"fair": {"a": 0.5, "b": 0.5}, "loaded": {"a": 0.99, "b": 0.01}}
+    posterior = bz.Hypotheses("y", bags).fit({"y": ["a"] * 20})
+    verdict = bz.verify_draws({"h": np.ones((4, 200), dtype=int)}, posterior)
+    page = report(verdict)
+    assert verdict.status == "pass"
+    assert "R-hat is at most" not in page.text
+    assert page.rows("ArviZ summary") == [["h", *"–" * 7]]
+    assert page.is_healthy("ArviZ summary")
+    svg = base64.b64decode(re.search('base64,([^"]*)', page.panel("Trace"))[1]).decode()
+    assert ">loaded<" in svg
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 1), (1e9, 1e9 + 3), (-2e-7, 5e-7), (1e200, 3e200)])
+def test_a_sketchs_ticks_say_where_they_stand(low, high):
+    sketch = Sketch("x")
+    sketch.line([low, high], [0, 1], "red")
+    svg = base64.b64decode(sketch.source(is_wide=True).partition(",")[2]).decode()
+    start, end = map(float, re.search(r'"M([\d.]+),\S+ ([\d.]+),\S+ " fill="none"', svg).groups())
+    ticks = re.findall(r"M([\d.]+),\d+v4[^>]*><text[^>]*>([^<]*)", svg)
+    assert len(ticks) > 1
+    for x, label in ticks:
+        share = (float(label.replace(",", "")) - low) / (high - low)
+        assert float(x) == pytest.approx(start + share * (end - start), abs=0.2)

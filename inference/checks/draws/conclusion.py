@@ -27,9 +27,8 @@ def conclude(differences: Differences, wild: Finding | None, diagnostics: Diagno
     if differences.suspicious:
         return findings.Suspicious(differences.suspicious)
     worst = abs(differences.all[0].z)
-    return findings.Agree(
-        differences.count, worst, diagnostics.largest_r_hat, diagnostics.ess.min()
-    )
+    ess = None if diagnostics.are_constant else diagnostics.ess.min()
+    return findings.Agree(differences.count, worst, diagnostics.largest_r_hat, ess)
 
 
 def table_of(

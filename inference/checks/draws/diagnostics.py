@@ -23,13 +23,15 @@ class Diagnostics:
     ess: Array
     """The smaller of the effective sample sizes for the location and for the spread."""
     divergences: int
+    are_constant: bool = False
 
     @classmethod
     def of(cls, scalars: Sequence[Scalar], draws: Draws) -> "Diagnostics":
         ess = [each.values.size / max(mixing.time for mixing in each.mixing) for each in scalars]
         plain = draws.weights is None and not draws.ensemble
         r_hat = np.array([_r_hat(each.values) if plain else np.nan for each in scalars])
-        return cls([each.label for each in scalars], r_hat, np.array(ess), draws.divergences)
+        labels, moves = [each.label for each in scalars], any(np.ptp(x.values) for x in scalars)
+        return cls(labels, r_hat, np.array(ess), draws.divergences, not moves)
 
     @property
     def largest_r_hat(self) -> float | None:

@@ -10,7 +10,8 @@ class Agree(Finding):
     comparisons: int
     worst_z: float
     r_hat: float | None
-    ess: float
+    ess: float | None
+    """None if every draw is the same."""
 
 
 class AllFixed(Finding):
