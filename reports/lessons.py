@@ -20,7 +20,7 @@ from .templating import render
 from .typesetting import typeset
 
 _BLOCK = re.compile(r"^```python\n(.*?)\n```", re.DOTALL | re.MULTILINE)
-_LINE, _MOST_OPEN_LINES = 78, 20
+_LINE, _MOST_OPEN_LINES = 78, 10
 _SAMPLING = (
     "Last, sample the PyMC model. Its means should be near the exact ones above.",
     "import arviz as az\nimport pymc as pm\n\n"
@@ -35,6 +35,7 @@ class Lesson:
     slug: str
     title: str
     answer: str
+    theory: str
     steps: list[tuple[str, str]]
     example: Example
 
@@ -44,20 +45,17 @@ class Lesson:
 
     def panel(self) -> Panel:
         is_long = self.data.count("\n") > _MOST_OPEN_LINES
-        return Panel(
-            "",
-            markup=Markup(
-                render(
-                    "lesson.html",
-                    data=self.data if is_long else listing(self.data),
-                    is_long=is_long,
-                    steps=[(typeset(prose), code and listing(code)) for prose, code in self.steps],
-                )
-            ),
+        html = render(
+            "lesson.html",
+            theory=typeset(self.theory),
+            data=self.data if is_long else listing(self.data),
+            is_long=is_long,
+            steps=[(typeset(prose), code and listing(code)) for prose, code in self.steps],
         )
+        return Panel("", markup=Markup(html))
 
     def notebook(self) -> str:
-        opening = f"# {self.title}\n\n{self.answer}\n\n{self.example.credit}"
+        opening = f"# {self.title}\n\n{self.answer}\n\n{self.theory}\n\n{self.example.credit}"
         cells: list[dict[str, Any]] = []
         for prose, code in [(opening, self.data), *self.steps, _SAMPLING]:
             if prose:
@@ -82,7 +80,9 @@ def lesson_of(slug: str, title: str, example: Example | None) -> Lesson | None:
         return None
     answer, _, rest = path.read_text(encoding="utf-8").strip().partition("\n\n")
     pieces = [each.strip() for each in [*_BLOCK.split(rest), ""]]
-    return Lesson(slug, title, answer, list(zip(pieces[::2], pieces[1::2], strict=True)), example)
+    theory, _, pieces[0] = pieces[0].rpartition("\n\n")
+    steps = list(zip(pieces[::2], pieces[1::2], strict=True))
+    return Lesson(slug, title, answer, theory, steps, example)
 
 
 def table_code(table: pd.DataFrame) -> str:

@@ -78,10 +78,12 @@ def main() -> None:
     builder.setupOS2(sTypoAscender=800, sTypoDescender=-250, usWinAscent=800, usWinDescent=250)
     notice = {"copyright": general["name"].getDebugName(0), "licenseDescription": "SIL OFL 1.1"}
     builder.setupNameTable({"familyName": "Zoo Math", "styleName": "Regular"} | notice)
-    builder.setupPost(keepGlyphNames=False)
+    builder.setupPost(keepGlyphNames=False, underlineThickness=55)
     words = CONSTANTS.split()
     constants = dict(zip(words[::2], map(int, words[1::2]), strict=True))
-    buildMathTable(builder.font, constants, vertGlyphVariants=variants)
+    glyphs, letters = builder.font["glyf"], [name for code, name in names.items() if code > 0xFFFF]
+    overhangs = {name: max(glyphs[name].xMax - drawn[name][1][0], 0) for name in letters}
+    buildMathTable(builder.font, constants, overhangs, vertGlyphVariants=variants)
     builder.font.flavor = "woff"
     builder.save(TARGET / "math.woff")
     shutil.copy(FONTS / "LICENSE_STIX", TARGET / "math-font-license.txt")

@@ -54,7 +54,7 @@ def _wrapped(entry: _Entry, width: int = 30) -> str:
 
 
 def _densities(posterior: BayesNetPosterior, entries: list[_Entry]) -> Exhibit:
-    figure, grid = panels(len(entries), 3, height=2.6)
+    figure, grid = panels(len(entries), 2, height=1.9)
     for axes, entry in zip(grid, entries, strict=True):
         table, belief = posterior.tables[entry.node], stats.beta(entry.own, entry.rest)
         peak = belief.ppf(np.linspace(0.001, 0.999, 100))
@@ -64,7 +64,7 @@ def _densities(posterior: BayesNetPosterior, entries: list[_Entry]) -> Exhibit:
         axes.plot(x, belief.pdf(x), color=BLUE)
         axes.plot(x, prior, "--", color=GREY)
         axes.set(xlim=(0, 1), ylim=(0, None), title=f"Beta({entry.own:g}, {entry.rest:g})")
-        axes.set_xlabel(_wrapped(entry), size=9)
+        axes.set_xlabel(_wrapped(entry), size=10)
     grid[0].set_ylabel("density")
     caption = (
         "Each probability has a Beta posterior (solid) that adds its own counts to its prior "
@@ -76,17 +76,17 @@ def _densities(posterior: BayesNetPosterior, entries: list[_Entry]) -> Exhibit:
 
 def _independence(posterior: BayesNetPosterior, entries: list[_Entry]) -> list[Exhibit]:
     # Entries of one row sum to 1, so only different rows are independent.
-    pairs = list(combinations([entry for entry in entries if entry.cell[-1] == 0], 2))[:3]
+    pairs = list(combinations([entry for entry in entries if entry.cell[-1] == 0], 2))[:2]
     if not pairs:
         return []
     draws, names = posterior.draw(_DRAWS, np.random.default_rng(0)), posterior.statistics.unknown
-    figure, grid = panels(len(pairs), 3, height=2.8)
+    figure, grid = panels(len(pairs), 2, height=2.6)
     for axes, pair in zip(grid, pairs, strict=True):
         x, y = (np.moveaxis(draws[names[entry.node]], 0, -1)[entry.cell] for entry in pair)
         axes.scatter(x, y, s=5, alpha=0.35, linewidths=0)
         axes.set_title(f"correlation {np.corrcoef(x, y)[0, 1]:+.2f}")
-        axes.set_xlabel(_wrapped(pair[0]), size=9)
-        axes.set_ylabel(_wrapped(pair[1]), size=9)
+        axes.set_xlabel(_wrapped(pair[0]), size=10)
+        axes.set_ylabel(_wrapped(pair[1]), size=10)
     caption = (
         f"{_DRAWS:,} exact draws, two probabilities at a time. No cloud is tilted: the likelihood "
         "has a separate factor for each row of each table, so independent priors stay "

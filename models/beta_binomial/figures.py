@@ -25,15 +25,16 @@ def exhibits(posterior: BetaBinomialPosterior) -> list[Exhibit]:
         label = f"after {step}" if step else "prior"
         densities.plot(theta, stats.beta.pdf(theta, a[step], b[step]), label=label)
     densities.set(xlabel="theta", ylabel="density")
-    densities.legend()
+    densities.legend(loc="upper left")
     path.fill_between(seen, *stats.beta.interval(0.95, a, b), alpha=0.2, label="95% interval")
     path.plot(seen, a / (a + b), label="posterior mean")
     tried = trials > 0
-    path.plot(seen[tried], successes[tried] / trials[tried], "--", label="maximum likelihood, c/N")
+    path.plot(seen[tried], successes[tried] / trials[tried], "--", label="c/N")
     path.set(xlabel="rows seen", ylabel="theta", ylim=(-0.02, 1.02))
     path.legend()
     caption = (
         "Each row adds its counts to the Beta's, so the density narrows around the observed "
-        "share. The prior keeps the early posterior mean away from 0 and 1, where c/N starts."
+        "share. The prior keeps the early posterior mean away from 0 and 1, where the "
+        "maximum-likelihood estimate c/N starts."
     )
     return [Exhibit("The posterior, row by row", caption, figure)]
