@@ -42,7 +42,7 @@ type _Part = Panel | Exhibit | Sequence[Panel | Exhibit] | None
 
 
 def verdict_page(
-    verdict: Verdict, example: Example | None = None, links: Links = ALONE, baseline: Any = None
+    verdict: Verdict, example: Example | None = None, links: Links = ALONE, baseline: object = None
 ) -> str:
     page = _Page(verdict, example)
     with style(), _quietly():
@@ -71,7 +71,8 @@ class _Page:
         self._example = example
         self._passed = verdict.status == "pass"
         brief = example is not None and self._passed
-        self._most, self._most_rows = (_GALLERY_SCALARS, _GALLERY_ROWS) if brief else (None, None)
+        self._most = _GALLERY_SCALARS if brief else None
+        self._most_rows = _GALLERY_ROWS if brief else None
         self.lesson = lesson_of(example.slug, example.title, example) if example else None
         self._posterior = verdict.claim if isinstance(verdict.claim, Posterior) else None
         self._origin = None if verdict.program is None else Origin.of(verdict.program)

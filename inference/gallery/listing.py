@@ -45,8 +45,8 @@ def diff(slip: Slip) -> str:
     call = next(x for x in calls if getattr(x.args[0], "value", None) == slip.title)
     right = dict(zip((x.arg for x in work.args.args), work.args.defaults, strict=True))
     wrong = right | {each.arg: each.value for each in call.keywords}
-    both = [_written_out(work, arguments) for arguments in (right, wrong)]
-    return "\n".join(line for line in difflib.ndiff(*both) if line[0] != "?" and line.strip())
+    lines = difflib.ndiff(_written_out(work, right), _written_out(work, wrong))
+    return "\n".join(line for line in lines if line[0] != "?" and line.strip())
 
 
 def _written_out(work: ast.FunctionDef, arguments: Mapping[Any, ast.expr]) -> list[str]:
