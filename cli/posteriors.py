@@ -33,7 +33,7 @@ def posterior_text(
     if baseline is not None or posterior.compares_groups_unasked:
         groups = posterior.compare_groups(level, baseline)
     if not as_json:
-        return "\n".join(_lines(posterior, summary, groups, loo, baseline))
+        return "\n".join(_lines(posterior, summary, groups, loo, baseline, level))
     document = {
         "model": posterior.model.name,
         "rows": posterior.rows,
@@ -43,6 +43,7 @@ def posterior_text(
         "log_evidence": posterior.log_evidence,
         "log_evidence_error": posterior.log_evidence_error,
         "error": posterior.error,
+        "pareto_k": posterior.pareto_k,
         "interval": summary.attrs["interval"],
         "parameters": summary.drop(columns=["map", "ml"]),
         "estimates": summary[["map", "ml"]],
@@ -51,6 +52,7 @@ def posterior_text(
         "baseline": None if groups is None else groups.attrs["baseline"],
         "keeps_rows": posterior.kept_rows > 0,
         "loo": loo and {"elpd": loo.elpd, "se": loo.se, "target": loo.target},
+        **{key: each.table for key, each in posterior.summaries(level).items()},
         "warnings": failures(posterior.fit_checks()),
     }
     return json_text({**document, **posterior.further_figures()})
@@ -62,6 +64,7 @@ def _lines(
     groups: pd.DataFrame | None,
     loo: LeaveOneOut | None,
     baseline: str | None,
+    level: float,
 ) -> Iterator[str]:
     model, evidence = posterior.model, posterior.log_evidence
     dropped = f", {posterior.dropped_rows:,} left out" * bool(posterior.dropped_rows)
@@ -77,9 +80,12 @@ def _lines(
         yield f"Log evidence: {figure}{_EVIDENCE_NOTES.get(model.prior_kind, '')}"
     if posterior.error:
         yield f"Numerical: the means have an estimated error of {posterior.error:.1g} sd"
+    if posterior.pareto_k is not None:
+        yield f"Importance sampling: Pareto k is {posterior.pareto_k:.2f}"
     if loo is not None:
         scored = "whole rows" if loo.target is None else loo.target
-        yield f"Exact leave-one-out of {scored}: elpd {loo.elpd:.4f}, se {loo.se:.4f}"
+        kind = "Numerical" if posterior.error else "Exact"
+        yield f"{kind} leave-one-out of {scored}: elpd {loo.elpd:.4f}, se {loo.se:.4f}"
     yield ""
     hidden = _unlikely_states(posterior, summary)
     yield table_text(summary[~hidden].dropna(axis=1, how="all"), _digits_to_show(summary))
@@ -92,6 +98,8 @@ def _lines(
     yield f"\nlower, upper: the {summary.attrs['interval']} interval.{legend}"
     if simulated := summary.attrs["quantiles_from_draws"]:
         yield f"Quantiles of {len(simulated):,} entries, such as {simulated[0]}, are from draws."
+    further = posterior.summaries(level).values()
+    yield from (exhibit_text(x) for x in further if x.table is None or len(x.table))
     if groups is not None:
         yield exhibit_text(group_exhibit(groups))
         if baseline is None:

@@ -8,6 +8,7 @@ from ..core.exhibits import Exhibit, Study
 from ..core.exhibits.datasets import PENGUINS_CREDIT, penguins
 from ..core.model import Model, Task
 from ..core.tables.chunk import Chunk
+from ..core.types import Array
 from ..models import find_model, model_names
 
 
@@ -17,9 +18,18 @@ def candidates(
     """What each model of the zoo puts forward for these columns."""
     numeric = [name for name in features if rows.is_numeric(name)]
     labelled = [name for name in features if name not in numeric]
-    task = Task(target, has_classes, numeric, labelled)
+    weights = 1 + len(numeric) + sum(len(rows.labels(name)[0]) - 1 for name in labelled)
+    known = rows.complete([target, *features])
+    classes = known.labels(target)[0].labels if has_classes else ()
+    has_counts = not has_classes and _are_counts(known.numbers(target))
+    task = Task(target, has_classes, numeric, labelled, classes, has_counts, len(rows), weights)
     offers = (find_model(name).candidates(task) for name in model_names())
     return {title: model for offer in offers for title, model in offer.items()}
+
+
+def _are_counts(values: Array) -> bool:
+    """Whole numbers that stay far from zero are more likely rounded measurements."""
+    return bool(0 <= values.min(initial=10) < 10 and values.max() < 1e9 and not (values % 1).any())
 
 
 def sexes() -> pd.DataFrame:

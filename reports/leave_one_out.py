@@ -33,7 +33,7 @@ def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
     except InputError:
         return None  # The claim was fitted to other rows, or none of its rows can be spared.
     exact = LeaveOneOut(posterior.score_whole_left_out(rows.chunk), None)
-    results, health = {"Exact": exact}, None
+    results, health = {"Numerical" if posterior.error else "Exact": exact}, None
     log_likelihoods = _log_likelihoods(rows.program, rows.thinned(_DRAWS))
     if log_likelihoods.shape[-1] == len(rows.chunk):
         name, estimate, health = _estimate(exact, log_likelihoods)
@@ -42,9 +42,12 @@ def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
     table = pd.DataFrame(figures).T.round(2)
     generated = set(model.columns) - set(model.given_columns)
     what = "each whole row" if len(generated) > 1 else "each row's outcome"
+    source = "The closed form gives it with no refit"
+    if posterior.error:
+        source = "The numerical posterior gives it with no MCMC"
     caption = (
         f"The log probability of {what}, predicted from all the other rows, and summed (elpd). "
-        "The closed form gives it with no refit. PSIS estimates the same sum from the draws and "
+        f"{source}. PSIS estimates the same sum from the draws and "
         "PyMC's likelihood, and can be trusted where a row's Pareto k is low."
     )
     caption += rows.note + " This program has no term for each row, so no PSIS." * (not health)

@@ -39,8 +39,11 @@ _ALLOWED = (
     f"I, C, Q, {', '.join(_TRANSFORMS)}, {', '.join(_ARGUMENT_COUNTS)}."
 )
 _INSTEAD = {
-    "offset": "An offset belongs to PoissonRegression (poisson-regression). In a linear "
-    "regression, subtract it from the response: I(y - z) ~ x.",
+    "offset": "An offset belongs to PoissonRegression (poisson-regression) or LogisticRegression, "
+    "as a term of its own that is added with +. In a linear regression, subtract it from the "
+    "response: I(y - z) ~ x.",
+    "cbind": "For successes out of a total, use LogisticRegression with the successes as the "
+    "response and trials= (--trials) naming the column of totals.",
     **dict.fromkeys(
         ("ns", "cr", "cs", "rcs", "s", "te"),
         "The one spline here is the B-spline, as in bs(x, df=4), which unlike a natural spline "

@@ -20,9 +20,9 @@ from .transforms import needs_state
 type _Summaries = tuple[int, list[Levels], list[Any]]
 
 
-def learn_design(formula: str, table: Table) -> Design:
+def learn_design(formula: str, table: Table, classifies: bool = False) -> Design:
     """The coding that the table's complete rows imply. The response need not be there yet."""
-    design, present, unlisted = _start(formula, table)
+    design, present, unlisted = _start(formula, table, classifies)
     # A transform of a transform waits for the pass after its argument's.
     while (ready := _ready_transforms(design)) or unlisted:
         summarise = partial(_summarise, design, present, list(unlisted.values()), ready)
@@ -50,7 +50,9 @@ def guess_design(formula: str, table: Table) -> Design | None:
     return replace(design, levels=levels) if rows else None
 
 
-def _start(formula: str, table: Table) -> tuple[Design, list[str], dict[str, str]]:
+def _start(
+    formula: str, table: Table, classifies: bool = False
+) -> tuple[Design, list[str], dict[str, str]]:
     """What needs no pass; the columns found; and the column of each factor that lacks levels."""
     design = Design(formula, _other_columns(parse(formula), table.header))
     _require_own_response(design, table.header)
@@ -59,11 +61,12 @@ def _start(formula: str, table: Table) -> tuple[Design, list[str], dict[str, str
     _require_tested_labels(design, table)
     booleans = tuple(name for name in present if name in labelled and _boolean(head, name))
     labelled -= set(booleans)
-    if isinstance(response := design.response.node, Column) and response.name in labelled:
+    response = design.response.node
+    if isinstance(response, Column) and response.name in labelled and not classifies:
         raise InputError(
             f"The response {response.name!r} holds labels ("
             f"{listing(head.labels(response.name)[0].labels, 3)}), but a regression needs "
-            "numbers. To predict labels, use a classifier."
+            "numbers. To predict labels, use a classifier or LogisticRegression."
         )
 
     levels: dict[str, Levels] = {}

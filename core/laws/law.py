@@ -31,6 +31,8 @@ class Law(ABC):
     """For a numerical law, the estimated error of its means, in posterior sds."""
     log_evidence_error = 0.0
     """And that of its normalising constant."""
+    pareto_k: float | None = None
+    """For importance sampling, the shape of the tail of its weights."""
 
     @property
     @abstractmethod

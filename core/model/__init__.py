@@ -19,7 +19,7 @@ from ..statistics.reduction import Digest, reduce_table, refuse_tiny_columns
 from ..tables.chunk import Chunk
 from ..tables.sources import open_table
 from ..tables.table import Table
-from ..types import Array, Coords, Rows, Source
+from ..types import Array, Coords, Label, Rows, Source
 from .abilities import HOOKS, Ability
 
 if TYPE_CHECKING:
@@ -35,6 +35,11 @@ class Task(NamedTuple):
     has_classes: bool
     numeric: Sequence[str]
     labelled: Sequence[str]
+    classes: Sequence[Label] = ()
+    has_counts: bool = False
+    rows: int = 0
+    weights: int = 0
+    """Of a regression on all those columns."""
 
 
 @dataclass(frozen=True, eq=False)

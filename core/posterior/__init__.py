@@ -111,7 +111,7 @@ class Posterior(Law, ABC):
         scalars = sum(len(parameter.labels) for parameter in self.parameters)
         block = max(1, _SIMULATED_NUMBERS // scalars)
         parts = [design.take(slice(at, at + block)) for at in range(0, max(len(design), 1), block)]
-        generated = [self.generate(self.draw(len(part), rng), part, rng) for part in parts]
+        generated = [self.generate(self.draw_for_rows(len(part), rng), part, rng) for part in parts]
         return pd.concat(generated).set_axis(design.index)
 
     def compare_groups(self, level: float = 0.95, baseline: Any = None) -> pd.DataFrame:
@@ -185,6 +185,14 @@ class Posterior(Law, ABC):
     def compares_groups_unasked(self) -> bool:
         """Whether `bayeszoo fit` and reports show `compare_groups`."""
         return False
+
+    def summaries(self, level: float) -> Mapping[str, Exhibit]:
+        """Further tables of `bayeszoo fit`, by their keys in its JSON."""
+        return {}
+
+    def draw_for_rows(self, count: int, rng: np.random.Generator) -> Mapping[str, Array]:
+        """A point for each simulated row."""
+        return self.draw(count, rng)
 
     def findings(self) -> Sequence[Exhibit]:
         """Cheap tables that `bayeszoo fit` and reports show after the summary."""
