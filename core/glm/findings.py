@@ -36,7 +36,7 @@ def prior(
     pulls = np.abs(likeliest.centre - density.centre)[terms] / sds
 
     def named(chosen: Array) -> str:
-        return listing((labels[at] for at in np.flatnonzero(chosen)), 6)
+        return listing((labels[at] for at in np.flatnonzero(chosen).tolist()), 6)
 
     if (endless := undetermined & ~aliased).any():
         message = (

@@ -106,7 +106,7 @@ class GeneralisedPosterior(Peaked, Posterior):
             )
         table["p_above_1"] = [self.marginal(f"w[{term}]").sf(0) for term in table.index]
         table.attrs = {"interval": interval_label(level)}
-        return table  # type: ignore[no-any-return]
+        return table
 
     def summaries(self, level: float) -> Mapping[str, Exhibit]:
         caption = (

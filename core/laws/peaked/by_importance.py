@@ -39,7 +39,7 @@ class ByImportance(Answer):
 
     def has_heavy_tail(self, most_k: float) -> bool:
         """Nearly equal weights can have any k, and do no harm."""
-        return self.pareto_k > most_k and self._weights.max() > 5 * self._weights.mean()
+        return bool(self.pareto_k > most_k and self._weights.max() > 5 * self._weights.mean())
 
     def extend(self) -> None:
         self._add(min(self.count, _LARGEST_ROUND))
