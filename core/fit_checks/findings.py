@@ -28,7 +28,7 @@ def dispersion(
     pairs = variances**2 * (1 if trials is None else 1 - 1 / np.maximum(trials, 1))
     excess = (counts - means) ** 2 - (1 - 2 * share) * counts - share * means
     if pairs.sum() > 0:
-        moments = 2 * pairs.sum(), pairs @ (8 * variances + 4)
+        moments = 2 * pairs.sum(), float(pairs @ (8 * variances + 4))
         found = measures.excess_of_squares(excess.sum(), variances.sum(), *moments)
         yield overdispersion(found, instead)
 
@@ -102,7 +102,7 @@ def tails(
     """
     if (freedom is None and len(residuals) < 4) or not residuals.any():
         return
-    level = measures.noise_ratio(residuals @ residuals, len(residuals))
+    level = measures.noise_ratio(float(residuals @ residuals), len(residuals))
     if freedom is None:
         residuals, freedom = residuals / level.size, len(residuals)
     far, weight = measures.farthest(residuals, freedom), measures.kurtosis(residuals)

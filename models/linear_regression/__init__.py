@@ -75,8 +75,8 @@ class LinearRegression(FormulaModel, ScalingModel):
 
     def penalty_rows(self) -> tuple[Array, Array]:
         if self.is_wide:
-            root, mean = diagonal_of(self.prior, len(self.design.labels))
-            return root * (self.noise_sd or 1.0), mean
+            diagonal, means = diagonal_of(self.prior, len(self.design.labels))
+            return diagonal * (self.noise_sd or 1.0), means
         mean, root = (0.0, 0.0) if self.prior == "reference" else (self.prior.mean, self.prior.root)
         weights = Weights.of(mean, root * (self.noise_sd or 1.0), len(self.design.labels))
         return weights.root, weights.mean[:, 0]

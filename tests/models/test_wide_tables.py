@@ -99,3 +99,9 @@ def test_a_saved_wide_file_opens():
     rows = np.arange(4002).reshape(2, 2001) % 7
     loaded = bz.load(Path(__file__).parents[1] / "saved/wide/ridge.json")
     assert loaded.estimate()["w"][1:] == pytest.approx(Ridge(1).fit(rows[:, 1:], rows[:, 0]).coef_)
+
+
+def test_a_file_with_very_long_lines_is_split(tmp_path):
+    lines = [",".join(f"{start}{at:070}" for at in range(2000)) for start in ("x", "1.", "2.")]
+    (tmp_path / "wide.csv").write_text("\n".join(lines))
+    assert bz.Normal(f"x{0:070}").fit(tmp_path / "wide.csv").estimate("ml")["mu"] == 1.5

@@ -60,7 +60,10 @@ def find_separator(lines: Sequence[str]) -> str:
     """The separator that gives the most rows one width."""
     best, best_rows = ONE_COLUMN, 0
     for separator in (*_SEPARATORS, " "):
-        records = [record for record in split_lines(lines, separator) if _filled(record)]
+        try:
+            records = [record for record in split_lines(lines, separator) if _filled(record)]
+        except csv.Error:  # Under the wrong separator, a very wide row is too long a cell.
+            continue
         width = _usual(map(len, records)) if records else 0
         alike = [record for record in records if len(record) == width]
         if width < 2 or len(alike) <= best_rows:
