@@ -79,11 +79,16 @@ def published():
 def sizes():
     from statsmodels.formula.api import mixedlm
 
+    def theirs(table):
+        fit = mixedlm("y ~ x", table, groups="g").fit()
+        fit.summary()
+        return fit
+
     rows = []
     for count, groups in ((30, 6), (100, 10), (200, 20), (1_000, 100), (10_000, 1_000)):
         table, repeats = simulated(count, groups), 7 if groups < 100 else 1
         ours, found = seconds(lambda t=table: summary(INTERCEPTS, t), repeats)
-        peer, fit = seconds(lambda t=table: mixedlm("y ~ x", t, groups="g").fit(), repeats)
+        peer, fit = seconds(lambda t=table: theirs(t), repeats)
         gap = abs(found.loc["w[x]", "mean"] - fit.params["x"]) / found.loc["w[x]", "sd"]
         work = f"{count:,} rows, {groups:,} groups (slopes {gap:.3f} sd apart)"
         rows.append(speed_row(work, ours, "MixedLM", peer, 1))

@@ -50,6 +50,8 @@ MODELS = {
     "regression, variance": lambda: bz.LinearRegression(LINE, NORMAL, 0.7),
     "ridge": lambda: bz.Ridge(LINE, 2.5, 0.7),
     "ridge, intercept too": lambda: bz.Ridge(LINE, 2.5, 0.7, penalize_intercept=True),
+    "mixed": lambda: bz.MixedRegression(LINE + " + (0 + z | g)", weights(), 0.6),
+    "mixed, crossed": lambda: bz.MixedRegression(LINE + " + (1|g) + (1|h)", one(), [0.6, 1.7]),
     "shared": lambda: bz.GaussianClassifier("g", XZ, "shared", by_class(), 1.3),
     "full": lambda: bz.GaussianClassifier("h", XZ, "full", joint(), 1.3),
     "diagonal": lambda: bz.GaussianClassifier("h", XZ, "diagonal", diagonal(), 1.3),

@@ -1,6 +1,9 @@
 """Does a slip in the code that makes a posterior ever get PASS? docs/independence.md explains.
 
-python benchmarks/mutations.py [HOW_MANY] [WORD]    WORD keeps the files that have it in their path
+python benchmarks/mutations.py [HOW_MANY] [WORD...]
+
+Words keep the files that have one of them in their path. If they all name models, such as
+mixed-regression, only those models' cases are fitted, which is far quicker.
 """
 
 import gc
@@ -21,16 +24,16 @@ from mutation_cases import STATED
 from scipy import stats
 
 import bayeszoo as bz
+from bayeszoo.core.fit_checks import without_fit_checks
 from bayeszoo.inference.exact import corrections
-from bayeszoo.models import find_model
+from bayeszoo.models import find_model, model_names
 
 ROOT = Path(bz.__file__).parent
-MODELS = "bayes_net beta_binomial gamma_poisson gaussian_classifier hypotheses linear_regression"
-MODELS = [*MODELS.split(), "naive_bayes", "normal", "ridge"]
-FILES = ["exact", "statistics", "*prior", "priors", "posterior", "least_squares", "diagonal"]
-PATTERNS = [f"models/{model}/{name}.py" for model in MODELS for name in ["__init__", *FILES]]
-PATTERNS += ["core/laws/families/*.py", "core/statistics/*.py", "core/classifiers/posterior.py"]
-PATHS = sorted(path for pattern in PATTERNS for path in ROOT.glob(pattern))
+PATTERNS = ["models/*/*.py", "core/laws/families/*.py", "core/statistics/*.py", "core/groups/*.py"]
+PATTERNS += ["core/classifiers/posterior.py", "core/laws/integrated.py", "core/laws/special.py"]
+NO_PART = ("program", "examples", "figures")
+# Of these, only the lines that a fit, its draws, its density and its summary run are mutated.
+PATHS = sorted(x for each in PATTERNS for x in ROOT.glob(each) if not x.stem.startswith(NO_PART))
 TESTS = ROOT / "tests/independence/test_what_verify_takes_on_trust.py"
 WATCHED = {str(path) for path in PATHS}
 UNCHANGED, RAISES = "leaves the posterior as it was", "raises an error"
@@ -51,11 +54,12 @@ def example_case(module, at, table):
     return model.fit(table), model, table
 
 
-def all_cases():
-    cases = {name: partial(stated_case, name) for name in STATED}
-    for folder in MODELS:
-        for at, example in enumerate(find_model(folder.replace("_", "-")).examples()):
-            module = f"bayeszoo.models.{folder}.examples"
+def all_cases(models):
+    stated = [name for name, (make, _) in STATED.items() if make().name in models]
+    cases = {name: partial(stated_case, name) for name in stated}
+    for model in models:
+        for at, example in enumerate(find_model(model).examples()):
+            module = find_model(model).part("examples").__name__
             cases[example.slug] = partial(example_case, module, at, example.load())
     return cases
 
@@ -86,19 +90,24 @@ def drawn_apart(posterior, right):
     return not (gaps.max() < 0.08 and np.abs(ranks[0] - ranks[1]).max() < 0.16)
 
 
-def differs(ours, theirs):
-    return ours.shape != theirs.shape or not np.allclose(ours, theirs, SAME, 1e-9, equal_nan=True)
+def differs(ours, theirs, allowed=0):
+    if ours.shape != theirs.shape:
+        return True
+    return not np.isclose(ours, theirs, SAME, 1e-9 + np.nan_to_num(allowed), equal_nan=True).all()
 
 
 class Study:
-    def __init__(self):
-        self.cases, self.right, self.reaching = all_cases(), {}, defaultdict(dict)
+    def __init__(self, models):
+        self.cases, self.right, self.reaching = all_cases(models), {}, defaultdict(dict)
+        self.slack = {}
         for name, case in self.cases.items():
             sys.settrace(partial(self._note_line, name))
             posterior, model, table = case()
             draws = draws_of(posterior)
             self.right[name] = draws, density_of(posterior, draws), summary_of(posterior)
             sys.settrace(None)
+            # A numerical answer that moves within its own stated error has not changed.
+            self.slack[name] = 5 * (posterior.error + posterior.log_evidence_error)
             assert verdict(posterior, model, table, checks="identity") == "pass", name
         self.tests = [f for name, f in runpy.run_path(TESTS).items() if name.startswith("test_")]
         self.functions = live_functions()
@@ -120,12 +129,15 @@ class Study:
         for at, name in enumerate(dict.fromkeys([*names[::step], *names])):
             if at >= FEW and "pass" not in outcomes:
                 break
-            draws, density, summary = self.right[name]
+            (draws, density, summary), slack = self.right[name], self.slack[name]
+            margins = slack * summary[:, 1:2] if slack else 0
             try:
                 fitted = self.cases[name]()
-                if differs(density_of(fitted[0], draws), density):
+                if differs(density_of(fitted[0], draws), density, slack):
                     outcomes.add(verdict(*fitted, checks="identity"))
-                elif differs(summary_of(fitted[0]), summary) or drawn_apart(fitted[0], draws):
+                elif differs(summary_of(fitted[0]), summary, margins) or drawn_apart(
+                    fitted[0], draws
+                ):
                     outcomes.add("pass")
                     unseen.append(name)
             except Exception:
@@ -179,12 +191,16 @@ def verdict(posterior, model, table, **options):
     return bz.verify(model.to_pymc(table), posterior, random_seed=0, **options).status
 
 
-def main(count=350, word=""):
+@without_fit_checks()
+def main(count=350, *words):
     warnings.simplefilter("ignore")
     corrections._MOST_SCALARS = 0  # The wording of a failure costs more than finding it.
-    study = Study()
+    words = [word.replace("-", "_") for word in words]
+    named = [model for model in model_names() if model.replace("-", "_") in words]
+    study = Study(named if 0 < len(named) == len(words) else model_names())
     gc.freeze()
-    every = [each for path in PATHS if word in str(path) for each in mutants_of(path)]
+    paths = [x for x in PATHS if any(word in str(x.relative_to(ROOT)) for word in words or [""])]
+    every = [each for path in paths for each in mutants_of(path)]
     reached = [each for each in every if study.cases_of(each)]
     chosen = random.Random(0).sample(reached, min(int(count), len(reached)))
     print(f"{len(chosen)} of the {len(reached)} mutants on lines that {len(study.cases)} cases run")

@@ -69,6 +69,8 @@ class Integrated(Law):
 
     seconds_a_point = 1e-6
     """Roughly what `log_joint` costs, from which the quadrature plans its effort."""
+    remedy = "give that hyperparameter a value"
+    """What the user can do if the quadrature does not settle."""
     rounding = 0.0
     """The rounding error of `log_joint`, where it is more than that of its last digit."""
     has_good_start = False
@@ -117,7 +119,7 @@ class Integrated(Law):
             raise InputError(
                 f"The quadrature over {self._layout.labels[trouble.axis]} did not settle "
                 f"({trouble.cause}), so there is no answer to trust. This is a limit of bayeszoo: "
-                "give that hyperparameter a value, or sample the PyMC form."
+                f"{self.remedy}, or sample the PyMC form."
             ) from trouble
 
     @cached_property

@@ -27,7 +27,7 @@ from .groupings import Grouping
 from .names import Effect, effects_of
 from .notation import split
 from .posterior import MixedPosterior
-from .priors import scaled_priors
+from .priors import far_origin, scaled_priors
 from .statistics import MOST_DENSE, Cases
 
 _FORM = '--prior is JSON, such as {"mean": 0, "precision": 0.01, "shape": 1, "scale": 1}.'
@@ -60,6 +60,8 @@ class MixedRegression(WithFormula):
     prior_from_data: bool = field(default=False, kw_only=True, repr=False)
     bar_codings: tuple[Design, ...] = field(default=(), kw_only=True, repr=False)
     """As `coding`, for each bar."""
+    origin: float = field(default=0.0, kw_only=True, repr=False)
+    """Where on its slope's column a correlated intercept is measured."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -115,6 +117,8 @@ class MixedRegression(WithFormula):
         return (
             f"{describe(self.prior)}; sd / sigma ~ half-t(3 degrees of freedom, scale "
             f"{brief(np.array(self.sd_scale))}){'; cor ~ Uniform(-1, 1)' * paired}"
+            + f"; the groups' intercepts are those at {self.origin:.12g}"
+            * bool(self.origin)
         )
 
     def with_prior_strength(self, factor: float) -> Self:
@@ -149,10 +153,11 @@ class MixedRegression(WithFormula):
                     "differ. Drop that term, or use LinearRegression (linear-regression)."
                 )
         cases, dims = self.cases(statistics.chunk, groupings), [x.dim for x in self.effects]
+        origin = far_origin(cases.Z, self.effects) if self.sd_scale is None else 0.0
+        cases.Z[:, [bool(effect.cor) for effect in self.effects]] -= origin
         prior, scales = scaled_priors(cases, dims, self.design.has_intercept)
-        return replace(
-            self, prior=self.prior or prior, sd_scale=self.sd_scale or scales, prior_from_data=True
-        )
+        model = replace(self, prior=self.prior or prior, sd_scale=self.sd_scale or scales)
+        return replace(model, prior_from_data=True, origin=self.origin + origin)
 
     def groupings(self, statistics: KeptRows) -> dict[str, Grouping]:
         columns = {effect.dim: effect.by for effect in self.effects}
@@ -161,6 +166,7 @@ class MixedRegression(WithFormula):
     def cases(self, chunk: Chunk, groupings: dict[str, Grouping], response: bool = True) -> Cases:
         shared = self.design.matrix(chunk, response)
         Z = np.hstack([design.matrix(chunk, False)[:, :-1] for design in self.bar_designs])
+        Z[:, [bool(effect.cor) for effect in self.effects]] -= self.origin
         codes = {dim: grouping.codes(chunk) for dim, grouping in groupings.items()}
         groups = np.column_stack([codes[effect.dim] for effect in self.effects])
         return Cases(shared[:, :-1], Z, groups, shared[:, -1])

@@ -37,6 +37,7 @@ class MixedLaw(Integrated, Posterior):
     """The coordinate that bears an sd's name is that sd over sigma."""
 
     has_good_start = True
+    remedy = "centre the columns whose slopes vary, drop a term with a bar"
 
     def __init__(self, model: Any, digest: Digest) -> None:
         super().__init__(model, digest)
@@ -50,7 +51,8 @@ class MixedLaw(Integrated, Posterior):
         dense = system.width**2 * (8 + system.width / 50)
         self.seconds_a_point = 1e-6 + 1e-9 * (6 * small + dense + system.numbers / 5)
         is_costly = self.seconds_a_point > 1e-4 or system.sizes.sum() > 5_000
-        self.aim = 1e-4 if is_costly else 1e-6 if len(self.effects) == 1 else 1e-5
+        coordinates = sum(1 + bool(effect.cor) for effect in self.effects)
+        self.aim = 1e-4 if is_costly else min(1e-7 * 10.0**coordinates, 1e-4)
 
     @cached_property
     def hyperparameters(self) -> Sequence[Hyperparameter]:

@@ -1,18 +1,24 @@
 """The default prior, which scales with the data, and the search that both it and a fit start by."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
-from ...core.errors import InputError
+from ...core.errors import InputError, warn
 from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
 from ...core.types import Array
 from ..linear_regression.default_prior import default_prior
 from ..linear_regression.statistics import RegressionFactor
 from .given import Given, Prior, batches
+from .names import Effect
 from .statistics import Cases, System
 
 _MULTIPLES = np.logspace(-1, 7, 25)
 _LEAST_NOISE = 1e-6
 """In sds of y."""
+_FAR = 8
+"""In sds of a slope's column."""
 
 
 def rough_ratios(system: System, prior: Prior, Z: Array) -> Array:
@@ -53,6 +59,25 @@ def scaled_priors(
     scale = noise**2 * (1 + system.weights / 2)
     prior = NormalInverseGamma.from_root(weights.mean, weights.root * noise, 1.0, scale)
     return prior, tuple((spread / noise * _plausible_sds(cases.Z, dims)).tolist())
+
+
+def far_origin(Z: Array, effects: Sequence[Effect]) -> float:
+    """The middle of a correlated slope's column, if 0 lies far outside it, and otherwise 0.
+
+    Out there the correlation is all but -1 or 1, which the prior would take for unlikely.
+    """
+    for before, effect, column in zip(effects, effects[1:], Z.T[1:], strict=False):
+        spread = column.std()
+        is_far = abs(column.mean()) > _FAR * spread and np.ptp(column) > 0
+        if effect.cor and before.term == "Intercept" and is_far:
+            origin = round(float(column.mean()), -math.floor(math.log10(spread)))
+            warn(
+                f"{effect.term} lies far from 0, so {before.u}, {before.sd} and {effect.cor} "
+                f"describe the groups at {effect.term} = {origin:.12g}. The weights w keep their "
+                "meaning. To choose the place yourself, subtract it from the column."
+            )
+            return origin
+    return 0.0
 
 
 def _plausible_sds(Z: Array, dims: list[str]) -> Array:

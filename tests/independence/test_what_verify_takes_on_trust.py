@@ -112,3 +112,18 @@ def test_draws_of_a_mean_and_covariance_against_scipy():
     assert stats.ks_2samp(Sigma, theirs, method="asymp").pvalue.min() > 1e-6
     white = np.linalg.solve(np.linalg.cholesky(Sigma / 0.6), (mu - [1, 2, 3])[..., None])
     assert stats.kstest(white.ravel(), "norm").pvalue > 1e-6
+
+
+def test_the_default_priors_of_a_mixed_regression():
+    model = bz.MixedRegression("y ~ x + (z || g)").fit(TABLE).model
+    X, spread = np.column_stack([np.ones(18), TABLE.x]), TABLE.y.std(ddof=0)
+    noise = np.sqrt(model.prior.scale / 2)
+    assert_allclose([*model.prior.mean, model.prior.shape], [TABLE.y.mean(), 0, 1])
+    assert_allclose(model.prior.precision, (noise / (2.5 * spread)) ** 2 * X.T @ X / 18)
+    slope = spread / noise / TABLE.z.std(ddof=0)
+    assert_allclose(model.sd_scale, [slope * np.sqrt(np.mean(TABLE.z**2)), slope])
+    # Where the groups lie far apart, the rough noise is that of least squares within them.
+    apart = TABLE.assign(y=TABLE.y + 1e3 * (TABLE.g == "a"))
+    squares = np.linalg.lstsq(np.column_stack([pd.get_dummies(TABLE.g), TABLE.x]), apart.y)[1]
+    prior = bz.MixedRegression("y ~ x + (1 | g)").fit(apart).model.prior
+    assert_allclose(prior.scale / 2, squares / 14, rtol=0.15)

@@ -147,6 +147,17 @@ def test_a_change_of_units_changes_nothing(units):
     np.testing.assert_allclose(theirs, ours, atol=1e-4)
 
 
+def test_a_slope_on_calendar_years_has_its_intercepts_in_the_middle():
+    days = sleep_study()
+    with pytest.warns(bz.DataWarning, match="at Days = 2004"):
+        post = bz.MixedRegression("Reaction ~ Days + (Days | Subject)").fit(
+            days.assign(Days=days["Days"] + 2000)
+        )
+    # lme4's covariance, moved to day 4, gives the intercept an sd of 35.4.
+    assert post.marginal("sd_Subject").median() == pytest.approx(35.4, abs=3)
+    assert post.marginal("w[Days]").interval(0.95) == pytest.approx([7, 14], abs=0.3)
+
+
 def test_groups_far_apart_leave_the_noise_as_it_is():
     apart = DYESTUFF.assign(y=DYESTUFF["y"] + 1e6 * np.repeat([3, -1, 4, 1, -5, 9], 5))
     sigma = bz.MixedRegression("y ~ (1 | g)").fit(apart).summary().loc["sigma", "median"]
