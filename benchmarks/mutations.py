@@ -31,6 +31,7 @@ from bayeszoo.models import find_model, model_names
 ROOT = Path(bz.__file__).parent
 PATTERNS = ["models/*/*.py", "core/laws/families/*.py", "core/statistics/*.py", "core/groups/*.py"]
 PATTERNS += ["core/classifiers/posterior.py", "core/laws/integrated.py", "core/laws/special.py"]
+PATTERNS += ["models/bayes_net/gaps/*.py", "core/glm/*.py", "core/laws/peaked/*.py"]
 NO_PART = ("program", "examples", "figures")
 # Of these, only the lines that a fit, its draws, its density and its summary run are mutated.
 PATHS = sorted(x for each in PATTERNS for x in ROOT.glob(each) if not x.stem.startswith(NO_PART))
