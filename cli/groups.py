@@ -9,7 +9,7 @@ BASELINES = "Try a classical method"
 
 IN_ORDER = {
     ZOO: ("list", "run"),
-    FIT: ("fit", "predict", "simulate", "update"),
+    FIT: ("fit", "forecast", "predict", "simulate", "update"),
     CHECK: ("conditionals", "sample", "solve", "verify"),
     COMPARE: ("choose-penalty", "compare", "ridge-bias-variance"),
     NETWORKS: ("check-structure", "learn-structure", "query", "to-bif"),

@@ -49,6 +49,12 @@ def require_positive(name: str, value: object) -> None:
         raise InputError(f"{name} must be a positive, finite number, not {value!r}.")
 
 
+def require_finite(name: str, value: object, least: float = -math.inf) -> None:
+    if not isinstance(value, numbers.Real) or not math.isfinite(value) or float(value) < least:
+        bound = f" of at least {least:g}" * (least > -math.inf)
+        raise InputError(f"{name} must be a finite number{bound}, not {value!r}.")
+
+
 def require_count(name: str, value: object, least: int = 1) -> None:
     if not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")

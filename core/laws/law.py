@@ -161,6 +161,10 @@ class Law(ABC):
         """Copies of a point with one variable moved to either side of an edge of its support."""
         return []
 
+    def density_rounding(self, point: Mapping[str, Array]) -> float:
+        """What rounding does to the log density, where no nudge of the point would show it."""
+        return 0.0
+
     def condition_number(self, point: Mapping[str, Array]) -> float:
         """That of the worst matrix that the law's author had to write down."""
         return 1.0

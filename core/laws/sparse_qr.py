@@ -212,7 +212,7 @@ def _rotate(front: Array) -> Array:
     """
     for j in range(min(front.shape[0] - 1, front.shape[1])):
         column, rest = front[j:, j], front[j:, j + 1 :]
-        column[0] += _TINY * (column[0] == 0)
+        column[0] += _TINY * (np.abs(column[0]) < _TINY)
         norms, sums = np.square(column), rest * column[:, None]
         for i in range(1, len(column)):
             norms[i] += norms[i - 1]

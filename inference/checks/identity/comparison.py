@@ -54,12 +54,13 @@ class Comparison:
             self.typical = self.compared
         self.tolerance = np.full(len(probes), np.inf)
         if self.compared.any():
+            rounding = claim.density_rounding(self.points[0])
             self.tolerance[self.compared] = tolerances(
                 log_claim=self.log_claim[self.compared],
                 magnitude=np.nan_to_num(magnitude[self.compared]),
                 sensitivity=self.sensitivity[self.compared],
                 typical=self.typical[self.compared],
-                noise=float(np.max(noise, initial=0, where=np.isfinite(noise))),
+                noise=float(np.max(noise, initial=rounding, where=np.isfinite(noise))),
                 condition_number=claim.condition_number(self.points[0]),
                 parameter_error=parameter_error,
             )

@@ -1,0 +1,205 @@
+"""The posterior of a Gaussian process: a normal for each length scale, signal and noise."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from scipy.spatial.distance import cdist, pdist, squareform
+
+from ...core.fit_checks import FitCheck, findings
+from ...core.laws.integrated import Conditional, Hyperparameter
+from ...core.laws.quadrature.mixtures import NORMAL
+from ...core.posterior.conclusions import estimate
+from ...core.posterior.hidden import HiddenCurve, log_half_normal, positive
+from ...core.statistics.reduction import Digest
+from ...core.system.progress import progress_bar
+from ...core.tables.chunk import Chunk
+from ...core.types import Array
+from ...core.variables import Values, Variable
+from .algebra import Cholesky, Spectrum, log_likelihoods, nugget
+from .kernels import KERNELS
+
+_CHOLESKYS_A_SPECTRUM, _NUMBERS_AT_ONCE = 6, 20_000_000
+
+
+class ProcessPosterior(HiddenCurve):
+    aligned = True
+    seconds_a_point = 5e-4
+    """That of a lone point in the search. The nodes of a rule share their spectra."""
+
+    def __init__(self, model: Any, digest: Digest) -> None:
+        super().__init__(model, digest)
+        model.require_few(self.rows)
+        self.x, self.mean = model.inputs(self.statistics.chunk), model.mean or 0.0
+        self.y = model.observed(self.statistics.chunk) - self.mean
+        self._has_lengths = isinstance(model.length_scale, tuple)
+        self._units = np.array(model.length_scale if self._has_lengths else model.units or 1.0)
+        self._eigenvalues: dict[float, Spectrum] = {}
+        self._spectra: dict[float, Spectrum] = {}
+
+    @cached_property
+    def fixed(self) -> Mapping[str, float]:
+        names = {"length_scale", "signal_sd", "noise_sd"} - set(self.model.unknown)
+        given = {name: getattr(self.model, name) for name in names}
+        return given | ({"length_scale": 1.0} if self._has_lengths else {})
+
+    @cached_property
+    def hyperparameters(self) -> Sequence[Hyperparameter]:
+        model, scale = self.model, self.model.prior_scale or math.nan
+        starts = {
+            "length_scale": (model.typical_length,),
+            "signal_sd": (scale,),
+            "noise_sd": (scale / 3, model.least_noise),
+        }
+        return [positive(name, *starts[name]) for name in model.unknown]
+
+    def log_joint(self, given: Values) -> Array:
+        if not self.hyperparameters:
+            return np.array([self._factor.log_likelihood()])
+        logs, lengths = self._log_prior(given), given["length_scale"]
+        distinct, counts = np.unique(lengths, return_counts=True)
+        for length in set(distinct[counts > _CHOLESKYS_A_SPECTRUM]) - set(self._eigenvalues):
+            self._eigenvalues[length] = self._spectrum(length)._replace(vectors=np.empty(0))
+        is_shared = np.isin(lengths, list(self._eigenvalues))
+        for length, at, *variances in self._by_length(given, is_shared):
+            logs[at] += self._eigenvalues[length].log_likelihood(*variances)
+        lone = np.flatnonzero(~is_shared)
+        for at in np.array_split(lone, 1 + min(len(lone), len(lone) * self.rows**2 // 100_000)):
+            below = KERNELS[self.model.kernel](self._pairs / lengths[at, np.newaxis])
+            sds = given["signal_sd"][at], given["noise_sd"][at]
+            logs[at] += log_likelihoods(below, self.y, *np.square(sds))
+        return logs
+
+    def conditionals(self, given: Values) -> Sequence[Conditional]:
+        means, variances = self.curve_at(self.x, given)
+        variable = Variable("f", self.model.coords(self.statistics))
+        return [Conditional(variable, NORMAL, (means, np.sqrt(variances)))]
+
+    def log_conditional(self, point: Mapping[str, Array]) -> float:
+        spectrum = self._spectrum(float(point["length_scale"]))
+        means, sds = spectrum.independent(point["signal_sd"] ** 2, point["noise_sd"] ** 2)
+        along = (point["f"] - self.mean) @ spectrum.vectors
+        return float(stats.norm.logpdf(along, means[:, 0], sds[:, 0]).sum())
+
+    def draw_given(self, given: Values, rng: np.random.Generator) -> Values:
+        f = rng.standard_normal((len(given["noise_sd"]), self.rows))
+        for length, at, signal, noise in self._by_length(given):
+            spectrum = self._spectrum(length)
+            means, sds = spectrum.independent(signal, noise)
+            f[at] = (means.T + sds.T * f[at]) @ spectrum.vectors.T
+        return {"f": self.mean + f}
+
+    def density_rounding(self, point: Mapping[str, Array]) -> float:
+        """The last digit of the largest eigenvalue disturbs each of the smallest."""
+        known: dict[str, Any] = {**self.fixed, **point}
+        signal, noise = known["signal_sd"] ** 2, known["noise_sd"] ** 2
+        values = signal * self._spectrum(float(known["length_scale"])).values
+        return float(np.linalg.norm(np.spacing(values[-1]) / (values + nugget(signal, noise))))
+
+    def curve(self, chunk: Chunk) -> tuple[Array, Array]:
+        for name in self.model.time_columns:
+            if chunk.holds_dates(name) != self.statistics.chunk.holds_dates(name):
+                rule = "it must hold what the fitted column did, dates or numbers"
+                chunk.refuse(~chunk.missing(name), name, rule)
+        return self.curve_at(self.model.inputs(chunk), self.nodes.given)
+
+    def curve_at(self, x: Array, given: Values) -> tuple[Array, Array]:
+        found = np.empty((2, len(x), len(given["noise_sd"])))
+        step = 1 + _NUMBERS_AT_ONCE // self.rows
+        for rows in (slice(at, at + step) for at in range(0, len(x), step)):
+            distances = self._distances(cdist, x[rows], self.x)
+            for length, at, *variances in self._by_length(given):
+                cross = KERNELS[self.model.kernel](distances / length)
+                found[:, rows, at] = self._solver(length).curve(cross, *variances)
+        return self.mean + found[0], np.maximum(found[1], 1e-16 * given["noise_sd"] ** 2)
+
+    def left_out(self) -> tuple[Array, Array]:
+        found = np.empty((2, self.rows, len(self.nodes.weights)))
+        for length, at, *variances in self._by_length(self.nodes.given):
+            found[:, :, at] = self._solver(length).left_out(*variances)
+        return found[0], found[1]
+
+    def curve_in(self, points: Mapping[str, Array], design: Chunk) -> Array:
+        x = self.model.inputs(design)
+        if np.array_equal(x, self.x):
+            return np.asarray(points["f"].diagonal())
+        fitted = {tuple(row): at for at, row in enumerate(self.x)}
+        places = np.array([fitted.get(tuple(row), -1) for row in x], dtype=int)
+        return np.where(places < 0, np.nan, points["f"][np.arange(len(x)), places])
+
+    def fit_checks(self) -> Iterator[FitCheck]:
+        if self.finds_no_noise:
+            yield self.no_noise()
+            return
+        z, model = self._factor.whitened, self.model
+        if model.noise_sd is not None:
+            instead = "Leave out noise_sd, signal_sd and length_scale, and they are estimated."
+            yield from findings.noise_level(
+                z @ z * model.noise_sd**2, len(z), model.noise_sd, instead
+            )
+        yield from findings.tails(z, "Correct those rows, or try the rougher kernel matern12.")
+        features = dict(zip(map(repr, model.features), self.x.T, strict=True))
+        yield from findings.equal_variance(z, features, "Try the logarithm or root of the target.")
+
+    def conclusion(self) -> str:
+        curve = self.summary().iloc[: self.rows]
+        rows = self.statistics.frame[list(self.model.features[:3])]
+        low, high = (
+            f"{estimate(curve.iloc[at])} at " + ", ".join(f"{n} {rows[n].iloc[at]}" for n in rows)
+            for at in curve["mean"].to_numpy().argsort()[[0, -1]]
+        )
+        return f"Among the fitted rows, the curve of {self.model.target} runs from {low} to {high}."
+
+    @cached_property
+    def _factor(self) -> Cholesky:
+        ((length, _, signal, noise),) = self._by_length(self.likeliest)
+        return Cholesky(self._correlation(length), self.y, signal[0], noise[0])
+
+    def _solver(self, length: float) -> Cholesky | Spectrum:
+        return self._spectrum(length) if self.hyperparameters else self._factor
+
+    def _spectrum(self, length: float) -> Spectrum:
+        if length not in self._spectra:
+            if len(self._spectra) >= min(_NUMBERS_AT_ONCE / self.rows**2, 500):
+                del self._spectra[next(iter(self._spectra))]
+            self._spectra[length] = Spectrum.of(self._correlation(length), self.y)
+        return self._spectra[length]
+
+    def _by_length(
+        self, given: Values, wanted: Array | bool = True
+    ) -> Iterator[tuple[float, Array, Array, Array]]:
+        """Each distinct length scale, its nodes, and their signal and noise variances."""
+        order = np.argsort(given["length_scale"], kind="stable")
+        order = order[np.broadcast_to(wanted, order.shape)[order]]
+        lengths, starts = np.unique(given["length_scale"][order], return_index=True)
+        with progress_bar("Factorising", len(lengths)) as bar:
+            for length, at in zip(lengths.tolist(), np.split(order, starts[1:]), strict=False):
+                yield length, at, given["signal_sd"][at] ** 2, given["noise_sd"][at] ** 2
+                bar.update()
+
+    def _log_prior(self, given: Values) -> Array:
+        model, logs = self.model, np.zeros(len(given["noise_sd"]))
+        if model.length_scale is None:
+            length = given["length_scale"]
+            logs += stats.lognorm.logpdf(length, model.log_length_sd, scale=model.typical_length)
+        if model.signal_sd is None:
+            logs += log_half_normal(given["signal_sd"], model.signal_reach * model.prior_scale)
+        if model.noise_sd is None:
+            logs += log_half_normal(given["noise_sd"], model.prior_scale, model.least_noise)
+        return logs
+
+    def _correlation(self, length: float) -> Array:
+        matrix: Array = squareform(KERNELS[self.model.kernel](self._pairs / length))
+        matrix.flat[:: self.rows + 1] = 1
+        return matrix
+
+    @cached_property
+    def _pairs(self) -> Array:
+        return self._distances(pdist, self.x)
+
+    def _distances(self, between: Callable[..., Array], *inputs: Array) -> Array:
+        distances, period = between(*(x / self._units for x in inputs)), self.model.period
+        return np.asarray(2 * np.sin(np.pi / period * distances)) if period else distances
