@@ -25,6 +25,7 @@ _HOMES = {
     "NaiveBayes": "models.naive_bayes",
     "Normal": "models.normal",
     "PoissonRegression": "models.poisson_regression",
+    "Revenue": "models.revenue",
     "Ridge": "models.ridge",
     "TimeSeries": "models.time_series",
     "check_independences": "models.bayes_net.structure",

@@ -20,9 +20,12 @@ def option(
     *,
     default: Any = MISSING,
     example: str | None = None,
+    kw_only: bool = False,
 ) -> Any:
     """A dataclass field that is also a flag. Without a default, the flag is required."""
-    return field(default=default, metadata={"option": Option(help, parse, example)})
+    return field(
+        default=default, kw_only=kw_only, metadata={"option": Option(help, parse, example)}
+    )
 
 
 def options_of(model: Any) -> list[tuple[Field[Any], Option]]:

@@ -49,7 +49,7 @@ def compare_draws(
             f"{size:,} groups are too many to compare: the limit is {MAX_COMPARED_GROUPS:,}. "
             "summary() gives the interval of each."
         )
-    count = min(max(10**6 // size, min(10_000, 2 * 10**7 // size), 200), 250_000)
+    count = min(max(10**6 // size, min(5_000, 2 * 10**7 // size), 200), 250_000)
     draws, chances = draw(count, np.random.default_rng(0)), [0.5, tail, 1 - tail]
     highest, other = draws.max(axis=0), draws[base]
     is_best = draws == highest

@@ -1,10 +1,13 @@
-"""The picture that grouped models share."""
+"""The pictures that grouped models share."""
 
 import numpy as np
 
 from ..exhibits import Exhibit
-from ..exhibits.plotting import GREY, PALETTE, literal, subplots
+from ..exhibits.plotting import BLUE, GREY, PALETTE, RED, literal, subplots
+from .population import MEAN, Population
 from .posterior import GroupedPosterior
+
+_MOST_SHOWN, _MOST_NAMED = 100, 20
 
 
 def group_densities(posterior: GroupedPosterior) -> Exhibit:
@@ -32,3 +35,27 @@ def group_densities(posterior: GroupedPosterior) -> Exhibit:
     elif parameter.coords:
         caption += " in each group. The less two curves overlap, the surer their order"
     return Exhibit(f"What the data say about {parameter.name}", caption + ".", figure)
+
+
+def shrinkage(posterior: Population, centre: float = 0.0) -> Exhibit:
+    """Each group's own estimate beside its pooled one. Its amounts are measured from `centre`."""
+    parameter, seen = posterior.parameters[0], np.flatnonzero(posterior.sizes > 0)
+    means = parameter.mean_and_sd()[0]
+    even = np.linspace(0, len(seen) - 1, min(len(seen), _MOST_SHOWN)).round().astype(int)
+    shown, places = seen[means[seen].argsort()][even], np.arange(len(even))
+    figure, axes = subplots()
+    ends = parameter.family.interval(0.95, entry=shown)
+    axes.vlines(places, *ends, color=BLUE, alpha=0.4)
+    axes.plot(places, means[shown], "o", color=BLUE, ms=4, label="pooled, with its 95% interval")
+    alone = centre + posterior.amounts[shown] / posterior.sizes[shown]
+    axes.plot(places, alone, "x", color=RED, ms=5, label="the group's rows alone")
+    mean = posterior.parameter(MEAN).mean_and_sd()[0].item()
+    axes.axhline(mean, ls="--", color=GREY, label="the population's mean")
+    named = places[: len(places) * (len(places) <= _MOST_NAMED)]
+    axes.set_xticks(named, [literal(str(posterior.groups.labels[at])[:12]) for at in shown[named]])
+    axes.set(xlabel=f"{literal(posterior.groups.column)}, in order", ylabel=parameter.name)
+    axes.legend()
+    caption = "Pooling pulls each group towards the population, the farther the less data it has."
+    if len(shown) < len(seen):
+        caption += f" These are {len(shown)} of {len(seen):,} groups, evenly spaced in rank."
+    return Exhibit("How far each group is pulled", caption, figure)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import elementwise
 from scipy.special import expit, ndtr, ndtri
 
+from ..laws.quantiles import by_secants
 from ..types import Array
 from .lines import Line
 
@@ -92,19 +93,31 @@ def _against(own: Line, base: Line, tail: float, panels: _Panels) -> Array:
         return np.asarray((below * panels.masses(base, edges, nodes)).sum(axis=1))
 
     def quantiles(moved: Callable[[Array, Array], Array], scale: Callable[[Array], Array]) -> Array:
+        scores = ndtri([0.5, tail, 1 - tail])
+
+        def miss_of(by: Array, at: Array) -> Array:
+            chance = chance_below(moved, by, at // 3).clip(1e-16, 1 - 1e-16)
+            return np.asarray(ndtri(chance) - scores[at % 3])
+
+        chances = np.array([0.5, tail, 1 - tail, tail / 4, 1 - tail / 4])
+        ours, theirs = scale(own.ppf(chances)), scale(base.ppf(1 - chances))
+        # The guess is right for normals.
+        reach = np.hypot(ours - ours[:, :1], theirs - theirs[:, :1])
+        guess = (ours - theirs)[:, :1] + np.sign(scores) * reach[:, :3]
+        slope = np.repeat(scores[2] / reach[:, 1:3].mean(axis=1), 3)
+        found = by_secants(miss_of, guess.ravel(), slope, panels.tolerance)
         # If each of the two lies within its own central 1 − tail/2, the result lies between these.
-        ends = np.array([tail / 4, 1 - tail / 4])
-        low, high = (scale(own.ppf(ends)) - scale(base.ppf(ends[::-1]))).T
-
-        def excess(share: Array, rows: Array, score: Array) -> Array:
-            rows = rows.astype(np.intp)
-            chance = chance_below(moved, low[rows] + share * (high - low)[rows], rows)
-            return np.asarray(ndtri(chance.clip(1e-16, 1 - 1e-16)) - score)
-
-        given = everyone.repeat(3), np.tile(ndtri([0.5, tail, 1 - tail]), len(everyone))
-        tolerances = {"fatol": panels.tolerance, "xatol": 1e-15}
-        found = elementwise.find_root(excess, (0.0, 1.0), args=given, tolerances=tolerances).x
-        return np.asarray(low + np.where(high > low, found.reshape(-1, 3).T, 0) * (high - low)).T
+        low, high = (ours - theirs)[:, 3:].T.repeat(3, axis=1)
+        left = np.flatnonzero(~((low <= found) & (found <= high)) & (low < high))
+        if len(left):
+            shares = elementwise.find_root(
+                lambda share, low, width, at: miss_of(low + share * width, at.astype(np.intp)),
+                (0.0, 1.0),
+                args=(low[left], (high - low)[left], left),
+                tolerances={"fatol": panels.tolerance, "xatol": 1e-15},
+            ).x
+            found[left] = low[left] + shares * (high - low)[left]
+        return np.where(low == high, low, found).reshape(-1, 3)
 
     higher = 1 - chance_below(lambda place, _: place, np.zeros(len(everyone)), everyone)
     # A ratio means nothing where the quantity can be negative.

@@ -60,7 +60,7 @@ class Shares(Line):
         a, b = np.where(upper, self.b, self.a), np.where(upper, self.a, self.b)
         tail = beta_cdf(special.expit(depth), a, b)
         tail = np.where(depth < _FAR, np.exp(a * depth - special.betaln(self.a, self.b)) / a, tail)
-        return np.where(upper, 1 - tail, tail)
+        return np.asarray(np.where(upper, 1 - tail, tail))
 
     def ppf(self, chance: Array) -> Array:
         upper = chance > special.betainc(self.a, self.b, 0.5)
@@ -69,7 +69,7 @@ class Shares(Line):
         depth = (np.log(tail * a) + special.betaln(self.a, self.b)) / a
         is_power = depth + np.log1p(b) < -40
         depth = np.where(is_power, depth, special.logit(special.betaincinv(a, b, tail)))
-        return np.where(upper, -depth, depth)
+        return np.asarray(np.where(upper, -depth, depth))
 
     def log_kernel(self, place: Array) -> Array:
         rise = np.where(place > 0, self.b, self.a) * np.abs(place)
@@ -102,7 +102,7 @@ class Rates(Line):
     def cdf(self, place: Array) -> Array:
         place = place - np.log(self.scale)
         power = np.exp(self.a * place - special.gammaln(self.a + 1))
-        return np.where(place < _FAR, power, special.gammainc(self.a, np.exp(place)))
+        return np.asarray(np.where(place < _FAR, power, special.gammainc(self.a, np.exp(place))))
 
     def ppf(self, chance: Array) -> Array:
         place = (np.log(chance) + special.gammaln(self.a + 1)) / self.a
@@ -114,7 +114,7 @@ class Rates(Line):
         return np.asarray(self.a * (place - np.expm1(place)))
 
     def value(self, place: Array) -> Array:
-        return np.exp(place)
+        return np.asarray(np.exp(place))
 
     slope = value
 
@@ -150,7 +150,7 @@ class Means(Line):
         return place
 
     def log_value(self, place: Array) -> Array:
-        return np.log(place)
+        return np.asarray(np.log(place))
 
     def slope(self, place: Array) -> Array:
         return np.ones_like(place)

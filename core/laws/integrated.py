@@ -31,6 +31,15 @@ class Link(NamedTuple):
     log_slope: Callable[[Array], Array]
     limit: float = LOGARITHMIC
 
+    def scaled(self, unit: float, origin: float = 0.0) -> "Link":
+        """So that the coordinate is the same in any units."""
+        return Link(
+            lambda x: origin + unit * self.natural(x),
+            lambda value: self.coordinate((value - origin) / unit),
+            lambda x: self.log_slope(x) + math.log(unit),
+            self.limit,
+        )
+
 
 def _log_logistic_slope(x: Array) -> Array:
     return np.asarray(-np.logaddexp(0, x) - np.logaddexp(0, -x))
@@ -55,6 +64,10 @@ class Conditional(NamedTuple):
     variable: Variable
     component: Component
     arguments: tuple[Array, ...]
+
+    def mixed(self, weights: Array, places: Array | None = None) -> Parameter:
+        marginals = self.component.mixed(weights, *self.arguments)
+        return NumericalParameter(self.variable, marginals, _moments(self, weights), places)
 
 
 class Nodes(NamedTuple):
@@ -94,6 +107,11 @@ class Integrated(Law):
     def log_joint(self, given: Values) -> Array:
         """The log density of the hyperparameters and the data, the rest integrated out."""
 
+    def log_joint_and_size(self, given: Values) -> tuple[Array, Array]:
+        """Override it if large terms cancel: their size sets the rounding error."""
+        logs = self.log_joint(given)
+        return logs, np.abs(logs)
+
     @abstractmethod
     def conditionals(self, given: Values) -> Sequence[Conditional]: ...
 
@@ -110,7 +128,7 @@ class Integrated(Law):
         starts = [np.broadcast_to(h.start, h.variable.shape).ravel() for h in self.hyperparameters]
         start = self._each("coordinate", np.concatenate(starts)[np.newaxis])
         limits = np.array([link.limit for link in self._links])
-        effort = self.seconds_a_point, {}, self.aim, self.aligned
+        effort = self.seconds_a_point, dict[int, Array](), self.aim, self.aligned
         integrand = Integrand(self._measure, start[0], limits, start[:0], *effort)
         try:
             peaks = climb(integrand, start, []) if self.has_good_start else []
@@ -131,7 +149,7 @@ class Integrated(Law):
 
     @property
     def finest_nodes(self) -> Nodes:
-        return self._nodes(-1)
+        return self._nodes(-1) if self.hyperparameters else self.nodes
 
     @cached_property
     def error(self) -> float:  # type: ignore[override]
@@ -163,7 +181,7 @@ class Integrated(Law):
         return [*self.mixed_parameters(), *self._own_parameters()]
 
     def mixed_parameters(self) -> list[Parameter]:
-        return [mixed_parameter(each, self.nodes.weights) for each in self._mixed]
+        return [each.mixed(self.nodes.weights) for each in self._mixed]
 
     def log_density(self, point: Mapping[str, Array]) -> float:
         point = {**{name: np.asarray(x) for name, x in self.fixed.items()}, **point}
@@ -173,7 +191,7 @@ class Integrated(Law):
             natural = self._layout.flatten(point)[np.newaxis]
             if not np.isfinite(self._each("coordinate", natural)).all():
                 return -math.inf
-            value = self._log_joint(natural)[0] + self.log_conditional(point)
+            value = self._log_joint(natural)[0][0] + self.log_conditional(point)
         return -math.inf if np.isnan(value) else float(value - self.integral.log_integral)
 
     def draw(self, count: int, rng: np.random.Generator) -> dict[str, Array]:
@@ -219,13 +237,14 @@ class Integrated(Law):
     def _with_fixed(self, free: Values, count: int) -> Values:
         return {name: np.full(count, float(x)) for name, x in self.fixed.items()} | free
 
-    def _log_joint(self, natural: Array) -> Array:
-        return self.log_joint(self._with_fixed(self._layout.unflatten(natural), len(natural)))
+    def _log_joint(self, natural: Array) -> tuple[Array, Array]:
+        given = self._with_fixed(self._layout.unflatten(natural), len(natural))
+        return self.log_joint_and_size(given)
 
     def _measure(self, points: Array, watching: bool) -> Measured:
         natural = self._each("natural", points)
-        logs = self._log_joint(natural)
-        noise = np.finfo(float).eps * np.abs(logs) + self.rounding
+        logs, sizes = self._log_joint(natural)
+        noise = np.finfo(float).eps * sizes + self.rounding
         slopes = self._each("log_slope", points).sum(axis=1)
         return Measured(logs + slopes, noise, natural.T, np.zeros(natural.T.shape))
 
@@ -265,26 +284,25 @@ def _closed_form(conditional: Conditional) -> Parameter:
     return Parameter(variable.name, frozen.dist, named, variable.coords)
 
 
-def mixed_parameter(conditional: Conditional, weights: Array) -> Parameter:
-    marginals = conditional.component.mixed(weights, *conditional.arguments)
-    return NumericalParameter(conditional.variable, marginals, _moments(conditional, weights))
-
-
 class NumericalParameter(Parameter):
     """Its marginals are dressed as SciPy's only on request, which takes longer than a summary."""
 
-    def __init__(self, variable: Variable, marginals: Marginals, moments: Array) -> None:
-        self._marginals, self._entries = marginals, np.arange(variable.size)
-        arguments = {"entry": self._entries.reshape(variable.shape)}
+    def __init__(
+        self, variable: Variable, marginals: Marginals, moments: Array, places: Array | None = None
+    ) -> None:
+        """Entries that have the same law may share a place among the marginals."""
+        entries = np.arange(variable.size)
+        self._marginals, self._places = marginals, entries if places is None else places
+        arguments, moments = {"entry": entries.reshape(variable.shape)}, moments[:, self._places]
         super().__init__(variable.name, None, arguments, variable.coords, (moments[0], moments[1]))
         del self.family
 
     @cached_property
     def family(self) -> Any:
-        entries, moments = self._entries, np.array(self.moments)
-        return numerical_family(lambda _: self._marginals, 0 * entries, entries, moments)
+        places, moments = self._places, np.array(self.moments)
+        return numerical_family(lambda _: self._marginals, 0 * places, places, moments)
 
     @np.errstate(all="ignore")
     def quantiles(self, probabilities: Sequence[float]) -> Array:
-        chances, entries = np.meshgrid(probabilities, self._entries)
+        chances, entries = np.meshgrid(probabilities, self._places)
         return self._marginals.ppf(chances.ravel(), entries.ravel()).reshape(chances.shape)

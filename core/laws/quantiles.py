@@ -1,10 +1,32 @@
-"""Quantiles of counts, from their cdf."""
+"""Many quantiles at once, from their cdfs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..types import Array
+
+_SECANTS = 8
+
+
+def by_secants(
+    miss_of: Callable[[Array, Array], Array], place: Array, slope: Array, precision: float
+) -> Array:
+    """Roots from good guesses, or NaN. `miss_of(places, which)` is in normal scores."""
+    found, at = np.full(len(place), np.nan), np.arange(len(place))
+    before = miss = miss_of(place, at)
+    for _ in range(_SECANTS):
+        step = -miss / slope
+        # A step leaves about the product of the last two misses.
+        place, done = place + step, np.abs(miss * before) < precision
+        found[at[done]] = place[done]
+        if not (going := ~done & np.isfinite(place)).any():
+            break
+        at, place, before = at[going], place[going], miss[going]
+        miss = miss_of(place, at)
+        slope = (miss - before) / step[going]
+    return found
 
 
 def whole_quantiles(cdf: Any, chance: float, start: Array, step: int, rows: Array) -> Array:

@@ -66,7 +66,7 @@ class Moments:
         groups = self.groups.union(other.groups)
         ours, theirs = self.spread_over(groups), other.spread_over(groups)
         count = ours.count + theirs.count
-        share = theirs.count / np.maximum(count, 1)
+        share = theirs.count / np.where(count > 0, count, 1)
         start = np.where(ours.count > 0, ours.mean, theirs.mean)
         our_gap, their_gap = ours.gap_from(start), theirs.gap_from(start)
         between = self._scatter_of(np.sqrt(ours.count * share) * (their_gap - our_gap))

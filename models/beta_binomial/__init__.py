@@ -4,16 +4,26 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from ...core.errors import InputError, listing, require_positive
-from ...core.groups.posterior import group_codes, group_coords, group_labels
+from ...core.groups.options import (
+    check_pooling,
+    describe_pooling,
+    pool_option,
+    spread_option,
+    tightened,
+)
+from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords, group_labels
 from ...core.model import Model
 from ...core.options import option
+from ...core.predictions import class_predictions
 from ...core.statistics.tally import Tally
 from ...core.tables.chunk import Chunk
 from ...core.tables.levels import Levels, plain_label
 from ...core.types import Array, Coords, Label, Rows
 from .exact import BetaBinomialPosterior
+from .pooled import PooledShares
 from .statistics import Outcomes, log_arrangements
 
 _SUCCESS_AND_FAILURE = ((1, 0), (True, False), ("yes", "no"), ("success", "failure"))
@@ -23,7 +33,8 @@ _SUCCESS_AND_FAILURE = ((1, 0), (True, False), ("yes", "no"), ("success", "failu
 class BetaBinomial(Model):
     """The share of successes, from a column of outcomes or from successes and trials.
 
-    The Beta(a, b) prior counts as `a` earlier successes and `b` earlier failures.
+    The Beta(a, b) prior counts as `a` earlier successes and `b` earlier failures. With `pool`,
+    it is the prior of the population's mean share.
     """
 
     name = "beta-binomial"
@@ -37,8 +48,11 @@ class BetaBinomial(Model):
     by: str | None = option("Column of groups, each with a share of its own.", default=None)
     a: float = option("Prior successes.", float, default=1.0)
     b: float = option("Prior failures.", float, default=1.0)
+    pool: bool = pool_option()
+    prior_spread: float = spread_option("in log odds", 1.0)
 
     def __post_init__(self) -> None:
+        check_pooling(self)
         require_positive("The prior's a", self.a)
         require_positive("The prior's b", self.b)
         if self.success is not None:
@@ -59,10 +73,15 @@ class BetaBinomial(Model):
         return f"share of {'successes' if self.success is None else self.success} in"
 
     def describe_prior(self) -> str:
-        return f"theta ~ Beta(a {self.a:g}, b {self.b:g})" + " in each group" * bool(self.by)
+        prior = f"Beta(a {self.a:g}, b {self.b:g})"
+        if self.pool:
+            population = "theta ~ Beta(a, b) with that mean, and 1/a + 1/b that spread squared"
+            return f"population_mean ~ {prior}" + describe_pooling(self, population)
+        return f"theta ~ {prior}" + " in each group" * bool(self.by)
 
     def with_prior_strength(self, factor: float) -> Self:
-        return replace(self, a=self.a * factor, b=self.b * factor)
+        spread = tightened(self, factor)
+        return replace(self, a=self.a * factor, b=self.b * factor, prior_spread=spread)
 
     def statistics(self, chunk: Chunk) -> Outcomes:
         groups = group_labels(chunk, self.by)
@@ -89,8 +108,26 @@ class BetaBinomial(Model):
         rows = {"successes": successes.astype(float), "trials": trials.astype(float)}
         return rows | ({"group_of_row": group_codes(chunk, statistics.groups)} if self.by else {})
 
-    def posterior_type(self) -> type[BetaBinomialPosterior]:
-        return BetaBinomialPosterior
+    def posterior_type(self) -> type[GroupedPosterior]:
+        return PooledShares if self.pool else BetaBinomialPosterior
+
+    def label_predictions(self, statistics: Outcomes, a: Array, b: Array) -> pd.DataFrame:
+        """From the weights of success and of failure."""
+        outcomes = self.both_outcomes(statistics.outcomes)
+        weights = [b, a] if self.success_position(outcomes) else [a, b]
+        return class_predictions(outcomes, np.log(np.column_stack(weights)))
+
+    def draw_outcomes(
+        self, statistics: Outcomes, theta: Array, trials: Array, rng: np.random.Generator
+    ) -> Array:
+        if self.trials is not None:
+            return rng.binomial(trials.astype(np.int64), theta)
+        outcomes = self.both_outcomes(statistics.outcomes)
+        success = self.success_position(outcomes)
+        return outcomes.take(np.where(rng.random(len(theta)) < theta, success, 1 - success))
+
+    def trials_of(self, chunk: Chunk) -> Array:
+        return np.ones(len(chunk)) if self.trials is None else chunk.counts(self.trials)
 
     def success_position(self, outcomes: Levels) -> int:
         """Where success stands among at most two outcomes: -1 if it has not occurred yet."""

@@ -12,10 +12,9 @@ from ...core.fit_checks import FitCheck
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords
 from ...core.laws.families.conjugate import Conjugate, Factor
 from ...core.laws.families.counts import Beta
-from ...core.predictions import class_predictions, numeric_predictions
+from ...core.predictions import numeric_predictions
 from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
-from ...core.tables.levels import Levels
 from ...core.types import Array
 from .fit_checks import check_shares
 from .statistics import log_arrangements
@@ -45,27 +44,27 @@ class BetaBinomialPosterior(Conjugate, GroupedPosterior):
         if self.model.trials is not None:
             new = own.predictive(chunk.counts(self.model.trials))
             return numeric_predictions(new.family, level, **new.arguments)
-        outcomes, success = self._both_outcomes
-        weights = np.column_stack([own.b, own.a] if success else [own.a, own.b])
-        return class_predictions(outcomes, np.log(weights))
+        return self.model.label_predictions(self.statistics, own.a, own.b)
 
     def score(self, chunk: Chunk, target: str | None) -> Array:
         own, constants, *counts = self._of_rows(chunk)
         return constants + own.log_predictive(*counts)
 
     def score_left_out(self, chunk: Chunk, target: str | None) -> Array:
-        own, constants, *counts = self._of_rows(chunk)
-        return constants + own.log_left_out(self._prior, *counts)
+        rows, at = self.model.encode(chunk, self.statistics), group_codes(chunk, self.groups)
+        successes, trials = rows["successes"], rows["trials"]
+        a = self.model.a + (self.successes[at] - successes)
+        b = self.model.b + (self.failures[at] - (trials - successes))
+        if self.model.trials is None:
+            return np.asarray(np.log(np.where(successes, a, b) / (a + b)))
+        whole = Beta(self.a, self.b).log_normaliser[at]
+        return np.asarray(log_arrangements(successes, trials) + whole - Beta(a, b).log_normaliser)
 
     def generate(
         self, points: Mapping[str, Array], design: Chunk, rng: np.random.Generator
     ) -> pd.DataFrame:
         theta = self.in_own_group(points["theta"], design)
-        if self.model.trials is not None:
-            target = rng.binomial(design.counts(self.model.trials).astype(np.int64), theta)
-        else:
-            outcomes, success = self._both_outcomes
-            target = outcomes.take(np.where(rng.random(len(theta)) < theta, success, 1 - success))
+        target = self.model.draw_outcomes(self.statistics, theta, self.model.trials_of(design), rng)
         return design.to_frame(self.model.given_columns).assign(**{self.model.target: target})
 
     def _of_rows(self, chunk: Chunk) -> tuple[Beta, Array, Array, Array]:
@@ -73,9 +72,3 @@ class BetaBinomialPosterior(Conjugate, GroupedPosterior):
         successes, trials = rows["successes"], rows["trials"]
         own = Beta(self.a, self.b).of_rows(group_codes(chunk, self.groups))
         return own, log_arrangements(successes, trials), successes, trials - successes
-
-    @cached_property
-    def _both_outcomes(self) -> tuple[Levels, int]:
-        """Both labels and the position of success, even if one outcome has never occurred."""
-        outcomes = self.model.both_outcomes(self.statistics.outcomes)
-        return outcomes, self.model.success_position(outcomes)

@@ -1,4 +1,6 @@
-"""Candies, births and an A/B test."""
+"""Candies, births, an A/B test and rats."""
+
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -40,6 +42,16 @@ EXAMPLES = (
         BetaBinomial("conversions", trials="visitors", by="page"),
         lambda: pd.DataFrame({"page": ["A", "B"], "conversions": [100, 125], "visitors": 1000}),
         "Invented counts.",
+        Shelf.GROUPS,
+    ),
+    Example(
+        "rat-tumours",
+        "Partial pooling: rat tumours",
+        "What do 70 earlier experiments say about the risk of a tumour in the 71st, of 14 rats?",
+        BetaBinomial("tumours", trials="rats", by="experiment", pool=True),
+        lambda: pd.read_csv(Path(__file__).with_name("rat_tumours.csv")),
+        "Tumours in 71 control groups of rats: Tarone (1982), as tabulated in Gelman et al., "
+        "Bayesian Data Analysis.",
         Shelf.GROUPS,
     ),
 )

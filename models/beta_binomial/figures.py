@@ -5,11 +5,14 @@ from scipy import stats
 
 from ...core.exhibits import Exhibit
 from ...core.exhibits.plotting import subplots
-from ...core.groups.figures import group_densities
+from ...core.groups.figures import group_densities, shrinkage
 from .exact import BetaBinomialPosterior
+from .pooled import PooledShares
 
 
-def exhibits(posterior: BetaBinomialPosterior) -> list[Exhibit]:
+def exhibits(posterior: BetaBinomialPosterior | PooledShares) -> list[Exhibit]:
+    if isinstance(posterior, PooledShares):
+        return [shrinkage(posterior)]
     preview = posterior.preview
     if posterior.model.by or preview is None or not 1 < len(preview) == posterior.rows:
         return [group_densities(posterior)]

@@ -12,7 +12,7 @@ from scipy.special import expit, log_softmax, logsumexp
 from ...core.errors import InputError, tail_probability
 from ...core.exhibits import Exhibit
 from ...core.fit_checks import FitCheck
-from ...core.laws.integrated import Conditional, mixed_parameter
+from ...core.laws.integrated import Conditional
 from ...core.parameters import Parameter
 from ...core.posterior import Posterior
 from ...core.predictions import mixed_predictions
@@ -81,7 +81,7 @@ class ChangePointPosterior(Posterior):
             Conditional(Variable(name), component, tuple(x[np.newaxis] for x in arguments))
             for name, (component, arguments) in self.regimes.conditionals(live).items()
         )
-        return [change, *(mixed_parameter(each, self.chances[live]) for each in mixed)]
+        return [change, *(each.mixed(self.chances[live]) for each in mixed)]
 
     def log_density(self, point: Mapping[str, Array]) -> float:
         change = point["change"].item()

@@ -6,13 +6,21 @@ from typing import Self
 import numpy as np
 
 from ...core.errors import InputError, require_positive
-from ...core.groups.posterior import group_codes, group_coords, group_labels
+from ...core.groups.options import (
+    check_pooling,
+    describe_pooling,
+    pool_option,
+    spread_option,
+    tightened,
+)
+from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords, group_labels
 from ...core.model import Model, PriorKind
 from ...core.options import option
 from ...core.statistics.tally import Tally
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Coords, Rows
 from .exact import GammaPoissonPosterior
+from .pooled import PooledRates
 from .statistics import Events, log_constants
 
 
@@ -21,7 +29,8 @@ class GammaPoisson(Model):
     """The rate of events per unit of exposure, from a column of counts.
 
     The Gamma(shape, rate) prior acts as `shape` earlier events in an exposure of `rate`. By
-    default it is worth one event, at the rate of all the rows together.
+    default it is worth one event, at the rate of all the rows together. With `pool`, it is the
+    prior of the population's mean rate.
     """
 
     name = "gamma-poisson"
@@ -38,8 +47,11 @@ class GammaPoisson(Model):
         "The prior's rate, not its scale: exposure seen beforehand.", float, default=None
     )
     prior_from_data: bool = field(default=False, kw_only=True, repr=False)
+    pool: bool = pool_option()
+    prior_spread: float = spread_option("as an sd over the mean", 1.0)
 
     def __post_init__(self) -> None:
+        check_pooling(self)
         require_positive("The prior's shape", self.shape)
         if self.rate is not None:
             require_positive("The prior's rate", self.rate)
@@ -54,10 +66,15 @@ class GammaPoisson(Model):
 
     def describe_prior(self) -> str:
         rate = "from the data" if self.rate is None else f"{self.rate:g}"
-        return f"rate ~ Gamma(shape {self.shape:g}, rate {rate})" + " in each group" * bool(self.by)
+        prior = f"Gamma(shape {self.shape:g}, rate {rate})"
+        if self.pool:
+            population = "rate ~ Gamma with that mean, and that spread as its sd over its mean"
+            return f"population_mean ~ {prior}" + describe_pooling(self, population)
+        return f"rate ~ {prior}" + " in each group" * bool(self.by)
 
     def with_prior_strength(self, factor: float) -> Self:
-        return replace(self, shape=self.shape * factor, rate=self.rate and self.rate * factor)
+        rate, spread = self.rate and self.rate * factor, tightened(self, factor)
+        return replace(self, shape=self.shape * factor, rate=rate, prior_spread=spread)
 
     def statistics(self, chunk: Chunk) -> Events:
         counts, exposures = self._counts_and_exposures(chunk)
@@ -74,6 +91,10 @@ class GammaPoisson(Model):
             raise InputError(f"Every exposure in {self.exposure!r} is 0: there is nothing to fit.")
         # With no event at all, centre the prior on one in the whole exposure.
         pooled = max(statistics.counts.sums.sum(), 1) / exposure
+        if self.pool:
+            # Small groups count as much as large ones in the population's mean.
+            counts, exposures = statistics.counts.sums, statistics.exposures.sums
+            pooled = 2 * max(pooled, np.mean(counts[exposures > 0] / exposures[exposures > 0]))
         return replace(self, rate=float(self.shape / pooled), prior_from_data=True)
 
     def coords(self, statistics: Events) -> Coords:
@@ -85,8 +106,8 @@ class GammaPoisson(Model):
         rows = {"counts": counts, "exposures": exposures}
         return rows | ({"group_of_row": group_codes(chunk, statistics.groups)} if self.by else {})
 
-    def posterior_type(self) -> type[GammaPoissonPosterior]:
-        return GammaPoissonPosterior
+    def posterior_type(self) -> type[GroupedPosterior]:
+        return PooledRates if self.pool else GammaPoissonPosterior
 
     def exposures(self, chunk: Chunk) -> Array:
         if self.exposure is None:

@@ -1,9 +1,12 @@
-"""Coronary deaths among British doctors."""
+"""Coronary deaths among British doctors, and failures of pumps."""
 
 import pandas as pd
 
 from ...core.exhibits import Example, Shelf
 from . import GammaPoisson
+
+_FAILURES = (5, 1, 5, 14, 3, 19, 1, 1, 4, 22)
+_HOURS = (94.32, 15.72, 62.88, 125.76, 5.24, 31.44, 1.048, 1.048, 2.096, 10.48)
 
 
 def _doctors() -> pd.DataFrame:
@@ -26,6 +29,17 @@ EXAMPLES = (
         _doctors,
         "Coronary deaths and person-years of British doctors, smokers and non-smokers: "
         "Doll and Hill (1966).",
+        Shelf.GROUPS,
+    ),
+    Example(
+        "pumps",
+        "Partial pooling: pump failures",
+        "How often does each pump fail, when some have hardly been watched?",
+        GammaPoisson("failures", exposure="thousand_hours", by="pump", pool=True),
+        lambda: pd.DataFrame(
+            {"pump": range(1, 11), "failures": _FAILURES, "thousand_hours": _HOURS}
+        ),
+        "Ten pumps of the Farley 1 nuclear plant: Gaver and O'Muircheartaigh (1987).",
         Shelf.GROUPS,
     ),
 )

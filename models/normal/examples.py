@@ -1,4 +1,4 @@
-"""Midge wings and the weight of penguins."""
+"""Midge wings, the weight of penguins and eight schools."""
 
 import pandas as pd
 
@@ -8,6 +8,7 @@ from ...core.laws.families.normal_inverse_gamma import NormalInverseGamma
 from . import Normal
 
 _WING_LENGTHS = (1.64, 1.70, 1.72, 1.74, 1.82, 1.82, 1.82, 1.90, 2.08)
+_EFFECTS, _ERRORS = (28, 8, -3, 7, -1, 1, 18, 12), (15, 10, 16, 11, 9, 11, 10, 18)
 
 EXAMPLES = (
     Example(
@@ -27,6 +28,15 @@ EXAMPLES = (
         Normal("body_mass_g", by="species"),
         lambda: penguins("species", "body_mass_g"),
         PENGUINS_CREDIT,
+        Shelf.GROUPS,
+    ),
+    Example(
+        "eight-schools",
+        "Partial pooling: eight schools",
+        "Eight schools each measured what coaching adds to a test score. Did any do better?",
+        Normal("effect", by="school", standard_error="error", pool=True),
+        lambda: pd.DataFrame({"school": list("ABCDEFGH"), "effect": _EFFECTS, "error": _ERRORS}),
+        "Estimated effects of coaching on SAT scores, with their standard errors: Rubin (1981).",
         Shelf.GROUPS,
     ),
 )

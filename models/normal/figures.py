@@ -5,11 +5,18 @@ import pandas as pd
 
 from ...core.exhibits import Exhibit
 from ...core.exhibits.plotting import BLUE, PALETTE, RED, literal, subplots
-from ...core.groups.figures import group_densities
+from ...core.groups.figures import group_densities, shrinkage
 from .exact import NormalPosterior
+from .pooled import PooledMeans
 
 
-def exhibits(posterior: NormalPosterior) -> list[Exhibit]:
+def exhibits(posterior: NormalPosterior | PooledMeans) -> list[Exhibit]:
+    if isinstance(posterior, PooledMeans):
+        return [
+            shrinkage(posterior, posterior.centre)
+            if posterior.model.pool
+            else group_densities(posterior)
+        ]
     one_joint = posterior.model.by is None and posterior.model.noise_sd is None
     return [_joint(posterior) if one_joint else group_densities(posterior), _predictive(posterior)]
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+import numpy as np
 from scipy import stats
 
 from ...core.errors import InputError, require_positive
@@ -61,7 +62,7 @@ def checked_prior(prior: Any, noise_is_known: bool) -> Prior:
         object.__setattr__(stated, "variance", prior.cov.item())
         return stated
     raise InputError(
-        'With noise_sd, the prior is "reference" or a normal distribution of the mean: '
+        'With known noise, the prior is "reference" or a normal distribution of the mean: '
         'scipy.stats.norm(mean, sd), or on the command line {"mean": 0, "sd": 10}.'
     )
 
@@ -76,3 +77,23 @@ def default_prior(moments: Moments, noise_sd: float | None) -> Prior:
     upper_bounds = moments.scatter[spread] / least_chi2
     scale = replace(scale, variance=upper_bounds.min(initial=scale.variance.item(), keepdims=True))
     return NormalInverseGamma(scale.centre.item(), scale.kappa.item(), 1, scale.variance.item())
+
+
+def prior_of_estimates(moments: Moments) -> MeanPrior:
+    """As the default for known noise, where `count` holds precisions."""
+    weights, means = moments.count[moments.count > 0], moments.mean[moments.count > 0]
+    centre = np.average(means, weights=weights)
+    apart = np.sqrt(max(1, moments.scatter.sum()) / weights.min())
+    return MeanPrior(centre, 10 * max(apart, np.abs(means - centre).max()))
+
+
+def default_spread(moments: Moments, noise_sd: float | None) -> float:
+    """Twice the sd of the groups' averages, with a typical group's standard error added."""
+    counts, means = moments.count[moments.count > 0], moments.mean[moments.count > 0]
+    if noise_sd is None and counts.max() < 2:
+        raise InputError(
+            "Every group has one row, so the noise cannot be told from the groups' spread. Give "
+            "standard_error (--standard-error) or noise_sd (--noise-sd)."
+        )
+    noise = DataScale.of(moments).variance.item() if noise_sd is None else noise_sd**2
+    return float(2 * np.sqrt(means.var() + np.median(noise / counts)))

@@ -64,7 +64,7 @@ def _integrated(terms: Array, n: Array, a: Array, b: Array) -> Array:
     weights = np.exp(p * offsets - (p + q) * growth) * np.cosh(_STEPS)
     below = beta_cdf(special.expit(np.log(p / q) + offsets), *wide)
     average = (below * weights).sum(axis=1) / weights.sum(axis=1)
-    return np.where(swap[:, 0], average, 1 - average)
+    return np.asarray(np.where(swap[:, 0], average, 1 - average))
 
 
 beta_binomial: Any = _BetaBinomial(name="betabinom", shapes="n, a, b")

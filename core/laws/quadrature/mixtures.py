@@ -10,11 +10,12 @@ from scipy.interpolate import CubicSpline
 from scipy.optimize import elementwise
 
 from ...types import Array
+from ..quantiles import by_secants
 from ..special import beta_cdf
 from .marginals import Marginals
 
 _NUMBERS_AT_ONCE, _KNOTS = 200_000, 48
-_SECANTS, _MANY = 8, 1_000
+_MANY = 1_000
 
 
 @dataclass(frozen=True)
@@ -128,9 +129,9 @@ class Mixtures(Marginals):
 
     def _by_secants(self, chances: Array, entries: Array) -> Array:
         """From the component that has the mixture's moments. NaN where they do not settle."""
-        component, found = self._component, np.full(len(chances), np.nan)
+        component = self._component
         if component.matched is None:
-            return found
+            return np.full(len(chances), np.nan)
         (forth, back), moments, scores = component.link, component.moments, special.ndtri(chances)
         mean = self._average(lambda _, *own: moments(*own)[0], chances, entries)
         variance = self._average(
@@ -140,18 +141,11 @@ class Mixtures(Marginals):
         place = forth(component.scipy(*near).ppf(chances))
         step = forth(mean + np.sqrt(variance) / 1000) - forth(mean)
         slope = (special.ndtri(component.cdf(back(place + step), *near)) - scores) / step
-        at, before = np.arange(len(chances)), None
-        for _ in range(_SECANTS):
-            miss = special.ndtri(self.cdf(back(place), entries[at])) - scores[at]
-            slope = slope if before is None else (miss - before) / step
-            step = -miss / slope
-            # A step leaves about the product of the last two misses.
-            left = np.abs(miss * (miss if before is None else before))
-            done = left < (1e-6 if len(chances) > _MANY else 1e-13)
-            found[at[done]] = (place + step)[done]
-            going = ~done & np.isfinite(place + step)
-            at, place, step, before = at[going], (place + step)[going], step[going], miss[going]
-        return found
+
+        def miss_of(place: Array, at: Array) -> Array:
+            return np.asarray(special.ndtri(self.cdf(back(place), entries[at])) - scores[at])
+
+        return by_secants(miss_of, place, slope, 1e-6 if len(chances) > _MANY else 1e-13)
 
     def _by_brackets(self, chances: Array, entries: Array) -> Array:
         forth, back = self._component.link
