@@ -45,11 +45,14 @@ def overdispersion(found: measures.Departure, instead: str) -> FitCheck:
     )
 
 
-def prior_of_counts(counts: Counts, names: Sequence[str], instead: str) -> FitCheck:
+def prior_of_counts(
+    counts: Counts, names: Sequence[str], instead: str, can_pool: bool = True
+) -> FitCheck:
     """Whether the prior decides a comparison of groups, or overrules one's data."""
     sway, conflict = counts.sway(), counts.conflict(LEAST_SHIFT)
     if sway and sway.chance - sway.neutral_chance > 0.25:
         at = sway.group
+        pool = "Use pool=True (--pool), which learns the prior from the groups. " * can_pool
         return FitCheck(
             "prior",
             False,
@@ -57,8 +60,7 @@ def prior_of_counts(counts: Counts, names: Sequence[str], instead: str) -> FitCh
             f"{counts.sizes[at]:,g}, yet lies {'above' if sway.above else 'below'} "
             f"{names[sway.rival]!r} with probability {sway.chance:.2f}, because the prior expects "
             f"{counts.prior_events / counts.prior_size:.3g} where that group has "
-            f"{counts.means[sway.rival]:.3g}. The chances of being best mislead. Use pool=True "
-            f"(--pool), which learns the prior from the groups. {instead}",
+            f"{counts.means[sway.rival]:.3g}. The chances of being best mislead. {pool}{instead}",
         )
     if conflict and conflict[1] < CHANCE:
         at = conflict[0]

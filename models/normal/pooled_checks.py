@@ -38,7 +38,8 @@ def check_residuals(posterior: Any, rows: Chunk) -> Iterator[FitCheck]:
     used = weights > 1.5 * sizes
     errors = (amounts / sizes)[used] - totals[used] / weights[used]
     residuals = errors / np.sqrt(1 / sizes[used] + 1 / weights[used])
-    yield from findings.tails(residuals, "Look for mistakes in the farthest values.")
+    advice, sampled = "Look for mistakes in the farthest values.", len(rows) < posterior.rows
+    yield from findings.tails(residuals, advice, sampled=sampled)
     if not posterior.model.knows_noise:
         means = posterior.parameters[0].mean_and_sd()[0][posterior.codes(rows)]
         advice = "Without pool (--pool), each group has a variance of its own."

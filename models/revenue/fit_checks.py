@@ -17,7 +17,7 @@ def check_sales(posterior: Any) -> Iterator[FitCheck]:
     model, data, names = posterior.model, posterior.statistics, posterior.groups.names
     counts = Counts(data.sold, data.visitors.sums, model.a, model.a + model.b, is_binomial=True)
     advice = "For a prior nearer the data, set a and b (--a, --b)."
-    yield findings.prior_of_counts(counts, names, advice)
+    yield findings.prior_of_counts(counts, names, advice, can_pool=False)
     tested = np.flatnonzero(data.sold >= _FEWEST_SALES)
     if not len(tested):
         return
