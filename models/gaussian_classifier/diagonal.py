@@ -14,9 +14,8 @@ from ...core.statistics.moments import Moments
 from ...core.tables.chunk import Chunk
 from ...core.types import Array, Label
 from ..normal.exact import by_cell, maximum_likelihood
+from .predictive import NEAR, blocks
 from .priors import FeaturePriors
-
-_CELLS_IN_CACHE = 100_000
 
 
 class IndependentGaussians:
@@ -58,7 +57,9 @@ class IndependentGaussians:
             family, every = self._by_feature[j], np.s_[:, np.newaxis]
             return family.log_predictive(family.squares(values, every), family.means.ratio, every)
 
-        return self._total(chunk, of_feature)
+        with np.errstate(over="ignore", invalid="ignore"):
+            densities = self._by_one_logarithm(chunk)
+        return self._total(chunk, of_feature) if densities is None else densities
 
     def log_left_out(self, chunk: Chunk, classes: Array) -> tuple[Array, Array]:
         own, kept = np.zeros(len(classes)), np.ones(len(classes))
@@ -83,12 +84,41 @@ class IndependentGaussians:
     def _by_feature(self) -> list[UnknownNoise]:
         return [self.family.member(np.s_[:, j]) for j in range(len(self.names))]
 
+    def _by_one_logarithm(self, chunk: Chunk) -> Array | None:
+        """Student kernels of one power multiply first. None for gaps, far means or overflow."""
+        df, means = self.family.df, self.family.means
+        origin = means.mean.mean(axis=0)
+        inverse = 1 / (self.family.root * np.sqrt(means.ratio.reshape(means.mean.shape)))
+        centre = (means.mean - origin + means.remainder) * inverse
+        is_near = abs(centre).max() * np.sqrt(df.max()) < NEAR
+        if not is_near or np.ptp(df, axis=1).any() or not all(x in chunk for x in self.names):
+            return None
+        quadratics = np.concatenate([centre**2, -2 * centre * inverse, inverse**2], -1)[:, :, 0]
+        at_mean = self.family.log_predictive(np.zeros(df.size), means.ratio).reshape(df.shape)
+        total = np.empty((len(df), len(chunk)))
+        for rows in blocks(len(df), len(chunk)):
+            # The product of (1 + square) less 1, which keeps the digits of small squares.
+            excess, square, both = np.zeros((3, *total[:, rows].shape))
+            powers = np.ones((3, excess.shape[1]))
+            for j, name in enumerate(self.names):
+                np.subtract(chunk.numbers(name)[rows], origin[j, 0], out=powers[1])
+                np.square(powers[1], out=powers[2])
+                np.matmul(quadratics[:, j], powers, out=square)
+                np.multiply(excess, square, out=both)
+                excess += square
+                excess += both
+            if not np.isfinite(excess.max()):
+                return None
+            total[:, rows] = at_mean.sum(axis=1, keepdims=True) - (df[:, :1] + 1) / 2 * np.log1p(
+                excess
+            )
+        return total
+
     def _total(self, chunk: Chunk, of_feature: Callable[[Array, int], Array]) -> Array:
         """The sum over features. A missing cell's density integrates to 1, so it adds nothing."""
         total = np.zeros((len(self.data.groups), len(chunk)))
         present = [(j, name) for j, name in enumerate(self.names) if name in chunk]
-        step = max(_CELLS_IN_CACHE // len(total), 256)
-        for rows in (slice(start, start + step) for start in range(0, len(chunk), step)):
+        for rows in blocks(len(total) // 3 + 1, len(chunk)):
             for j, name in present:
                 cells = of_feature(chunk.numbers(name)[rows], j)
                 cells[:, np.flatnonzero(chunk.missing(name)[rows])] = 0

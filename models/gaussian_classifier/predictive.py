@@ -11,7 +11,9 @@ from scipy.spatial.distance import cdist
 from ...core.laws.families.unknown_noise import UnknownNoise
 from ...core.types import Array
 
-_CELLS_IN_CACHE = 32_768
+_CELLS_IN_CACHE, _MOST_STACKED = 32_768, 1_000
+NEAR = 100.0
+"""In sds. Expanding the squared distance from a mean this near leaves twelve digits."""
 _EVERY = np.s_[:, np.newaxis]
 
 
@@ -54,13 +56,27 @@ def student_left_out(columns: Array, family: UnknownNoise, own: Array) -> tuple[
         centres = (means.mean - means.mean[:, 0] + means.remainder)[0] @ dtrtri(root, 1)[0].T
         between, amplified = cdist(centres, centres, "sqeuclidean"), gain / kept
         base = scores - df / 2 * np.log(kept) + size / 2 * np.log(gain)
-        for k, ratio in enumerate(means.ratio):
-            # The law of cosines: the inner product of a row's offsets from two means.
-            product = (own_squares + squares[k] - between[k].take(own)) / 2
-            growth = np.log1p((product**2 * amplified + squares[k]) / ratio)
-            squares[k] = base - df / 2 * growth - size / 2 * np.log(ratio)
+        ratio = means.ratio[_EVERY]
+        for rows in blocks(*squares.shape):
+            # The law of cosines gives twice the inner product of a row's offsets from two means.
+            terms = squares[:, rows] - between.take(own[rows], axis=1)
+            terms += own_squares[rows]
+            terms *= terms
+            terms *= amplified[rows] / 4
+            terms += squares[:, rows]
+            terms *= 1 / ratio
+            np.log1p(terms, out=terms)
+            terms *= -df / 2
+            terms -= size / 2 * np.log(ratio)
+            np.add(terms, base[rows], out=squares[:, rows])
     squares[cells] = scores
     return squares, kept
+
+
+def blocks(height: int, rows: int) -> Iterator[slice]:
+    """Few enough rows that `height` numbers for each stay in the processor's cache."""
+    step = max(_CELLS_IN_CACHE // height, 256)
+    return (slice(start, start + step) for start in range(0, rows, step))
 
 
 def _patterns(columns: Array) -> Iterator[tuple[Any, Any, Array]]:
@@ -77,20 +93,41 @@ def _patterns(columns: Array) -> Iterator[tuple[Any, Any, Array]]:
 
 
 def _all_squares(columns: Array, family: UnknownNoise) -> Array:
-    members = zip(family.means.mean, family.means.remainder, family.root, strict=True)
-    return np.vstack([_squares(columns, *member) for member in members])
+    means = family.means
+    if len(family.root) == 1:
+        return _squares(columns, means.mean[0], means.remainder[0], family.root[0], family.df[0])
+    origin = means.mean[:, 0].mean(axis=0)
+    whiten = np.array([dtrtri(root, lower=True)[0] for root in family.root])
+    gaps = (means.mean - origin + means.remainder).mT
+    is_near = (abs(whiten) @ abs(gaps)).max() * np.sqrt(family.df.max()) < NEAR
+    if not is_near or gaps.size > _MOST_STACKED:
+        members = zip(means.mean, means.remainder, family.root, family.df, strict=True)
+        return np.vstack([_squares(columns, *member) for member in members])
+    # One product whitens for every class, and a last row of ones takes off its mean.
+    affine = np.concatenate([whiten, -whiten @ gaps], axis=2)
+    squares = np.empty((len(whiten), columns.shape[1]))
+    for rows in blocks(whiten[..., 0].size // 2, columns.shape[1]):
+        shifted = np.ones((len(origin) + 1, squares[0, rows].size))
+        np.subtract(columns[:, rows], origin[:, None], out=shifted[:-1])
+        white = affine @ shifted
+        np.einsum("kij,kij->kj", white, white, out=squares[:, rows])
+    return squares
 
 
-def _squares(columns: Array, means: Array, remainder: Any, root: Array) -> Array:
+def _squares(columns: Array, means: Array, remainder: Any, root: Array, df: float = 1) -> Array:
     """Squared Mahalanobis distances from `means + remainder`, a sum that would lose digits."""
     origin, whiten = np.fmax.reduce(means), dtrtri(root, lower=True)[0]
-    centres = ((means - origin + remainder) @ whiten.T)[:, :, None]
+    centres = (means - origin + remainder) @ whiten.T
+    lengths = np.square(centres).sum(axis=1, keepdims=True)
     squares = np.empty((len(means), columns.shape[1]))
-    step = max(_CELLS_IN_CACHE // len(root), 256)
-    for start in range(0, columns.shape[1], step):
-        white = whiten @ (columns[:, start : start + step] - origin[:, None])
-        apart = white if len(centres) == 1 else np.empty_like(white)
-        for of_class, centre in zip(squares[:, start : start + step], centres, strict=True):
-            np.subtract(white, centre, out=apart)
+    for rows in blocks(len(root), columns.shape[1]):
+        white = whiten @ (columns[:, rows] - origin[:, None])
+        if lengths.max() * df < NEAR**2:
+            terms = -2 * centres @ white
+            terms += lengths
+            np.add(terms, np.einsum("ij,ij->j", white, white), out=squares[:, rows])
+            continue
+        for of_class, centre in zip(squares[:, rows], centres, strict=True):
+            apart = white - centre[:, None]
             np.einsum("ij,ij->j", apart, apart, out=of_class)
     return squares
