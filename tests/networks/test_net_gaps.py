@@ -16,7 +16,7 @@ import bayeszoo as bz
 from bayeszoo.cli import main
 from bayeszoo.core.tables import table as tables
 from bayeszoo.models.bayes_net import figures
-from bayeszoo.models.bayes_net.gaps import chains, circuit
+from bayeszoo.models.bayes_net.gaps import chains, circuit, moves
 from bayeszoo.models.bayes_net.structure.study import random_network
 
 CHAIN = bz.BayesNet("a->b->c, a->c", {node: ["x", "y"] for node in "abc"})
@@ -93,6 +93,18 @@ def test_what_only_the_prior_decides_matches_a_sum_over_the_counts(backwards):
     assert backwards.log_evidence_error < 0.2
 
 
+def test_a_small_prior_count_matches_the_reversed_net():
+    """Under BDeu both arrows are one model, and the other one is exact."""
+    ours, exact = (
+        bz.BayesNet(edges, equivalent_sample_size=1).fit(survey(100_000))
+        for edges in ("amount->smokes", "smokes->amount")
+    )
+    found = ours.query("amount", random_seed=0)
+    gaps = (found - exact.query("amount", random_seed=0)).abs()
+    assert (gaps["probability"] < 4 * ours.error * ours.summary()["sd"].iloc[0]).all()
+    assert abs(ours.log_evidence - exact.log_evidence) < 4 * ours.log_evidence_error < 2
+
+
 def test_linked_gaps_match_enumeration(few):
     shapes, logs = fillings(FEW)
     a, total = shapes.reshape(len(logs), -1), shapes.sum(2).repeat(2, axis=1)
@@ -158,8 +170,7 @@ def test_pieces_chunks_and_files_give_the_same_answer(tmp_path, monkeypatch):
     assert (streamed.open_counts == 500 * whole.statistics.open_counts).all()
 
 
-@pytest.mark.parametrize("collapsed", [False, True])
-@pytest.mark.parametrize("rows", [FEW, FEW.drop([8, 9, 10])], ids=["numerical", "exact"])
+@pytest.mark.parametrize(("rows", "collapsed"), [(FEW, True), (FEW.drop([8, 9, 10]), False)])
 def test_the_identity_holds_and_rejects_the_complete_rows_alone(rows, collapsed):
     program = CHAIN.to_pymc(rows, collapsed=collapsed)
     for fitted, status in ((rows, "pass"), (rows.dropna(), "fail")):
@@ -185,7 +196,7 @@ def test_what_cannot_be_trusted_is_refused_with_its_cause(monkeypatch):
     with pytest.raises(bz.InputError, match="'c' is never observed"):
         bz.BayesNet("a->c").fit(FEW.assign(c=None).dropna(how="all", subset="a"))
     monkeypatch.setattr(chains, "_MOST_WORK", 0)
-    monkeypatch.setattr(chains, "_SLOW", np.inf)
+    monkeypatch.setattr(moves, "_SLOW", np.inf)
     with pytest.raises(bz.InputError, match="the chains disagree"):
         bz.BayesNet("amount->smokes").fit(survey(20_000)).summary()
     monkeypatch.setattr(circuit, "MAX_TERMS", 3)

@@ -215,3 +215,11 @@ def test_states_with_commas_keep_their_own_labels():
     assert post.marginal('q[a, "b, c"]').args == (3, 1)
     plain = bz.BayesNet("p->q").fit({"p": ["(0, 1]", "(1, 2]"], "q": ["u", "v"]})
     assert "q[(0, 1], u]" in plain.summary().index
+
+
+def test_draws_of_a_large_sparse_table_are_its_betas():
+    states = {"a": list(range(60)), "b": list(range(60))}
+    post = bz.BayesNet("a->b", states).fit({"a": [0] * 9, "b": [1] * 9})
+    drawn = post.draw(500, np.random.default_rng(0))["b"]
+    assert stats.kstest(drawn[:, 0, 1], stats.beta(10, 59).cdf).pvalue > 1e-6
+    assert stats.kstest(drawn[:, 0, 0], stats.beta(1, 68).cdf).pvalue > 1e-6

@@ -11,6 +11,8 @@ from scipy.special import betaln, log_softmax, xlogy
 from ...types import Array
 from .family import OUTSIDE, Family, Marginal
 
+_LARGE = 2_000
+
 
 @dataclass(frozen=True, eq=False)
 class Dirichlet(Family):
@@ -74,7 +76,12 @@ def log_shares(concentration: Array, count: int, rng: np.random.Generator) -> Ar
     """The logarithms of exact draws, which lie along a last axis."""
     shapes, size = concentration[..., np.newaxis], (*concentration.shape, count)
     if concentration.min() >= 1:
-        gammas = rng.standard_gamma(shapes, size)
+        if concentration.size > _LARGE and (others := concentration != 1).mean() < 0.5:
+            # Most cells of a large table are empty, and an exponential is the far cheaper gamma.
+            gammas = rng.standard_exponential(size)
+            gammas[others] = rng.standard_gamma(shapes[others], (others.sum(), count))
+        else:
+            gammas = rng.standard_gamma(shapes, size)
         gammas /= gammas.sum(axis=-2, keepdims=True)
         return np.log(gammas, out=gammas)
     # A gamma of small shape underflows. It is one of shape + 1 times a uniform to the 1 / shape.

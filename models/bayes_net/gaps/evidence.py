@@ -2,10 +2,11 @@
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import gammaln, log_expit, logsumexp
+from scipy.special import log_expit, logsumexp
 
 from ....core.types import Array
-from .chains import CHAINS, Fillings, Joint
+from .chains import CHAINS, Fillings
+from .joint import Joint
 
 _COMPONENTS, _POINTS, _MOST_TERMS = 512, 2_048, 20_000_000
 
@@ -29,12 +30,8 @@ def log_evidence(joint: Joint, found: Fillings, rng: np.random.Generator) -> tup
     parts = np.hsplit(logs, range(CHAINS, 2 * count, CHAINS))
     likelihoods = np.hstack([joint.log_likelihoods(part)[0] for part in parts])
 
-    def log_normalisers(shapes: Array) -> Array:
-        by_row = cells.totals(gammaln(shapes)) - gammaln(cells.totals(shapes))
-        return np.asarray(joint.sum_rows @ by_row)
-
-    by_block, variance = log_normalisers(joint.alpha + joint.counts[: cells.size])[:, 0], 0.0
-    offsets = np.log(weights) - log_normalisers(known)
+    by_block, variance = joint.log_normalisers(joint.alpha + joint.counts[: cells.size])[:, 0], 0.0
+    offsets = np.log(weights) - joint.log_normalisers(known)
     for block in joint.gappy_blocks:
         own = joint.block == block
         kernels = (known[own] - joint.alpha[own]).T @ logs[own]
@@ -43,7 +40,9 @@ def log_evidence(joint: Joint, found: Fillings, rng: np.random.Generator) -> tup
         dependence = max(1, count * found.errors[own].max() ** 2)
         by_block[block], error = _bridge(ratios[:count], ratios[count:], dependence)
         variance += error**2
-    return float(by_block.sum() - log_normalisers(joint.alpha).sum()), float(np.sqrt(variance))
+    return float(by_block.sum() - joint.log_normalisers(joint.alpha).sum()), float(
+        np.sqrt(variance)
+    )
 
 
 def _bridge(ours: Array, theirs: Array, dependence: float) -> tuple[float, float]:

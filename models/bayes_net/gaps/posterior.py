@@ -20,9 +20,10 @@ from ..exact import BayesNetPosterior
 from ..network import Network
 from ..query import Query, Tables
 from ..statistics import distinct_rows
-from .chains import TRUSTED, Fillings, Joint, fill
+from .chains import TRUSTED, Fillings, fill
 from .circuit import Cells, Circuit
 from .evidence import log_evidence
+from .joint import Joint
 
 MAX_CELLS = 100_000
 _ROWS_AT_ONCE, _NUMBERS_AT_ONCE = 500, 2_000_000
