@@ -83,7 +83,11 @@ class _Page:
         """Only a posterior that has passed gives one."""
         if self._posterior is None or not self._passed:
             return ""
-        return typeset(self.lesson.answer) if self.lesson else self._posterior.conclusion()
+        if self.lesson:
+            return typeset(self.lesson.answer)
+        doubts = [check.message for check in self._posterior.fit_checks() if not check.passed]
+        warning = ["But the model does not suit the data.", *doubts] if doubts else []
+        return " ".join([self._posterior.conclusion(), *warning])
 
     def heading(self) -> tuple[str, str]:
         if self._posterior is not None:

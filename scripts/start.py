@@ -2,6 +2,7 @@
 
     python3 scripts/start.py run       any bayeszoo command, here `bayeszoo run`
     python3 scripts/start.py test      the tests; further arguments go to pytest
+    python3 scripts/start.py site      the manual, the API reference and the gallery as one site
 
 Any Python 3 can parse this file, so that an old one gets the message below.
 """
@@ -42,6 +43,9 @@ def main(arguments: "list[str]") -> None:
         os.chdir(ROOT)
         command = [str(PYTHON), "-P", "-m", "pytest", "-n", "auto", "--maxprocesses", "4"]
         command += ["--dist", "loadfile", *arguments[1:]]
+    elif arguments[:1] == ["site"]:
+        install("[site]")
+        command = [str(PYTHON), "-P", str(ROOT / "scripts/build_site.py"), *arguments[1:]]
     else:
         install("")
         command = [str(PYTHON), "-P", "-m", "bayeszoo", *arguments]
