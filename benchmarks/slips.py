@@ -1,4 +1,4 @@
-"""Print every slip in the gallery with its verdict. The output is docs/slips.md."""
+"""Print every slip in the gallery with its verdict. The output is tests/derive/slips.md."""
 
 import sys
 import textwrap
@@ -9,13 +9,13 @@ INTRODUCTION = """# A gallery of slips
 
 Each slip below is a piece of right work with one thing changed. The verifier fails the slip and \
 passes its twin, the same work without it. The code is in \
-[inference/gallery](../inference/gallery), and `bayeszoo run gallery` shows the slips as a page.
+[inference/gallery](../../inference/gallery), and `bayeszoo run gallery` shows the slips as a page.
 
 This command writes this page, and exits with status 1 unless every slip fails and every twin \
 passes:
 
 ```sh
-python benchmarks/slips.py > docs/slips.md
+python benchmarks/slips.py > tests/derive/slips.md
 ```
 """
 

@@ -45,10 +45,11 @@ def test_a_default_prior_is_scaled_once_and_the_exact_answer_passes(process):
 def test_a_sampler_that_ignores_the_data_fits_them_worse_than_the_truth(process):
     fixed = process.fit(TABLE).model
     vague = replace(fixed, noise_sd=1e3).fit(TABLE)
-    ranks = bz.calibrate(
-        fixed, TABLE, 4, sampler=lambda _, rng: vague.draw(100, rng), random_seed=0
-    ).ranks
-    assert ranks["log likelihood"].mean() > 0.9
+    verdict = bz.calibrate(
+        fixed, TABLE, 20, sampler=lambda _, rng: vague.draw(100, rng), random_seed=0
+    )
+    assert verdict.status == "fail"
+    assert "log likelihood" in str(verdict)
 
 
 def test_a_refusal_says_how_to_fix_the_prior(process):

@@ -1,4 +1,4 @@
-"""`derive` reads its answer off the program alone, so it is a third witness of every example."""
+"""`derive` reads its answer off the program alone, so it is a third witness of each conjugate example."""
 
 import numpy as np
 import pytest
@@ -14,6 +14,8 @@ EXAMPLES = {each.slug: each for name in model_names() for each in find_model(nam
 def test_derive_finds_the_closed_form(slug):
     model, table = EXAMPLES[slug].model, EXAMPLES[slug].load()
     exact = model.fit(table)
+    if exact.error or len(exact.parameters[0].states) > 1 < len(exact.parameters):
+        pytest.skip("not conjugate: numerical, or a sum over a discrete unknown")
     if sum(len(each.labels) for each in exact.parameters) > MAX_SCALARS:
         pytest.skip("beyond the size limit of derive")
     found = bz.derive(model.to_pymc(table))

@@ -1,4 +1,4 @@
-"""Every slip is caught, its twin is cleared, and the manual shows them all."""
+"""Every slip is caught, its twin is cleared, and each verdict keeps the words in slips.md."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ from bayeszoo.inference.gallery.catalogue import SLIPS
 from bayeszoo.inference.gallery.listing import diff
 from bayeszoo.reports.study_page import study_page
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "slips.md").read_text()
+RECORDED = Path(__file__).with_name("slips.md").read_text()
 
 
 def words(text):
@@ -19,12 +19,12 @@ def words(text):
 
 
 @pytest.mark.parametrize("slip", SLIPS, ids=lambda slip: slip.title)
-def test_the_slip_fails_as_the_manual_says_and_its_twin_passes(slip):
+def test_the_slip_fails_as_recorded_and_its_twin_passes(slip):
     verdict = slip.wrong()
     assert verdict.status == "fail"
     slip.right().raise_for_status()
-    shown = MANUAL.split(f"### {slip.title}\n")[1].split("```")[1].removeprefix("text")
-    assert words(shown) == words(str(verdict)), "Run python benchmarks/slips.py > docs/slips.md"
+    shown = RECORDED.split(f"### {slip.title}\n")[1].split("```")[1].removeprefix("text")
+    assert words(shown) == words(str(verdict)), "Write it anew with benchmarks/slips.py"
 
 
 def test_the_gallery_is_large_enough():

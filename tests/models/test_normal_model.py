@@ -144,7 +144,7 @@ def test_update_takes_in_a_new_group():
         ({"noise_sd": 0}, "noise_sd must be a positive"),
         ({"by": "y"}, "both the target and the groups"),
         ({"prior": stats.norm(0, 1)}, "Without noise_sd"),
-        ({"prior": D, "noise_sd": 1}, "With noise_sd"),
+        ({"prior": D, "noise_sd": 1}, "With known noise"),
     ],
 )
 def test_bad_arguments(arguments, message):

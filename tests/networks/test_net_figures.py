@@ -15,7 +15,7 @@ def test_the_wrapper_page_shows_three_betas_their_independence_and_the_graph():
     densities, clouds, graph = figures.exhibits(bz.BayesNet("$x-><y>").fit(rows))
     titles = [axes.get_title() for axes in densities.figure.axes]
     assert titles == ["Beta(2, 3)", "Beta(1, 2)", "Beta(3, 1)"]
-    assert len(clouds.figure.axes) == 3
+    assert len(clouds.figure.axes) == 2
     assert "$x → <y>" in graph.caption
     for exhibit in (densities, clouds, graph):
         exhibit.figure.draw_without_rendering()

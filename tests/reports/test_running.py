@@ -20,7 +20,7 @@ from bayeszoo.cli import main
 from bayeszoo.core.exhibits import Exhibit, Study
 from bayeszoo.reports import jobs, running, workers
 
-EXAMPLE = "british-doctors"
+TOPIC, EXAMPLE = "revenue", "job-training"
 
 
 def names_in(folder):
@@ -30,7 +30,7 @@ def names_in(folder):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    return folder, CliRunner().invoke(main, ["run", "gamma-poisson", "--out", str(folder)])
+    return folder, CliRunner().invoke(main, ["run", TOPIC, "--out", str(folder)])
 
 
 def test_it_writes_an_index_a_page_and_the_draws(finished, read_page):
@@ -38,10 +38,10 @@ def test_it_writes_an_index_a_page_and_the_draws(finished, read_page):
     assert result.exit_code == 0, result.output
     assert names_in(folder) == [f"{EXAMPLE}.html", f"{EXAMPLE}.nc", "index.html"]
     assert f"[1/1] {EXAMPLE}: pass" in result.stderr
-    assert result.stdout.splitlines()[1].split()[:3] == [EXAMPLE, "gamma-poisson", "pass"]
+    assert result.stdout.splitlines()[1].split()[:3] == [EXAMPLE, TOPIC, "pass"]
     assert "1 of 1 examples pass" in read_page(folder / "index.html").text
     assert "Energy" in read_page(folder / f"{EXAMPLE}.html").headings
-    assert az.from_netcdf(folder / f"{EXAMPLE}.nc")["posterior"]["rate"].shape[::2] == (4, 5)
+    assert az.from_netcdf(folder / f"{EXAMPLE}.nc")["posterior"]["theta"].shape[::2] == (4, 2)
 
 
 def test_its_pages_work_in_a_browser(finished, faults_in_browser):
@@ -55,7 +55,7 @@ def test_a_dask_cluster_makes_the_same_draws(finished, tmp_path, recwarn):
         n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
     with cluster, distributed.Client(cluster) as client:
-        pages = bz.run("gamma-poisson", out=tmp_path, executor=client.get_executor())
+        pages = bz.run(TOPIC, out=tmp_path, executor=client.get_executor())
     assert not [each for each in recwarn if each.category is bz.DataWarning]
     assert list(pages["status"]) == ["pass"]
     ours, theirs = (az.from_netcdf(each / f"{EXAMPLE}.nc") for each in (finished[0], tmp_path))

@@ -143,9 +143,9 @@ def test_a_part_that_breaks_is_named_and_costs_only_itself(tmp_path, monkeypatch
     assert {MISSING_PART, "Rank"} <= set(read_page(tmp_path / "r.html").headings)
 
 
-def test_a_posterior_is_refused_with_advice(tmp_path):
-    with pytest.raises(bz.InputError, match=r"verify\(model.to_pymc"):
-        bz.report(bz.Normal("y").fit({"y": [1.0, 2.0, 4.0]}), tmp_path / "r.html")
+def test_a_model_that_is_not_fitted_is_refused_with_advice(tmp_path):
+    with pytest.raises(bz.InputError, match="posterior"):
+        bz.report(bz.Normal("y"), tmp_path / "r.html")
     assert not any(tmp_path.iterdir())
 
 

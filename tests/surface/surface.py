@@ -21,8 +21,8 @@ from bayeszoo.models.bayes_net.examples import COMMUTE
 LAW = "log_evidence logpdf marginal sample summary"
 MEMBERS = {
     "Model": "columns describe_prior fit name prior_kind response to_pymc",
-    "Posterior": f"{LAW} compare_groups dropped_rows estimate log_predictive loo model plot "
-    "predict rows save simulate update",
+    "Posterior": f"{LAW} compare_groups conclusion dropped_rows error estimate fit_checks "
+    "log_evidence_error log_predictive loo model plot predict rows save simulate update",
     "BayesNetPosterior": "most_probable network query to_bif",
     "BetaBinomialPosterior": "a b",
     "ChangePointPosterior": "change_interval change_times log_evidence_no_change "
@@ -30,7 +30,11 @@ MEMBERS = {
     "GammaPoissonPosterior": "rate shape",
     "GaussianClassifierPosterior": "classes distribution weights",
     "HypothesesPosterior": "description_lengths history probabilities",
+    "LogisticPosterior": "odds_ratios pareto_k",
     "NormalPosterior": "distribution",
+    "PoissonPosterior": "pareto_k rate_ratios",
+    "RevenuePosterior": "per_visitor",
+    "TimeSeriesPosterior": "forecast",
     "RegressionPosterior": "distribution",
     "RidgePosterior": "distribution",
     "LeaveOneOut": "elpd elpd_i se target",
@@ -39,7 +43,7 @@ MEMBERS = {
     "Verdict": "checks claim detectable_shift detectable_width draws elbo elbo_error exact "
     "headline notes program raise_for_status random_seed ranks status to_dict",
     "Check": "details message name status table",
-    "Derived": f"{LAW} factors",
+    "Derived": f"{LAW} estimate factors",
     "Factor": "family parameters",
     "Conditionals": "latex missing posterior step to_dict",
     "Conditional": "by_entry family latex name one_at_a_time parameters",
@@ -117,6 +121,10 @@ def objects():
         "BayesNetPosterior": fitted("bayes-net"),
         "BetaBinomialPosterior": posterior,
         "ChangePointPosterior": fitted("change-point"),
+        "LogisticPosterior": fitted("logistic-regression"),
+        "PoissonPosterior": fitted("poisson-regression"),
+        "RevenuePosterior": fitted("revenue"),
+        "TimeSeriesPosterior": fitted("time-series"),
         "GammaPoissonPosterior": fitted("gamma-poisson"),
         "GaussianClassifierPosterior": fitted("gaussian-classifier"),
         "HypothesesPosterior": fitted("hypotheses"),

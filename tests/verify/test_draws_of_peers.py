@@ -174,7 +174,7 @@ def test_netcdf_3_zarr_and_npz(tmp_path, monkeypatch):
     for name in ("classic", "store", "arrays.npz"):
         np.testing.assert_array_equal(bz.read_draws(tmp_path / name)["posterior/x"], NOISE)
     monkeypatch.setitem(sys.modules, "zarr", None)
-    with pytest.raises(bz.InputError, match=r"pip install 'bayeszoo\[zarr\]'"):
+    with pytest.raises(bz.InputError, match=r'pip install "\.\[zarr\]"'):
         bz.read_draws(tmp_path / "store")
 
 

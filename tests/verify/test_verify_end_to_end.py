@@ -125,7 +125,7 @@ def test_only_an_inconclusive_run_earns_a_longer_one(monkeypatch, runs, status):
     assert lengths == sorted(set(lengths))
 
 
-@pytest.mark.parametrize("slug", EXAMPLES)
+@pytest.mark.parametrize("slug", [x for x in EXAMPLES if EXAMPLES[x].model.can("collapse")])
 def test_every_example_passes_collapsed_with_its_rows_summed_over_chunks(slug, monkeypatch):
     model, table = EXAMPLES[slug].model, EXAMPLES[slug].load()
     monkeypatch.setattr(rowwise, "_BLOCK_ROWS", len(table) // 2 + 1)
