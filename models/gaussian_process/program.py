@@ -7,7 +7,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from pymc.logprob.transforms import Transform
 
-from ...core.types import Coords, Rows
+from ...core.types import Array, Coords, Rows
 from . import GaussianProcess
 
 
@@ -33,13 +33,17 @@ def rowwise(model: GaussianProcess, rows: Rows, coords: Coords) -> pm.Model:
         # A sliver of the noise is counted as part of f, which has no density otherwise.
         nugget = (signal * noise) ** 2 / (1e7 * noise**2 + 1e3 * signal**2)
         covariance = signal**2 * _correlation(model, distance, length) + nugget * identity
-        guess = model.noise_sd or _rough_noise(distance, y, scale)
-        f = pm.MvNormal(
+        f = pm.CustomDist(
             "f",
             np.full(len(identity), float(model.mean or 0)),
             covariance,
+            noise,  # Only for the transform.
+            logp=lambda f, mean, covariance, _: pm.logp(pm.MvNormal.dist(mean, covariance), f),
+            random=lambda mean, covariance, _, rng, size: _random(mean, covariance, rng, size),
+            support_point=lambda rv, size, mean, *_: mean,
+            signature="(n),(n,n),()->(n)",
             dims="point",
-            default_transform=_Whitened(y, guess, identity) if model.unknown else None,
+            default_transform=_Whitened(y, identity) if model.unknown else None,
         )
         pm.Normal("y", f, pt.sqrt(noise**2 - nugget), observed=y, dims="row")
     return program
@@ -55,36 +59,33 @@ def _correlation(model: GaussianProcess, distance: Any, length: Any) -> Any:
     return {1: 1, 3: 1 + r, 5: 1 + r + r**2 / 3}[order] * pt.exp(-r)
 
 
-def _rough_noise(distance: Any, y: Any, scale: float) -> Any:
-    nearest = pt.argmin(pt.fill_diagonal(distance, np.inf), axis=1)
-    return pt.sqrt(((y - y[nearest]) ** 2).mean() / 4 + (scale / 100) ** 2)
+def _random(mean: Array, covariance: Array, rng: np.random.Generator, size: Any) -> Array:
+    scores = rng.standard_normal((*(size or ()), mean.shape[-1], 1))
+    return np.asarray(mean + (np.linalg.cholesky(covariance) @ scores)[..., 0])
 
 
 class _Whitened(Transform):
-    """Coordinates for NUTS, in which f is standard normal if the noise is as guessed.
-
-    A transform changes no density: a wrong guess costs only time.
-    """
+    """Coordinates for NUTS, in which f is standard normal given all else. No density changes."""
 
     name, ndim_supp = "affine", 1
 
-    def __init__(self, y: Any, noise: Any, identity: Any) -> None:
-        self.y, self.noise, self.identity = y, noise, identity
+    def __init__(self, y: Any, identity: Any) -> None:
+        self.y, self.identity = y, identity
 
     def backward(self, value: Any, *inputs: Any) -> Any:
-        mean, prior, gain, shift = self._parts(*inputs[-2:])
+        mean, prior, gain, shift = self._parts(*inputs[-3:])
         return mean + prior @ pt.linalg.solve_triangular(gain.T, value + shift, lower=False)
 
     def forward(self, value: Any, *inputs: Any) -> Any:
-        mean, prior, gain, shift = self._parts(*inputs[-2:])
+        mean, prior, gain, shift = self._parts(*inputs[-3:])
         return gain.T @ pt.linalg.solve_triangular(prior, value - mean, lower=True) - shift
 
     def log_jac_det(self, value: Any, *inputs: Any) -> Any:
-        _, prior, gain, _ = self._parts(*inputs[-2:])
+        _, prior, gain, _ = self._parts(*inputs[-3:])
         return pt.log(pt.diagonal(prior) / pt.diagonal(gain)).sum()
 
-    def _parts(self, mean: Any, covariance: Any) -> tuple[Any, ...]:
-        prior = pt.linalg.cholesky(covariance)
-        gain = pt.linalg.cholesky(self.identity + prior.T @ prior / self.noise**2)
-        pull = prior.T @ (self.y - mean) / self.noise**2
+    def _parts(self, mean: Any, covariance: Any, noise: Any) -> tuple[Any, ...]:
+        prior = pt.where(np.tri(len(self.identity), dtype=bool), pt.linalg.cholesky(covariance), 0)
+        gain = pt.linalg.cholesky(self.identity + prior.T @ prior / noise**2)
+        pull = prior.T @ (self.y - mean) / noise**2
         return mean, prior, gain, pt.linalg.solve_triangular(gain, pull, lower=True)
