@@ -69,7 +69,7 @@ def aliased(rows: Observations, scale: Normal) -> Array:
 
 
 def prior_shares(density: Density, covariance: Array) -> Array:
-    """The share of each unknown's precision that is the prior's, given the covariance of z."""
+    """The share of each unknown's precision that the weights' prior gives, from z's covariance."""
     spreads = density.directions @ covariance
-    felt = spreads @ (density.prior.root @ density.frame).T
+    felt = spreads @ (density.prior.root[: density.rows.X.shape[1]] @ density.frame).T
     return np.asarray((felt**2).sum(axis=1) / (spreads * density.directions).sum(axis=1))

@@ -74,7 +74,7 @@ def count_predictions(density: Density, answer: Answer, rows: Observations, tail
             start = np.round(mean + ndtri(chance) * sd).clip(0, 1e12) + 0.0
             ends.append(whole_quantiles(cdf, chance, start, step, np.arange(len(at))))
         table[at] = np.column_stack([mean, sd, *ends])
-    return table
+    return _unclipped(table)
 
 
 @np.errstate(all="ignore")
@@ -86,7 +86,12 @@ def mean_predictions(density: Density, answer: Answer, rows: Observations, tail:
         means = density.likelihood.moments(eta.clip(max=300), np.zeros(1), rows[at])[0]
         ends = np.quantile(means, [tail, 1 - tail], axis=0)
         table[at] = np.column_stack([means.mean(axis=0), means.std(axis=0), *ends])
-    return table
+    return _unclipped(table)
+
+
+def _unclipped(table: Array) -> Array:
+    """A figure that a clipped predictor may have reached is past all reckoning."""
+    return np.where(table > 1e100, np.inf, table)
 
 
 def _strata(density: Density, answer: Answer, rows: Observations) -> tuple[Array, Array, Array]:

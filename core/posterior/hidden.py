@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
+from ..errors import require_choice
 from ..fit_checks import FitCheck
 from ..laws.integrated import Hyperparameter, Integrated, Link
 from ..predictions import mixed_predictions, numeric_predictions
@@ -53,7 +54,7 @@ class HiddenCurve(Integrated, Posterior):
 
     @cached_property
     def aim(self) -> float:  # type: ignore[override]
-        return {3: 1e-4, 4: 3e-4}.get(len(self.hyperparameters), 1e-5)
+        return {3: 1e-4, 4: 1e-3}.get(len(self.hyperparameters), 1e-5)
 
     @abstractmethod
     def curve(self, chunk: Chunk) -> tuple[Array, Array]:
@@ -70,13 +71,18 @@ class HiddenCurve(Integrated, Posterior):
     def rows_without(self, measurement: int) -> pd.DataFrame:
         return pd.DataFrame(self.statistics.frame.drop(index=measurement)).reset_index(drop=True)
 
-    def predict_rows(self, chunk: Chunk, level: float) -> pd.DataFrame:
-        parts = [self.intervals(*each, level) for _, each in self._curves(chunk)]
+    def predict_rows(self, chunk: Chunk, level: float, kind: str = "observation") -> pd.DataFrame:
+        require_choice("kind of prediction", kind, ("observation", "mean"))
+        parts = [
+            self.intervals(*each, level, kind == "observation") for _, each in self._curves(chunk)
+        ]
         return pd.concat(parts, ignore_index=True)
 
-    def intervals(self, means: Array, variances: Array, level: float) -> pd.DataFrame:
-        """Those of new measurements of a curve with these moments."""
-        sds = self._with_noise(variances)
+    def intervals(
+        self, means: Array, variances: Array, level: float, noisy: bool = True
+    ) -> pd.DataFrame:
+        """Those of a curve with these moments, or of new measurements of it."""
+        sds = self._with_noise(variances) if noisy else np.sqrt(variances)
         if not self.hyperparameters:
             return numeric_predictions(stats.norm, level, loc=means[:, 0], scale=sds[:, 0])
         return mixed_predictions(stats.norm, level, self.nodes.weights, loc=means, scale=sds)

@@ -68,3 +68,12 @@ def _day_comes_first(texts: pd.Index, refuse: Refuse) -> bool:
         rule = f"nothing there shows whether the day or the month comes first. Say which, {stated}"
         refuse(np.abs(first - second) > 0, rule)
     return bool((first > 12).any())
+
+
+def packed_days(times: Array) -> Array | None:
+    """The days of numbers that all look like 202012 or 20201231, whose differences mislead."""
+    for layout, digits in (("%Y%m", 6), ("%Y%m%d", 8)):
+        if (times % 1 == 0).all() and np.isin(times // 10 ** (digits - 2), range(18, 22)).all():
+            dates = pd.to_datetime(times.astype(int).astype(str), format=layout, errors="coerce")
+            return None if dates.hasnans else np.asarray(dates.to_julian_date())
+    return None

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.tables.times import packed_days
 from ...core.types import Array
 from .regimes import REGIMES
 
@@ -20,5 +21,6 @@ class Splits:
         self.times, self.starts = np.unique(self.row_times, return_index=True)
         cuts = np.append(self.starts[1:], len(order))
         self.regimes = REGIMES[model.family](model.prior, self.values, self.sizes, cuts)
-        log_prior = np.log(np.diff(self.times) / np.ptp(self.times))
+        gaps = np.diff(self.times if (days := packed_days(self.times)) is None else days)
+        log_prior = np.log(gaps / gaps.sum())
         self.log_joint = log_prior + self.regimes.log_evidences[:-1]

@@ -7,7 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...core.errors import InputError, listing, require_choice, require_finite, require_positive
+from ...core.errors import (
+    InputError,
+    listing,
+    require_choice,
+    require_finite,
+    require_positive,
+    warn,
+)
 from ...core.model import Model, PriorKind, Task
 from ...core.options import comma_separated, option
 from ...core.posterior.hidden import spread
@@ -17,8 +24,9 @@ from ...core.types import Array, Coords, Rows
 from ...core.variables import positions
 from .exact import ProcessPosterior
 from .kernels import KERNELS
+from .period import likeliest_period
 
-MAX_ROWS, MAX_ROWS_AT_ONE_LENGTH, MAX_ROWS_INTEGRATED = 10_000, 5_000, 1_200
+MAX_ROWS, MAX_ROWS_INTEGRATED = 10_000, 5_000
 _MOST_ROWS_UNASKED = 150
 
 
@@ -35,6 +43,7 @@ class GaussianProcess(Model):
     """
 
     name = "gaussian-process"
+    prediction_options = {"kind": "A new 'observation' (default), or its 'mean'."}  # noqa: RUF012
 
     target: str = option("Column of measurements.")
     features: Sequence[str] = option(
@@ -48,7 +57,11 @@ class GaussianProcess(Model):
     )
     signal_sd: float | None = option("The sd of the curve about its mean.", float, default=None)
     noise_sd: float | None = option("The sd of a measurement about the curve.", float, default=None)
-    period: float | None = option("The periodic kernel's period.", float, default=None)
+    period: float | None = option(
+        "The periodic kernel's period. Otherwise the data's, or 1 if all three are given.",
+        float,
+        default=None,
+    )
     mean: float | None = option(
         "The curve's prior mean. Otherwise the data's, or 0 if all three are given.",
         float,
@@ -87,10 +100,12 @@ class GaussianProcess(Model):
             if getattr(self, name) is not None:
                 require_positive(name, getattr(self, name))
         require_finite("mean", self.mean or 0)
-        if (self.kernel == "periodic") != (self.period is not None):
-            raise InputError('period goes with kernel="periodic": give both or neither.')
-        if self.period and len(features) > 1:
+        if self.kernel != "periodic" and self.period:
+            raise InputError('period goes with kernel="periodic".')
+        if self.kernel == "periodic" and len(features) > 1:
             raise InputError(f"The periodic kernel takes one feature, not {listing(features)}.")
+        if self.kernel == "periodic" and not self.period and not self.unknown:
+            object.__setattr__(self, "period", 1.0)
 
     @property
     def given_columns(self) -> Sequence[str]:
@@ -136,37 +151,30 @@ class GaussianProcess(Model):
         x, y = self.inputs(statistics.chunk), self.observed(statistics.chunk)
         mean = float(y.mean()) if self.mean is None else self.mean
         sds = tuple(spread(column - column.mean(), column) for column in x.T)
-        typical = 1.0 if self.period else sds[0] if len(sds) == 1 else math.sqrt(len(sds))
+        typical = (
+            1.0 if self.kernel == "periodic" else sds[0] if len(sds) == 1 else math.sqrt(len(sds))
+        )
         found: dict[str, Any] = {
             "mean": mean,
             "prior_scale": spread(y - mean, y),
             "typical_length": typical,
             "units": sds,
         }
+        if "period" in self._unsettled:
+            found["period"] = likeliest_period(x[:, 0], y - y.mean())
+            warn(
+                f"The period was read off the data as {found['period']:.6g}, and its uncertainty "
+                "is not in the answer. If you know it, give period= (--period)."
+            )
         return replace(self, **{x: found[x] for x in self._unsettled}, prior_from_data=True)
 
     def require_few(self, rows: int) -> None:
-        limits = [
-            (MAX_ROWS, True, "", "Fit a sample of the rows, or a spline with linear-regression."),
-            (
-                MAX_ROWS_INTEGRATED,
-                self.length_scale is None,
-                " while its length scale is unknown, which takes hundreds of factorisations",
-                "Fit a sample of the rows, and then give its length_scale.",
-            ),
-            (
-                MAX_ROWS_AT_ONE_LENGTH,
-                bool(self.unknown),
-                " while an sd is unknown",
-                "Fit a sample of the rows, and then give its signal_sd and noise_sd.",
-            ),
-        ]
-        for most, applies, when, mend in limits:
-            if applies and rows > most:
-                raise InputError(
-                    f"A Gaussian process takes at most {most:,} rows{when}, and these are "
-                    f"{rows:,}: its time grows as the cube of the rows. {mend}"
-                )
+        if rows > (MAX_ROWS_INTEGRATED if self.unknown else MAX_ROWS):
+            raise InputError(
+                f"A Gaussian process takes at most {MAX_ROWS_INTEGRATED:,} rows, or {MAX_ROWS:,} "
+                f"with length_scale, signal_sd and noise_sd all given, and these are {rows:,}. "
+                "Fit a sample of the rows, or a spline with linear-regression."
+            )
 
     def inputs(self, chunk: Chunk) -> Array:
         if self.time_columns:
@@ -193,6 +201,7 @@ class GaussianProcess(Model):
     def _unsettled(self) -> list[str]:
         needed = {
             "mean": bool(self.unknown),
+            "period": self.kernel == "periodic",
             "prior_scale": None in (self.signal_sd, self.noise_sd),
             "typical_length": self.length_scale is None,
             "units": self.length_scale is self.typical_length is None and len(self.features) > 1,

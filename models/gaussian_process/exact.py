@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 from scipy import stats
+from scipy.optimize import minimize
 from scipy.spatial.distance import cdist, pdist, squareform
 
+from ...core.errors import InputError
 from ...core.fit_checks import FitCheck, findings
 from ...core.laws.integrated import Conditional, Hyperparameter
 from ...core.laws.quadrature.mixtures import NORMAL
@@ -19,10 +21,13 @@ from ...core.system.progress import progress_bar
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
 from ...core.variables import Values, Variable
-from .algebra import Cholesky, Spectrum, log_likelihoods, nugget
+from .algebra import Cholesky, Spectrum, log_likelihoods, nugget, spread_out
 from .kernels import KERNELS
 
 _CHOLESKYS_A_SPECTRUM, _NUMBERS_AT_ONCE = 6, 20_000_000
+_MOST_ROWS_IN_FULL, _FEWEST_ROWS_THIN, _MOST_PIVOTS = 1_200, 400, 800
+_WORST_LOSS = 0.01
+"""The error that thin spectra may bring."""
 
 
 class ProcessPosterior(HiddenCurve):
@@ -39,6 +44,14 @@ class ProcessPosterior(HiddenCurve):
         self._units = np.array(model.length_scale if self._has_lengths else model.units or 1.0)
         self._eigenvalues: dict[float, Spectrum] = {}
         self._spectra: dict[float, Spectrum] = {}
+        self._starts: dict[str, Any] = {
+            "length_scale": model.typical_length,
+            "signal_sd": model.prior_scale,
+            "noise_sd": (model.prior_scale or math.nan) / 3,
+        }
+        self._is_thin = bool(model.unknown) and self.rows >= _FEWEST_ROWS_THIN
+        if self._is_thin:
+            self._start_thin()
 
     @cached_property
     def fixed(self) -> Mapping[str, float]:
@@ -48,25 +61,35 @@ class ProcessPosterior(HiddenCurve):
 
     @cached_property
     def hyperparameters(self) -> Sequence[Hyperparameter]:
-        model, scale = self.model, self.model.prior_scale or math.nan
-        starts = {
-            "length_scale": (model.typical_length,),
-            "signal_sd": (scale,),
-            "noise_sd": (scale / 3, model.least_noise),
-        }
-        return [positive(name, *starts[name]) for name in model.unknown]
+        least = {"noise_sd": self.model.least_noise}
+        return [positive(x, self._starts[x], least.get(x, 0)) for x in self.model.unknown]
+
+    @cached_property
+    def aim(self) -> float:  # type: ignore[override]
+        is_dear = self.model.length_scale is None and self.rows > _MOST_ROWS_IN_FULL
+        return 1e-3 if is_dear else super().aim
+
+    @cached_property
+    def error(self) -> float:  # type: ignore[override]
+        return super().error + self._loss
+
+    @property
+    def log_evidence_error(self) -> float:  # type: ignore[override]
+        return super().log_evidence_error + self._loss
 
     def log_joint(self, given: Values) -> Array:
         if not self.hyperparameters:
             return np.array([self._factor.log_likelihood()])
         logs, lengths = self._log_prior(given), given["length_scale"]
         distinct, counts = np.unique(lengths, return_counts=True)
-        for length in set(distinct[counts > _CHOLESKYS_A_SPECTRUM]) - set(self._eigenvalues):
+        shared = distinct[self._is_thin | (counts > _CHOLESKYS_A_SPECTRUM)]
+        for length in set(shared) - set(self._eigenvalues):
             self._eigenvalues[length] = self._spectrum(length)._replace(vectors=np.empty(0))
         is_shared = np.isin(lengths, list(self._eigenvalues))
         for length, at, *variances in self._by_length(given, is_shared):
             logs[at] += self._eigenvalues[length].log_likelihood(*variances)
-        lone = np.flatnonzero(~is_shared)
+        if not len(lone := np.flatnonzero(~is_shared)):
+            return logs
         for at in np.array_split(lone, 1 + min(len(lone), len(lone) * self.rows**2 // 100_000)):
             below = KERNELS[self.model.kernel](self._pairs / lengths[at, np.newaxis])
             sds = given["signal_sd"][at], given["noise_sd"][at]
@@ -74,12 +97,18 @@ class ProcessPosterior(HiddenCurve):
         return logs
 
     def conditionals(self, given: Values) -> Sequence[Conditional]:
-        means, variances = self.curve_at(self.x, given)
+        if self.hyperparameters:
+            means, variances = self._at_nodes(Spectrum.fitted, given)
+            means, variances = self.mean + means, variances + 1e-16 * given["noise_sd"] ** 2
+        else:
+            means, variances = self.curve_at(self.x, given)
         variable = Variable("f", self.model.coords(self.statistics))
         return [Conditional(variable, NORMAL, (means, np.sqrt(variances)))]
 
     def log_conditional(self, point: Mapping[str, Array]) -> float:
-        spectrum = self._spectrum(float(point["length_scale"]))
+        spectrum = self._spectrum(length := float(point["length_scale"]))
+        if spectrum.rest:  # The density feels eigenvalues that no moment does.
+            spectrum = Spectrum.of(self._correlation(length), self.y)
         means, sds = spectrum.independent(point["signal_sd"] ** 2, point["noise_sd"] ** 2)
         along = (point["f"] - self.mean) @ spectrum.vectors
         return float(stats.norm.logpdf(along, means[:, 0], sds[:, 0]).sum())
@@ -87,17 +116,17 @@ class ProcessPosterior(HiddenCurve):
     def draw_given(self, given: Values, rng: np.random.Generator) -> Values:
         f = rng.standard_normal((len(given["noise_sd"]), self.rows))
         for length, at, signal, noise in self._by_length(given):
-            spectrum = self._spectrum(length)
-            means, sds = spectrum.independent(signal, noise)
-            f[at] = (means.T + sds.T * f[at]) @ spectrum.vectors.T
+            f[at] = self._spectrum(length).draw(f[at], signal, noise)
         return {"f": self.mean + f}
 
     def density_rounding(self, point: Mapping[str, Array]) -> float:
         """The last digit of the largest eigenvalue disturbs each of the smallest."""
         known: dict[str, Any] = {**self.fixed, **point}
         signal, noise = known["signal_sd"] ** 2, known["noise_sd"] ** 2
-        values = signal * self._spectrum(float(known["length_scale"])).values
-        return float(np.linalg.norm(np.spacing(values[-1]) / (values + nugget(signal, noise))))
+        spectrum = self._spectrum(float(known["length_scale"]))
+        values = signal * np.pad(spectrum.values, (spectrum.rest, 0))
+        digits = np.linalg.norm(np.spacing(values[-1]) / (values + nugget(signal, noise)))
+        return float(digits + 3 * spectrum.error(signal, noise))
 
     def curve(self, chunk: Chunk) -> tuple[Array, Array]:
         for name in self.model.time_columns:
@@ -117,10 +146,8 @@ class ProcessPosterior(HiddenCurve):
         return self.mean + found[0], np.maximum(found[1], 1e-16 * given["noise_sd"] ** 2)
 
     def left_out(self) -> tuple[Array, Array]:
-        found = np.empty((2, self.rows, len(self.nodes.weights)))
-        for length, at, *variances in self._by_length(self.nodes.given):
-            found[:, :, at] = self._solver(length).left_out(*variances)
-        return found[0], found[1]
+        solver: Any = Spectrum if self.hyperparameters else Cholesky
+        return self._at_nodes(solver.left_out, self.nodes.given)
 
     def curve_in(self, points: Mapping[str, Array], design: Chunk) -> Array:
         x = self.model.inputs(design)
@@ -158,15 +185,97 @@ class ProcessPosterior(HiddenCurve):
         ((length, _, signal, noise),) = self._by_length(self.likeliest)
         return Cholesky(self._correlation(length), self.y, signal[0], noise[0])
 
+    def _at_nodes(self, method: Callable[..., Any], given: Values) -> tuple[Array, Array]:
+        found = np.empty((2, self.rows, len(given["noise_sd"])))
+        for length, at, *variances in self._by_length(given):
+            found[:, :, at] = method(self._solver(length), *variances)
+        return found[0], found[1]
+
+    def _start_thin(self) -> None:
+        """Shorten the length scale until the fit worsens, since a short one needs a high rank."""
+        model, free = self.model, [x for x in self.model.unknown if x != "length_scale"]
+        least = np.array([model.least_noise if x == "noise_sd" else 0 for x in free])
+
+        def at(x: Array, length: float) -> Values:
+            sds = dict(zip(free, least + (model.prior_scale or 1) * np.exp(x), strict=True))
+            point = {**self.fixed, **sds, "length_scale": length}
+            return {name: np.array([value]) for name, value in point.items()}
+
+        def depth(x: Array, length: float) -> float:
+            return -float(self.log_joint(at(x, length))[0] + x.sum() + math.log(length))
+
+        found: list[tuple[float, float, Values]] = []
+        given = self.fixed.get("length_scale")
+        for length in [given] if given else model.typical_length * 2.0 ** np.arange(3, -13, -0.5):
+            x = np.zeros(len(free))
+            x = (
+                minimize(
+                    depth,
+                    x,
+                    (length,),
+                    "Nelder-Mead",
+                    tol=0.01,
+                    options={"initial_simplex": -np.tri(len(x) + 1, len(x), -1)},
+                ).x
+                if free
+                else x
+            )
+            best, spectrum = at(x, length), self._spectrum(length)
+            loss = spectrum.error(best["signal_sd"] ** 2, best["noise_sd"] ** 2)[0]
+            found.append((depth(x, length), loss, best))
+            if spectrum.lost > 1e-3 * self.rows:
+                break
+        _, loss, best = min(found, key=lambda each: each[0])
+        self._starts = {name: float(value[0]) for name, value in best.items()}
+        self._starts["noise_sd"] -= least[free.index("noise_sd")] if "noise_sd" in free else 0
+        self.has_good_start = True
+        if loss > _WORST_LOSS / 100 and (given or self.rows <= _MOST_ROWS_IN_FULL):
+            self._is_thin, self._spectra, self._eigenvalues = False, {}, {}
+        else:
+            self._require_smooth(loss)
+
+    @cached_property
+    def _loss(self) -> float:
+        """The error that thin spectra bring, over the posterior."""
+        if not self._is_thin:
+            return 0.0
+        nodes = self._by_length(self.nodes.given)
+        losses = (self._eigenvalues[x].error(*v) @ self.nodes.weights[at] for x, at, *v in nodes)
+        return float(sum(losses))
+
+    def _require_smooth(self, loss: float) -> None:
+        if loss > _WORST_LOSS:
+            raise InputError(
+                f"Above {_MOST_ROWS_IN_FULL:,} rows an unknown length scale needs a curve that "
+                f"{_MOST_PIVOTS} of the rows can describe, and this one is too rough or has too "
+                "many features. Fit a sample of the rows, and then give its length_scale."
+            )
+
     def _solver(self, length: float) -> Cholesky | Spectrum:
         return self._spectrum(length) if self.hyperparameters else self._factor
 
     def _spectrum(self, length: float) -> Spectrum:
         if length not in self._spectra:
-            if len(self._spectra) >= min(_NUMBERS_AT_ONCE / self.rows**2, 500):
-                del self._spectra[next(iter(self._spectra))]
-            self._spectra[length] = Spectrum.of(self._correlation(length), self.y)
+            held = sum(each.vectors.size for each in self._spectra.values())
+            while held > _NUMBERS_AT_ONCE or len(self._spectra) > 500:
+                held -= self._spectra.pop(next(iter(self._spectra))).vectors.size
+
+            def rows_at(rows: Array) -> Array:
+                return KERNELS[self.model.kernel](self._distances_from(rows) / length)
+
+            self._spectra[length] = (
+                Spectrum.thin(rows_at, self._pivots, self.y)
+                if self._is_thin
+                else Spectrum.of(self._correlation(length), self.y)
+            )
         return self._spectra[length]
+
+    @cached_property
+    def _pivots(self) -> Array:
+        return spread_out(self._distances_from, min(_MOST_PIVOTS, self.rows // 2))
+
+    def _distances_from(self, rows: Array) -> Array:
+        return self._distances(cdist, self.x[rows], self.x)
 
     def _by_length(
         self, given: Values, wanted: Array | bool = True

@@ -33,6 +33,7 @@ class TimeSeries(Model):
     """
 
     name = "time-series"
+    prediction_options = {"kind": "A new 'observation' (default), or its 'mean'."}  # noqa: RUF012
 
     target: str = option("Column of measurements. An empty cell is a gap.")
     time: str | None = option("Column of numbers or dates. Otherwise a step a row.", default=None)

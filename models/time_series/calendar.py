@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...core.errors import InputError, counted
 from ...core.tables.chunk import Chunk
-from ...core.tables.times import dates_at, time_labels
+from ...core.tables.times import dates_at, packed_days, time_labels
 from ...core.types import Array
 
 _SPANS = {"week": 604_800_000, "day": 86_400_000, "hour": 3_600_000, "minute": 60_000}
@@ -77,8 +77,8 @@ class Calendar:
         if unit == "business day":
             times = np.busday_offset(first, (size * steps).astype(int)).astype(float)
         elif unit == "month":
-            months = first.astype("datetime64[M]") + (size * steps).astype(int)
-            starts, ends = ((months + k).astype("datetime64[D]").astype(float) for k in (0, 1))
+            months = _months(self.times[:1]) + (size * steps).astype(int) + [[0], [1]]
+            starts, ends = months.astype("datetime64[M]").astype("datetime64[D]").astype(float)
             dates = dates_at(self.times)
             day = 31 if dates.is_month_end.mean() > 0.5 else np.bincount(dates.day).argmax()
             times = np.minimum(starts + day - 1, ends - 1) + self.times[0] % 1
@@ -117,23 +117,15 @@ def _step_of_numbers(times: Array, column: str) -> float:
     if not len(gaps):
         return 1
     if (times % 1 == 0).all() and np.abs(times).max() < 2**62:
-        _refuse_packed_dates(times, column)
+        if packed_days(times) is not None:
+            raise InputError(
+                f"Column {column!r} holds numbers such as {times[0]:.0f}, which look like dates. "
+                "Write them as 2020-12 or 2020-12-31; if they are numbers, give step=1."
+            )
         return int(np.gcd.reduce(gaps.astype(np.int64)))
     # Rounded times, such as 1949.08 and 1949.17, give the step only on average.
     counts = (gaps / gaps[gaps < 1.3 * gaps.min()].mean()).round()
     return float(f"{gaps.sum() / counts.sum():.12g}")
-
-
-def _refuse_packed_dates(times: Array, column: str) -> None:
-    """From 202012 to 202101 is one month, and not 89 steps."""
-    for layout, digits in (("%Y%m", 6), ("%Y%m%d", 8)):
-        if 18 * 10 ** (digits - 2) < times[0] and times[-1] < 22 * 10 ** (digits - 2):
-            texts = times.astype(np.int64).astype(str)
-            if not pd.to_datetime(texts, format=layout, errors="coerce").hasnans:
-                raise InputError(
-                    f"Column {column!r} holds numbers such as {texts[0]}, which look like dates. "
-                    "Write them as 2020-12 or 2020-12-31; if they are numbers, give step=1."
-                )
 
 
 def _step_of_dates(times: Array) -> str:
@@ -149,7 +141,7 @@ def _step_of_dates(times: Array) -> str:
     if (np.abs(days - days.round()) <= _JITTER).all() and np.diff(days.round()).all():
         gaps = np.diff(days.round()).astype(np.int64) * _SPANS["day"]
     step = _named(int(np.gcd.reduce(gaps)), _SPANS)
-    skips_weekends = dates.dayofweek.max() < 5 and days[-1] + dates.dayofweek[0] > 5
+    skips_weekends = dates.day_of_week.max() < 5 and days[-1] + dates.day_of_week[0] > 5
     return "1 business day" if step == "1 day" and skips_weekends else step
 
 

@@ -1,7 +1,7 @@
 """Checks of fit: under the model, the filter's errors of prediction are independent normals."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import fft, special
@@ -27,14 +27,14 @@ def check_innovations(posterior: "SeriesPosterior", errors: Array) -> Iterator[F
     yield from findings.tails(z, instead)
     instead = "If the series swings more where it is higher, fit its logarithm."
     yield from findings.equal_variance(z, {"time": np.flatnonzero(measured)}, instead)
-    yield from _pattern(errors / np.sqrt(np.mean(z**2)), measured, model.trend)
+    yield from _pattern(errors / np.sqrt(np.mean(z**2)), measured, model)
 
 
-def _pattern(z: Array, measured: Array, has_trend: bool) -> Iterator[FitCheck]:
+def _pattern(z: Array, measured: Array, model: Any) -> Iterator[FitCheck]:
     """A drift, or the strongest correlation at any lag, with Bonferroni's correction."""
     drift, count = z[measured].mean(), measured.sum()
     if abs(drift) > _MATTERS and 2 * special.ndtr(-abs(drift) * count**0.5) < findings.CHANCE:
-        mend = "Leave out trend_sd" if has_trend else "Add trend=True (--trend)"
+        mend = "Leave out trend_sd" if model.trend else "Add trend=True (--trend)"
         message = f"The series keeps {'rising' if drift > 0 else 'falling'} beyond its forecasts."
         yield FitCheck("pattern", False, f"{message} {mend}.")
         return
@@ -49,6 +49,8 @@ def _pattern(z: Array, measured: Array, has_trend: bool) -> Iterator[FitCheck]:
         yield FitCheck("pattern", True, "The errors of prediction show no drift or cycle.")
         return
     mend = f"Try season={at + 1} (--season)" if at else "Try a trend, a season or other sds"
+    if model.season and (at + 1) % model.season == 0:
+        mend = "If the season swings more where the series is higher, fit its logarithm"
     yield FitCheck(
         "pattern",
         False,

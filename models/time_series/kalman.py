@@ -37,7 +37,8 @@ def forward(
     """Fill in each step's `errors` of prediction and their variance, and any room for `readouts`.
 
     `variances` are the level's, slope's, season's and noise's, and the start's own. A readout is
-    its covariance with the state, its means and its variance, given the earlier steps.
+    its covariance with the state, its means and its variance, given the earlier steps. If there
+    is room for fewer than all, those of the last steps are kept.
     """
     size, width = len(start), len(start) + start.shape[1]
     both, seen = np.zeros((size, width)), np.zeros(width)  # The covariance, beside the means.
@@ -50,16 +51,16 @@ def forward(
         for j in range(width):
             seen[j] = both[0, j] + both[now, j] if has_season else both[0, j]
         spread = seen[0] + seen[now] if has_season else seen[0]
-        if len(readouts):
+        if (at := t + len(readouts) - len(y)) >= 0:
             last = readouts.shape[1] - 1
             for part in range(last):
                 i = part if part < first else now
                 for j in range(width):
-                    readouts[t, part, j] = both[i, j]
-                readouts[t, part, width] = both[i, i]
+                    readouts[at, part, j] = both[i, j]
+                readouts[at, part, width] = both[i, i]
             for j in range(width):
-                readouts[t, last, j] = seen[j]
-            readouts[t, last, width] = spread
+                readouts[at, last, j] = seen[j]
+            readouts[at, last, width] = spread
 
         if counts[t]:
             totals[t] = spread + variances[3] / counts[t]
@@ -100,7 +101,8 @@ def forward(
 def backward(
     counts: Array, first: int, errors: Array, totals: Array, readouts: Array, found: Array
 ) -> None:
-    """Fill `found[moment, readout, step]` with means and variances given all the data.
+    """Fill `found[moment, readout, step]` with means and variances given all the data, for
+    the steps that have readouts.
 
     The columns that follow zeros add their squares to a variance. After the readouts comes a
     pair for leaving the step out: its smoothed error, and its precision.
@@ -109,8 +111,8 @@ def backward(
     size = width - len(errors)
     both, mixed = np.zeros((size, width)), np.zeros(width)  # Durbin and Koopman's N, beside r.
     has_season = size > first
-    for t in range(len(counts) - 1, -1, -1):
-        now = 0
+    for at in range(len(readouts) - 1, -1, -1):
+        t, now = at + len(counts) - len(readouts), 0
         if has_season:
             now, later = first + t % (size - first), first + (t + 1) % (size - first)
             for j in range(width):
@@ -134,10 +136,10 @@ def backward(
                 mixed[j] = 0.0
             for i in range(size):
                 for j in range(width):
-                    mixed[j] += readouts[t, part, i] * both[i, j]
+                    mixed[j] += readouts[at, part, i] * both[i, j]
             explained = 0.0
             for i in range(size):
-                explained += mixed[i] * readouts[t, part, i]
+                explained += mixed[i] * readouts[at, part, i]
             if turn < 0:  # Take in this step's measurement.
                 own = (1 + explained / totals[t]) / totals[t]
                 for j in range(width):
@@ -152,8 +154,8 @@ def backward(
                 part, variance, sign = parts, own, -1.0
             else:
                 for j in range(size, width):
-                    mixed[j] += readouts[t, part, j]
-                variance, sign = readouts[t, part, width] - explained, 1.0
+                    mixed[j] += readouts[at, part, j]
+                variance, sign = readouts[at, part, width] - explained, 1.0
             for j in range(size, width - 1):
                 variance += sign * mixed[j] * mixed[j]
-            found[0, part, t], found[1, part, t] = mixed[width - 1], variance
+            found[0, part, at], found[1, part, at] = mixed[width - 1], variance

@@ -127,7 +127,9 @@ class _Level(_Shocks):
         while size > 1:
             left, right = ties[: size - 1 : 2], ties[1::2]
             total = own[1::2] + left + right
-            stages.append(stage := _Stage(size, total, pull[1::2] / total, left / total, right / total))
+            stages.append(
+                stage := _Stage(size, total, pull[1::2] / total, left / total, right / total)
+            )
             own, pull = stage.folded(own), stage.folded(pull)
             ties = pt.concatenate([stage.left * right, np.zeros(size % 2)])
             size -= size // 2

@@ -28,12 +28,14 @@ class StateSpace:
     def log_likelihood(self, given: Values) -> Array:
         return np.concatenate([[], *(logs for *_, logs in self._starts(given))])
 
-    def smooth(self, given: Values, readouts: Sequence[int], steps: Any = slice(None)) -> Array:
+    def smooth(self, given: Values, readouts: Sequence[int], steps: Array | None = None) -> Array:
         """By moment, readout, step and node. Readouts are the parts, the curve, and leaving out."""
-        found = np.empty((2, len(readouts), len(self.y[steps]), len(given["noise_sd"])))
+        since = 0 if steps is None else int(steps.min())
+        wanted = slice(None) if steps is None else steps - since
+        found = np.empty((2, len(readouts), len(self.y[since:][wanted]), len(given["noise_sd"])))
         nodes = (pair for *batch, _ in self._starts(given) for pair in zip(*batch, strict=True))
-        for node, (variances, start) in enumerate(nodes):
-            found[..., node] = self._smooth(self.y, variances, start)[:, readouts][..., steps]
+        for at, node in enumerate(nodes):
+            found[..., at] = self._smooth(self.y, *node, since)[:, readouts][..., wanted]
         # A state that is known exactly still needs a normal law.
         np.maximum(found[1], 1e-300, out=found[1])
         return found
@@ -41,7 +43,9 @@ class StateSpace:
     def innovations(self, given: Values) -> Array:
         """At one node, each measured step's error of prediction over its sd, and 0 in a gap."""
         ((variances, starts, _),) = self._starts(given)
-        errors, totals, _ = self._filter(self.y, variances[0], starts[0, :, -1:].copy())
+        errors, totals, _ = self._filter(
+            self.y, variances[0], starts[0, :, -1:].copy(), len(self.y)
+        )
         return np.asarray(errors[0] / np.sqrt(totals))
 
     def draw(self, given: Values, rng: np.random.Generator) -> Array:
@@ -86,19 +90,21 @@ class StateSpace:
                 yield variances, start @ np.linalg.inv(upper), logs
                 bar.update(len(start))
 
-    def _filter(self, y: Array, variances: Array, start: Array) -> tuple[Array, Array, Array]:
+    def _filter(
+        self, y: Array, variances: Array, start: Array, since: int
+    ) -> tuple[Array, Array, Array]:
         from .kalman import forward
 
         errors, totals = np.zeros((start.shape[1], len(y))), np.ones(len(y))
-        readouts = np.empty((len(y), self.parts + 1, sum(start.shape) + 1))
+        readouts = np.empty((len(y) - since, self.parts + 1, sum(start.shape) + 1))
         forward(y, self.counts, variances, start, self.first, errors, totals, readouts)
         return errors, totals, readouts
 
-    def _smooth(self, y: Array, variances: Array, start: Array) -> Array:
+    def _smooth(self, y: Array, variances: Array, start: Array, since: int = 0) -> Array:
         from .kalman import backward
 
-        found = np.zeros((2, self.parts + 2, len(y)))
-        backward(self.counts, self.first, *self._filter(y, variances, start), found)
+        found = np.zeros((2, self.parts + 2, len(y) - since))
+        backward(self.counts, self.first, *self._filter(y, variances, start, since), found)
         return found
 
     def _simulate(self, sds: Array, rng: np.random.Generator) -> tuple[Array, Array]:
