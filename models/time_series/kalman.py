@@ -51,7 +51,8 @@ def forward(
         for j in range(width):
             seen[j] = both[0, j] + both[now, j] if has_season else both[0, j]
         spread = seen[0] + seen[now] if has_season else seen[0]
-        if (at := t + len(readouts) - len(y)) >= 0:
+        at = t + len(readouts) - len(y)
+        if at >= 0:
             last = readouts.shape[1] - 1
             for part in range(last):
                 i = part if part < first else now
