@@ -1,7 +1,7 @@
 """`bayeszoo run` from empty compile caches on two cores: its time, its memory and its pages."""
 
+import math
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -31,14 +31,18 @@ def cold_run(out, caches):
         "MPLCONFIGDIR": str(caches / "matplotlib"),
     }
     command = [sys.executable, "-m", "bayeszoo", "run", "--out", out]
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        peak = max(peak, resident_bytes(process))
-        time.sleep(0.2)
+    start, peak, core = time.perf_counter(), 0, math.inf
+    log = caches / "progress.txt"
+    with log.open("w") as said:
+        process = psutil.Popen(command, env=environment, stdout=said, stderr=said)
+        while process.poll() is None:
+            peak = max(peak, resident_bytes(process))
+            if "core pages are ready" in log.read_text():
+                core = min(core, time.perf_counter() - start)
+            time.sleep(0.2)
     if process.returncode:
-        sys.exit(f"bayeszoo run ended with status {process.returncode}.")
-    return time.perf_counter() - start, peak
+        sys.exit(f"{log.read_text()}bayeszoo run ended with status {process.returncode}.")
+    return core, time.perf_counter() - start, peak
 
 
 def row(what, shown, value, limit, limit_shown):
@@ -51,13 +55,14 @@ def main():
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(sys.argv[1] if sys.argv[1:] else f"{scratch}/pages")
-        seconds, peak = cold_run(out, Path(scratch))
+        core, seconds, peak = cold_run(out, Path(scratch))
         sizes = [page.stat().st_size for page in out.glob("*.html")]
     used = os.times()
     print_table(
         [f"`bayeszoo run`, cold, {len(sizes)} pages", "Measured", "Limit"],
         [
-            row("Wall time", duration(seconds), seconds, 300, "300 s"),
+            row("The five core pages", duration(core), core, 30, "30 s"),
+            row("Wall time", duration(seconds), seconds, 120, "120 s"),
             ("CPU time", duration(used.children_user + used.children_system), ""),
             row("Peak memory, all processes", f"{peak / 1e9:.2f} GB", peak, 4e9, "4 GB"),
             row("Largest page", f"{max(sizes) / 1e6:.2f} MB", max(sizes), 3e6, "3 MB"),

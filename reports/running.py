@@ -52,14 +52,17 @@ def run(
 
     arriving = in_own_processes(jobs) if executor is None else in_executor(jobs, executor)
     outcomes: dict[Job, Outcome] = {}
+    core, index = {job for job in jobs if job.is_core}, folder / INDEX
     with _turn_in(folder, say), closing(arriving):
         say(f"Making {len(jobs)} page{'s' * (len(jobs) != 1)} in {folder}")
         for outcome in arriving:
             outcomes[outcome.job] = outcome
             _publish(outcome, folder)
-            write_text(folder / INDEX, index_page(jobs, outcomes, seed))
+            write_text(index, index_page(jobs, outcomes, seed))
             count = f"[{len(outcomes):{len(str(len(jobs)))}}/{len(jobs)}]"
             say(f"{count} {outcome.job.slug}: {outcome.status} ({outcome.seconds:.0f} s)")
+            if outcome.job.is_core and core <= outcomes.keys() and len(outcomes) < len(jobs):
+                say(f"The core pages are ready, and the rest go on: open {index.resolve()}")
             for message in outcome.warnings:
                 warn(f"{outcome.job.slug}: {message}")
     return _overview(jobs, outcomes)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pymc as pm
+import pytensor
 from pytensor.compile import Mode
 from sklearn import linear_model
 
@@ -65,7 +66,8 @@ def _by_normal_equations(X: Array, y: Array, penalty: float, free: int) -> Array
 
 def _by_optimiser(program: pm.Model) -> Array:
     # With no tolerance, Newton's method runs until rounding stops it, and then complains of that.
-    with quietly():
+    # Without a compiler, the Hessian's inner loop stays in Python too.
+    with quietly(), pytensor.config.change_flags(cxx=""):
         found = pm.find_MAP(
             "trust-exact",
             model=program,
