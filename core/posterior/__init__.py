@@ -117,8 +117,8 @@ class Posterior(Law, ABC):
     def compare_groups(self, level: float = 0.95, baseline: Any = None) -> pd.DataFrame:
         """Each group's chance of being highest, expected loss, and lift over the baseline.
 
-        Unless named, the baseline is the first in sorted order. Where the figures come from draws and
-        not from quadrature, `attrs` has their number and their `error`.
+        Unless named, the baseline is the first in sorted order. Where the figures come from draws
+        and not from quadrature, `attrs` has their number and their `error`.
         """
         raise InputError("Only a model fitted with by= (--by) has groups to compare.")
 

@@ -1,4 +1,4 @@
-"""`derive` reads its answer off the program alone, so it is a third witness of each conjugate example."""
+"""`derive` reads only the program, so it is a third witness of each conjugate example."""
 
 import numpy as np
 import pytest
