@@ -59,7 +59,7 @@ def main():
         sizes = [page.stat().st_size for page in out.glob("*.html")]
     used = os.times()
     print_table(
-        [f"`bayeszoo run`, cold, {len(sizes)} pages", "Measured", "Limit"],
+        [f"`bayeszoo run`, cold, {len(sizes) - 1} pages and the index", "Measured", "Limit"],
         [
             row("The five core pages", duration(core), core, 30, "30 s"),
             row("Wall time", duration(seconds), seconds, 120, "120 s"),
