@@ -85,8 +85,7 @@ class Counts:
             return None
         mark = self.means[rival]
         above = bool(self.prior_events / self.prior_size > mark)
-        against = self.observed <= mark if above else self.observed >= mark
-        small = np.flatnonzero(against & (5 * self.sizes <= self.sizes[rival]))
+        small = np.flatnonzero((self.sizes > 0) & (5 * self.sizes <= self.sizes[rival]))
         if not small.size or 0.1 < self._law(self.prior_events, self.prior_size).cdf(mark) < 0.95:
             return None
         events, sizes = self.events[small], self.sizes[small] + self.prior_size

@@ -115,6 +115,8 @@ class Design:
                 return name, values
             case Apply(function, (Column(name),)) if function in _INVERSES:
                 return name, _INVERSES[function](values)
+            case Apply(log, (Apply("add", (Column(name), float(shift))),)) if log in _INVERSES:
+                return name, _INVERSES[log](values) - shift
         return self.response.label, values
 
     @cached_property

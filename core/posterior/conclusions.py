@@ -43,7 +43,7 @@ def of_weights(response: str, weights: pd.DataFrame) -> str:
         return f"On average, {response} {effects}."
     return (
         f"With the other terms held fixed, {response} {effects}. The interval excludes 0 for "
-        f"{'all' if len(clear) == len(terms) else f'{len(clear):,} of the'} {len(terms):,} terms."
+        f"{len(clear):,} of the {len(terms):,} terms."
     )
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError, listing, require_positive
+from ...core.errors import InputError, listing
 from ...core.groups.options import (
     check_pooling,
     describe_pooling,
@@ -15,6 +15,7 @@ from ...core.groups.options import (
     tightened,
 )
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords, group_labels
+from ...core.laws.families.counts import require_prior_count
 from ...core.model import Model
 from ...core.options import option
 from ...core.predictions import class_predictions
@@ -53,8 +54,8 @@ class BetaBinomial(Model):
 
     def __post_init__(self) -> None:
         check_pooling(self)
-        require_positive("The prior's a", self.a)
-        require_positive("The prior's b", self.b)
+        require_prior_count("a", self.a)
+        require_prior_count("b", self.b)
         if self.success is not None:
             if self.trials is not None:
                 raise InputError("With trials, the target holds counts: leave out success.")

@@ -14,6 +14,7 @@ from ...core.groups.options import (
     tightened,
 )
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords, group_labels
+from ...core.laws.families.counts import require_prior_count
 from ...core.model import Model, PriorKind
 from ...core.options import option
 from ...core.statistics.tally import Tally
@@ -52,7 +53,7 @@ class GammaPoisson(Model):
 
     def __post_init__(self) -> None:
         check_pooling(self)
-        require_positive("The prior's shape", self.shape)
+        require_prior_count("shape", self.shape)
         if self.rate is not None:
             require_positive("The prior's rate", self.rate)
 

@@ -122,7 +122,9 @@ class RegressionPosterior(Conjugate, Posterior):
                 np.array([location, table.lower, table.upper])
             )
         if name == response.label:
-            raise InputError(f"Only log, log2, log10 and log1p of a column are undone, not {name}.")
+            raise InputError(
+                f"Only logarithms such as log(y) or log(y + 1) are undone, not {name}."
+            )
         return pd.DataFrame(quantiles.T, columns=["median", "lower", "upper"])
 
     def score(self, chunk: Chunk, target: str | None) -> Array:

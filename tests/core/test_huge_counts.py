@@ -40,3 +40,18 @@ def test_a_prediction_for_a_trillion_trials_is_the_interval_of_the_share():
     row = posterior.predict({"n": [1e12]}).iloc[0]
     expected = stats.beta.interval(0.95, 31, 71)
     assert (row[["lower", "upper"]] / 1e12).tolist() == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize("seen", [1e10, 1e14, 1e18])
+def test_a_count_in_a_sliver_of_the_exposure_seen_is_poisson(seen):
+    posterior = bz.GammaPoisson("k", exposure="t").fit({"k": [35 * seen], "t": [seen]})
+    found = posterior.predict({"t": [0.1, 0]})
+    expected = [3.5, 3.5**0.5, *stats.poisson.interval(0.95, 3.5)]
+    assert found.to_numpy() == pytest.approx(np.array([expected, [0] * 4]), rel=1e-8)
+    with pytest.raises(bz.InputError, match="Cannot predict a count above"):
+        posterior.predict({"t": [1e30]})
+
+
+def test_a_prior_that_would_swallow_the_rows_is_refused():
+    with pytest.raises(bz.InputError, match="lost in rounding"):
+        bz.GammaPoisson("k", shape=1e30)

@@ -153,3 +153,9 @@ def test_dispersion_about_fitted_means(trials):
             own = means * spread
             y = RNG.poisson(own) if trials is None else RNG.binomial(30, own / 30)
             assert next(findings.dispersion(y, means, "", trials)).passed == passes
+
+
+def test_the_prior_can_decide_for_a_small_group_that_is_slightly_ahead():
+    arms = {"arm": ["A", "B"], "k": [1, 540], "n": [25, 20_000]}
+    with pytest.warns(bz.DataWarning, match="The prior decides the comparison"):
+        bz.BetaBinomial("k", trials="n", by="arm").fit(arms)

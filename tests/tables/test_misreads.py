@@ -206,3 +206,21 @@ def test_stata_zip_and_open_files(tmp_path):
     for name in ("a.csv.zip", "b.dta", "b.zip"):
         with pytest.raises(bz.InputError, match=r"one table|Cannot read"):
             bz.read_table(tmp_path / name)
+
+
+def test_months_as_excel_shows_them_are_not_a_label_a_row():
+    months = pd.date_range("2024-01-01", periods=6, freq="MS")
+    table = {"month": months.strftime("%b-%y"), "y": Y}
+    with pytest.warns(bz.DataWarning), pytest.raises(bz.InputError, match="%b-%y"):
+        regression("y ~ month").fit(table)
+    with pytest.warns(bz.DataWarning, match="days since 1970"):
+        posterior = regression("y ~ month").fit(bz.read_table(table, date_format="%b-%y"))
+    slope = np.polyfit(months.day_of_year, Y, 1)[0]
+    assert posterior.marginal("w[month]").mean() == pytest.approx(slope)
+
+
+def test_a_shifted_logarithm_is_undone():
+    found = (
+        regression("log(y + 1) ~ 1").fit({"y": [0, 3, 15]}).predict({"x": [1]}, scale="original")
+    )
+    assert found["median"][0] == pytest.approx(3)

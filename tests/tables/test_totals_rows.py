@@ -20,3 +20,9 @@ def test_the_sum_of_two_groups_is_not_a_third(tmp_path, label):
 @pytest.mark.parametrize("row", ["C,225,2000", "Allen,225,2000", "All,90,1000"])
 def test_a_word_or_a_sum_alone_is_still_a_group(tmp_path, row):
     assert MODEL.fit(pages(tmp_path, row)).rows == 3
+
+
+def test_a_standard_error_does_not_hide_the_mean_above_it(tmp_path):
+    (path := tmp_path / "mice.csv").write_text("id,g\na,1\nb,2\nc,6\nMean,3\nS.D.,2.65\nSEM,1.53\n")
+    with pytest.raises(bz.InputError, match="--skip-rows 5,6,7"):
+        bz.Normal("g").fit(path)

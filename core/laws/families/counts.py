@@ -7,9 +7,21 @@ import numpy as np
 from scipy import stats
 from scipy.special import betaln, gammaln, xlog1py, xlogy
 
+from ...errors import InputError, require_positive
 from ...types import Array
 from .beta_binomial import beta_binomial
 from .family import OUTSIDE, Family, Marginal
+
+_FIRMEST_PRIOR, _LARGEST_COUNT = 1e12, 1e15
+
+
+def require_prior_count(name: str, value: float) -> None:
+    require_positive(f"The prior's {name}", value)
+    if value > _FIRMEST_PRIOR:
+        raise InputError(
+            f"The prior's {name} may be at most {_FIRMEST_PRIOR:g}, not {value:g}: beside more, "
+            "the rows are lost in rounding."
+        )
 
 
 class Additive(Family):
@@ -89,4 +101,12 @@ class Gamma(Additive):
         return (Marginal(stats.gamma, {"a": self.shape, "scale": 1 / self.rate}),)
 
     def predictive(self, exposure: Array) -> Marginal:
-        return Marginal(stats.nbinom, {"n": self.shape, "p": self.rate / (self.rate + exposure)})
+        mean = self.shape / self.rate * exposure
+        if np.any(mean > _LARGEST_COUNT):
+            raise InputError(
+                f"Cannot predict a count above {_LARGEST_COUNT:g}. Check the exposure."
+            )
+        # Rounding p near 1 would move the mean, so n makes up for it. The variance is mean / p.
+        p = np.minimum(self.rate / (self.rate + exposure), 1 - 1e-9)
+        n = np.where(mean == 0, self.shape, mean * p / (1 - p))
+        return Marginal(stats.nbinom, {"n": n, "p": np.where(mean == 0, 1.0, p)})

@@ -24,7 +24,10 @@ _STATISTICS: dict[str, Callable[[Array], Any]] = {
     "median": np.median,
     "min|minimum": np.min,
     "max|maximum": np.max,
-    r"sd|std|stdev|stddev|deviation": lambda values: np.std(values, ddof=1),
+    r"sd|s\.d|std|stdev|stddev|deviation": lambda values: np.std(values, ddof=1),
+    r"se|sem|s\.e|error": lambda values: np.std(values, ddof=1) / len(values) ** 0.5,
+    "var|variance": lambda values: np.var(values, ddof=1),
+    "range": np.ptp,
     "count|n": len,
 }
 _MOST_SUMMARY_ROWS, _FEWEST_ROWS_TO_GO_BY_NAME = 8, 8
