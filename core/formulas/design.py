@@ -41,6 +41,8 @@ class Design:
     """For each categorical factor."""
     states: Mapping[str, Array] = field(default_factory=dict, compare=False)
     """For each transform that has learned from its column."""
+    dates: tuple[str, ...] = ()
+    """Columns of dates, which count as days since 1970."""
 
     @property
     def response(self) -> Factor:
@@ -90,6 +92,10 @@ class Design:
         Plain numeric columns are not copied. Without a response, y is 0.
         """
         evaluator = Evaluator(chunk, self.booleans, self.states)
+        # A spreadsheet counts its days from 1900. In memory, numbers are taken as meant.
+        for name in self.dates if chunk.row_numbers is not None else ():
+            if chunk.kind(name) == "numbers":
+                chunk.refuse(~chunk.missing(name), name, "the fitted rows had dates there")
         if not len(chunk):
             yield [np.empty(0)] * (len(self.labels) + 1)
         for start in range(0, len(chunk), size):

@@ -9,6 +9,7 @@ from ..tables.chunk import Chunk
 from ..tables.levels import Levels
 from ..types import Array
 from .nodes import Apply, Column, HasLabel, Node, Transformed
+from .transforms import needs_state
 
 _EVERY_ROW = slice(0, None)
 
@@ -63,6 +64,8 @@ class Evaluator:
                     result = np.where(np.isnan(each), np.nan, result)
                 return result
             case Transformed(text, transform, argument):
+                if needs_state(transform) and text not in self._states:
+                    raise InputError(f"The saved column coding lacks {text}. Fit again.")
                 state = self._states.get(text, np.empty(0))
                 return transform.apply(self.values(argument, label, rows), state)
         return np.asarray(node, dtype=float)

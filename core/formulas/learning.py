@@ -81,7 +81,9 @@ def _start(
             as_is = not factor.label.startswith("I(")
             if not head.is_numeric(node.name) if as_is else node.name in labelled:
                 unlisted[factor.label] = node.name
-    return replace(design, booleans=booleans, levels=levels), present, unlisted
+    given = _read_as_numbers(design, present) & set(design.given_columns)
+    dates = tuple(name for name in sorted(given) if head.kind(name) == "dates")
+    return replace(design, booleans=booleans, levels=levels, dates=dates), present, unlisted
 
 
 def _other_columns(formula: Formula, header: Header) -> tuple[str, ...]:

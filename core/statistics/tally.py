@@ -62,6 +62,11 @@ class Tally:
         return Tally(axes, sums)
 
 
+def require_same_groups(*tallies: Tally | None) -> None:
+    if len({each.axes[0].labels for each in tallies if each}) > 1:
+        raise InputError("Its tables name different groups.")
+
+
 def _checked_shape(axes: tuple[Levels, ...]) -> tuple[int, ...]:
     shape = tuple(map(len, axes))
     if math.prod(shape) > MAX_TABLE_CELLS:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaln
 
 from ...core.statistics import Sums
-from ...core.statistics.tally import Tally
+from ...core.statistics.tally import Tally, require_same_groups
 from ...core.storable import storable
 from ...core.tables.levels import Levels
 from ...core.types import Array
@@ -20,6 +20,9 @@ class Outcomes(Sums):
     counts: Tally
     log_arrangements: float = 0.0
     products: Tally | None = None
+
+    def __post_init__(self) -> None:
+        require_same_groups(self.counts, self.products)
 
     @property
     def groups(self) -> Levels:

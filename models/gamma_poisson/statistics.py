@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from ...core.statistics import Sums
-from ...core.statistics.tally import Tally
+from ...core.statistics.tally import Tally, require_same_groups
 from ...core.storable import storable
 from ...core.tables.levels import Levels
 from ...core.types import Array
@@ -21,6 +21,9 @@ class Events(Sums):
     exposures: Tally
     log_constant: float = 0.0
     products: Tally | None = None
+
+    def __post_init__(self) -> None:
+        require_same_groups(self.counts, self.exposures, self.products)
 
     @property
     def groups(self) -> Levels:

@@ -224,3 +224,18 @@ def test_a_shifted_logarithm_is_undone():
         regression("log(y + 1) ~ 1").fit({"y": [0, 3, 15]}).predict({"x": [1]}, scale="original")
     )
     assert found["median"][0] == pytest.approx(3)
+
+
+@pytest.mark.filterwarnings("ignore:.*days since 1970")
+def test_a_spreadsheets_day_numbers_are_not_taken_for_the_fitted_dates(tmp_path):
+    rows = {"day": pd.date_range("2024-03-05", periods=6), "y": Y}
+    regression("y ~ day").fit(rows).save(tmp_path / "trend.json")
+    with pytest.raises(bz.InputError, match=r"'45356' in row 2 .* had dates there"):
+        bz.load(tmp_path / "trend.json").predict(text("day,y\n45356,1\n"))
+
+
+def test_a_group_renamed_in_one_table_of_a_saved_file(tmp_path):
+    bz.GammaPoisson("y", by="g").fit({"g": ["p", "q"], "y": [1, 2]}).save(path := tmp_path / "a")
+    path.write_text(path.read_text().replace('"p"', '"o"', 1))
+    with pytest.raises(bz.InputError, match="different groups"):
+        bz.load(path)
