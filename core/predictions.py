@@ -9,7 +9,9 @@ from scipy import stats
 from scipy.optimize import elementwise
 from scipy.special import softmax
 
-from .errors import InputError, tail_probability
+from .errors import InputError, require_choice, tail_probability
+from .formulas.design import Design
+from .formulas.nodes import Column
 from .laws.quantiles import whole_quantiles
 from .tables.chunk import Chunk
 from .tables.levels import Levels
@@ -22,6 +24,22 @@ def numeric_predictions(family: Any, level: float, **arguments: Any) -> pd.DataF
     mean, variance = family.stats(**arguments, moments="mv")
     lower, upper = family.ppf(tail, **arguments), family.ppf(1 - tail, **arguments)
     return pd.DataFrame({"mean": mean, "sd": np.sqrt(variance), "lower": lower, "upper": upper})
+
+
+def on_scale(scale: str, design: Design, table: pd.DataFrame, median: Array) -> pd.DataFrame:
+    """Predictions of a response such as log(y): named as such, or taken back to y."""
+    require_choice("scale", scale, ("fitted", "original"))
+    response = design.response
+    if isinstance(response.node, Column):
+        return table
+    if scale == "fitted":
+        return table.rename_axis(columns=response.label)
+    # Quantiles survive the transform. Under a Student-t, the mean of y does not even exist.
+    with np.errstate(over="ignore"):
+        name, quantiles = design.response_column(np.array([median, table.lower, table.upper]))
+    if name == response.label:
+        raise InputError(f"Only log, log2, log10 and log1p of a column are undone, not {name}.")
+    return pd.DataFrame(quantiles.T, columns=["median", "lower", "upper"])
 
 
 def mixed_predictions(family: Any, level: float, weights: Array, **arguments: Any) -> pd.DataFrame:

@@ -48,6 +48,8 @@ def compare(
     for name, model in zoo.items():
         with _speaking_of(name):
             bayesians[name] = Bayesian(model, data)
+            if model.advice_on_scores and (baselines or len({*map(type, models.values())}) > 1):
+                warn(model.advice_on_scores)
             fold_of_row[bayesians[name].indispensable_rows(fold_of_row)] = -1
     _announce_rows_never_held_out(fold_of_row < 0, data.rows.place)
 

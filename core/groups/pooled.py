@@ -12,13 +12,14 @@ from ..errors import InputError
 from ..fit_checks import FitCheck, findings
 from ..laws.families.family import Marginal
 from ..laws.integrated import Nodes
+from ..posterior import conclusions
 from ..posterior.downdating import mend_outliers
 from ..predictions import mixed_predictions
 from ..statistics.reduction import Digest
 from ..tables.chunk import Chunk
 from ..types import Array
 from ..variables import Values
-from .population import Population
+from .population import MEAN, SPREAD, Population
 from .sums import distinct_rows
 
 _CHEAP_SCORES, _NUMBERS_AT_ONCE = 4_000_000, 200_000
@@ -96,6 +97,15 @@ class Pooled(Population):
             ]
         target = self.outcomes(own, self.sizes_of_rows(design), points, rng)
         return design.to_frame(self.model.given_columns).assign(**{self.model.target: target})
+
+    def conclusion(self) -> str:
+        if not self.hyperparameters:
+            return super().conclusion()
+        mean, spread = map(conclusions.estimate, self.summary().loc[[MEAN, SPREAD]].iloc)
+        population = f"The population of groups has a mean of {mean} and a spread of {spread}."
+        both = [super().conclusion(), population]
+        # A meta-analysis asks for the effect that the studies share, not for the highest study.
+        return " ".join(both[::-1] if getattr(self.model, "standard_error", None) else both)
 
     def fit_checks(self) -> Iterator[FitCheck]:
         if self.hyperparameters:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..errors import tail_probability
 from ..posterior import Posterior, conclusions
 from ..tables.chunk import Chunk
 from ..tables.levels import Levels
@@ -47,8 +48,10 @@ class GroupedPosterior(Posterior, ABC):
         line = line_of(parameter) if len(self.groups) <= _MOST_GROUPS_BY_QUADRATURE else None
         if line is not None:
             return compare(self.groups, parameter, line, level, baseline)
-        means = parameter.mean_and_sd()[0]
-        return compare_draws(self.groups, means, self.draw_compared, level, baseline)
+        means, tail = parameter.mean_and_sd()[0], tail_probability(level)
+        table = compare_draws(self.groups, means, self.draw_compared, level, baseline)
+        table[["lower", "upper"]] = parameter.quantiles([tail, 1 - tail])
+        return table
 
     def draw_compared(self, count: int, rng: np.random.Generator) -> Array:
         """Joint draws of what groups are compared on, a row a group."""

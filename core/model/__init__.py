@@ -72,6 +72,8 @@ class Model(ABC):
     """Help for each further keyword of `predict_rows`. Each is a flag of `bayeszoo predict`."""
     advice_on_gaps: ClassVar[str] = ""
     """Follows the warning that rows were left out."""
+    advice_on_scores: ClassVar[str] = ""
+    """A warning for when its log scores are set beside those of another kind of model."""
 
     def fit(self, table: Source) -> Posterior:
         """The exact posterior, from a DataFrame, a dict of columns or a file.

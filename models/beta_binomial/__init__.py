@@ -1,7 +1,7 @@
 """A share of successes, under a Beta prior."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from ...core.groups.options import (
 )
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords, group_labels
 from ...core.laws.families.counts import require_prior_count
-from ...core.model import Model
+from ...core.model import Model, PriorKind
 from ...core.options import option
 from ...core.predictions import class_predictions
 from ...core.statistics.tally import Tally
@@ -35,7 +35,7 @@ class BetaBinomial(Model):
     """The share of successes, from a column of outcomes or from successes and trials.
 
     The Beta(a, b) prior counts as `a` earlier successes and `b` earlier failures. With `pool`,
-    it is the prior of the population's mean share.
+    it is the prior of the population's mean share, and by default follows a rare outcome down.
     """
 
     name = "beta-binomial"
@@ -47,15 +47,19 @@ class BetaBinomial(Model):
     )
     trials: str | None = option("Column with the number of trials in each row.", default=None)
     by: str | None = option("Column of groups, each with a share of its own.", default=None)
-    a: float = option("Prior successes.", float, default=1.0)
-    b: float = option("Prior failures.", float, default=1.0)
+    a: Any = option("Prior successes: 1 by default.", float, default=None)
+    b: Any = option("Prior failures: 1 by default.", float, default=None)
+    prior_from_data: bool = field(default=False, kw_only=True, repr=False)
     pool: bool = pool_option()
     prior_spread: float = spread_option("in log odds", 1.0)
 
     def __post_init__(self) -> None:
         check_pooling(self)
-        require_prior_count("a", self.a)
-        require_prior_count("b", self.b)
+        if not (self.pool and self.a is None and self.b is None):
+            for name in "ab":
+                if getattr(self, name) is None:
+                    object.__setattr__(self, name, 1.0)
+                require_prior_count(name, getattr(self, name))
         if self.success is not None:
             if self.trials is not None:
                 raise InputError("With trials, the target holds counts: leave out success.")
@@ -73,8 +77,12 @@ class BetaBinomial(Model):
     def measure(self) -> str:
         return f"share of {'successes' if self.success is None else self.success} in"
 
+    @property
+    def prior_kind(self) -> PriorKind:
+        return "data-dependent" if self.prior_from_data or self.a is None else "fixed"
+
     def describe_prior(self) -> str:
-        prior = f"Beta(a {self.a:g}, b {self.b:g})"
+        prior = "Beta(from the data)" if self.a is None else f"Beta(a {self.a:g}, b {self.b:g})"
         if self.pool:
             population = "theta ~ Beta(a, b) with that mean, and 1/a + 1/b that spread squared"
             return f"population_mean ~ {prior}" + describe_pooling(self, population)
@@ -94,6 +102,19 @@ class BetaBinomial(Model):
         counts = Tally((groups[0], outcomes), np.column_stack(sums))
         products = Tally.of_products(groups, successes, trials)
         return Outcomes(counts, float(log_arrangements(successes, trials).sum()), products)
+
+    def resolve(self, statistics: Outcomes) -> Self:
+        """Under a uniform prior, a few rare shares pass for the low tail of a common one."""
+        if self.a is not None:
+            return self
+        counts = np.array(statistics.split(self.success_position(statistics.outcomes)))
+        counts = counts[:, counts.any(axis=0)]
+        a = b = 1.0
+        if counts.any(axis=1).all():
+            # Small groups count as much as large ones in the population's mean.
+            overall, typical = counts.sum(axis=1) / counts.sum(), (counts / counts.sum(0)).mean(1)
+            b, a = np.maximum(1 / (5 * np.maximum(overall, typical)) - 1, 1).tolist()
+        return replace(self, a=a, b=b, prior_from_data=a != b)
 
     def coords(self, statistics: Outcomes) -> Coords:
         return group_coords(statistics.groups)

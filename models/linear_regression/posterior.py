@@ -11,13 +11,12 @@ import pandas as pd
 from ...core.errors import InputError, listing, require_choice, warn
 from ...core.fit_checks import FitCheck
 from ...core.formulas.design import Design
-from ...core.formulas.nodes import Column
 from ...core.laws.families.conjugate import Conjugate, Factor
 from ...core.laws.families.family import Marginal
 from ...core.laws.families.gaussian import Gaussian
 from ...core.laws.families.means import Weights
 from ...core.posterior import Posterior
-from ...core.predictions import numeric_predictions
+from ...core.predictions import numeric_predictions, on_scale
 from ...core.statistics.reduction import Digest
 from ...core.system.blas_threads import one_blas_thread
 from ...core.tables.chunk import Chunk
@@ -98,7 +97,6 @@ class RegressionPosterior(Conjugate, Posterior):
     def predict_rows(
         self, chunk: Chunk, level: float, kind: str = "observation", scale: str = "fitted"
     ) -> pd.DataFrame:
-        require_choice("scale", scale, ("fitted", "original"))
         require_choice("kind of prediction", kind, ("observation", "mean"))
         complete = ~chunk.incomplete(self.design.given_columns)
         location, ratio = np.full((2, len(chunk)), np.nan)
@@ -108,24 +106,8 @@ class RegressionPosterior(Conjugate, Posterior):
         location[complete] = -errors
         ratio[complete] = 1 + leverages if kind == "observation" else np.maximum(leverages, 1e-300)
         new = self.predictive(location, ratio)
-        table, response = (
-            numeric_predictions(new.family, level, **new.arguments),
-            self.design.response,
-        )
-        if isinstance(response.node, Column):
-            return table
-        if scale == "fitted":
-            return table.rename_axis(columns=response.label)
-        # Quantiles survive the transform. Under a Student-t, the mean of y does not even exist.
-        with np.errstate(over="ignore"):
-            name, quantiles = self.design.response_column(
-                np.array([location, table.lower, table.upper])
-            )
-        if name == response.label:
-            raise InputError(
-                f"Only logarithms such as log(y) or log(y + 1) are undone, not {name}."
-            )
-        return pd.DataFrame(quantiles.T, columns=["median", "lower", "upper"])
+        table = numeric_predictions(new.family, level, **new.arguments)
+        return on_scale(scale, self.design, table, location)
 
     def score(self, chunk: Chunk, target: str | None) -> Array:
         return self._score(*self._errors_and_leverages(chunk))

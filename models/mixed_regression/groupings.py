@@ -24,7 +24,10 @@ class Grouping:
     def labels(self) -> list[str]:
         places = np.unravel_index(self._keys, self._shape)
         names = [np.array(x.names, object)[at] for x, at in zip(self._levels, places, strict=True)]
-        return list(map(":".join, zip(*names, strict=True)))
+        labels = list(map(":".join, zip(*names, strict=True)))
+        # Names that hold a colon can join into one label.
+        is_clear = len(names) == 1 or len(set(labels)) == len(labels)
+        return labels if is_clear else [":".join(map(repr, x)) for x in zip(*names, strict=True)]
 
     def codes(self, chunk: Chunk) -> Array:
         """Each complete row's group, or -1 for one that was not fitted."""

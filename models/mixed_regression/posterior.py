@@ -9,6 +9,7 @@ from scipy import special
 from ...core.errors import require_choice, tail_probability
 from ...core.fit_checks import FitCheck
 from ...core.posterior import conclusions
+from ...core.predictions import on_scale
 from ...core.statistics import KeptRows
 from ...core.statistics.reduction import Digest
 from ...core.tables.chunk import Chunk
@@ -22,12 +23,15 @@ _MOST_SHIFT = 3.0
 
 
 class MixedPosterior(MixedLaw):
-    def predict_rows(self, chunk: Chunk, level: float, kind: str = "observation") -> pd.DataFrame:
+    def predict_rows(
+        self, chunk: Chunk, level: float, kind: str = "observation", scale: str = "fitted"
+    ) -> pd.DataFrame:
         require_choice("kind of prediction", kind, ("observation", "mean"))
         complete = np.flatnonzero(~chunk.incomplete(self.model.given_columns))
         cases = self.model.cases(chunk.take(complete), self.groupings, response=False)
-        table, tail = np.full((len(chunk), 4), np.nan), tail_probability(level)
-        weights = self.nodes.weights
+        tail, weights = tail_probability(level), self.nodes.weights
+        chances = [tail, 1 - tail, *[0.5] * (scale == "original")]
+        table = np.full((len(chunk), 2 + len(chances)), np.nan)
         for rows, means, variances, scales in self._by_batches(cases):
             variances = variances + 1 if kind == "observation" else np.maximum(variances, 1e-300)
             widths = np.sqrt(variances * scales / self.shape)
@@ -35,9 +39,10 @@ class MixedPosterior(MixedLaw):
             spread = self.student.moments(means, widths)[1] + (means - mean[:, None]) ** 2
             mixtures = self.student.mixed(weights, means, widths)
             with np.errstate(all="ignore"):
-                ends = [mixtures.ppf(np.full(len(mean), p), entries) for p in (tail, 1 - tail)]
+                ends = [mixtures.ppf(np.full(len(mean), p), entries) for p in chances]
             table[complete[rows]] = np.column_stack([mean, np.sqrt(spread @ weights), *ends])
-        return pd.DataFrame(table, columns=["mean", "sd", "lower", "upper"])
+        fitted = pd.DataFrame(table[:, :4], columns=["mean", "sd", "lower", "upper"])
+        return on_scale(scale, self.model.design, fitted, table[:, -1])
 
     def score(self, chunk: Chunk, target: str | None) -> Array:
         cases, scores = self.model.cases(chunk, self.groupings), np.empty(len(chunk))

@@ -94,7 +94,8 @@ class System:
                 f"This design is too large: beside the {self.sizes[self.own[0]]:,} groups of its "
                 f"largest grouping it has {self.width - 1:,} weights and values of other groups. "
                 f"The limit is {MOST_DENSE}, and lower where very many groups each have a design "
-                "of their own. Drop a term or a grouping, or sample the PyMC form."
+                "of their own. Drop a term or a grouping, or state prior= and sd_scale= and "
+                "sample the model's to_pymc()."
             )
 
 

@@ -15,6 +15,14 @@ def check_agreement(posterior: Any) -> Iterator[FitCheck]:
     if model.noise_sd:
         advice = "Leave out noise_sd (--noise-sd), so that it is estimated."
         yield from findings.noise_level(posterior.scatter, freedom, model.noise_sd, advice)
+    if not model.knows_noise and freedom and not posterior.scatter:
+        yield FitCheck(
+            "noise level",
+            False,
+            "The values never vary within a group, so the prior supplies the whole variance, and "
+            "the intervals are arbitrary. If each group's one value was copied to its rows, keep "
+            "one row a group and leave out by and pool (--by, --pool).",
+        )
     if model.standard_error is None or freedom < 1:
         return
     found = measures.noise_ratio(posterior.scatter, freedom)

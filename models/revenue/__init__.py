@@ -27,6 +27,10 @@ class Revenue(Model):
     """
 
     name = "revenue"
+    advice_on_scores = (
+        "it gives 0 a probability where other models give it a density, so their order by elpd or "
+        "log score depends on the unit of money. Go by the RMSE and the coverage."
+    )
 
     target: str = option("Column with what each visitor spent: 0 for no sale.")
     by: str | None = option("Column of groups, such as the arms of a test.", default=None)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, poch
+from scipy.special import betaincc, ndtr, poch
 
 from ...core.fit_checks import FitCheck, findings
 from ...core.fit_checks.counts import Counts
-from .priors import relative_scatter
+from .priors import GUESSED_SQUARE, relative_scatter
 
 _FEWEST_SALES = 20
 
@@ -18,8 +18,9 @@ def check_sales(posterior: Any) -> Iterator[FitCheck]:
     counts = Counts(data.sold, data.visitors.sums, model.a, model.a + model.b, is_binomial=True)
     advice = "For a prior nearer the data, set a and b (--a, --b)."
     yield findings.prior_of_counts(counts, names, advice, can_pool=False)
+    yield (largest := _largest_sale(posterior))
     tested = np.flatnonzero(data.sold >= _FEWEST_SALES)
-    if not len(tested):
+    if not (len(tested) and largest.passed):
         return
     # The sales' shares of their total are Dirichlet, so the sum of their squares has known moments.
     sold, shape = data.sold[tested], posterior.sale_shape
@@ -43,4 +44,25 @@ def check_sales(posterior: Any) -> Iterator[FitCheck]:
         f"{'narrow' if ratios[worst] > 1 else 'wide'}. "
         "Look for outliers among the largest amounts, or fit each group alone and without "
         "variation (--variation).",
+    )
+
+
+def _largest_sale(posterior: Any) -> FitCheck:
+    """One huge sale raises the default variation, which would then excuse it."""
+    model, data = posterior.model, posterior.statistics
+    shape = max(posterior.sale_shape, model.prior_from_data / GUESSED_SQUARE)
+    sold = np.maximum(data.sold, 2)
+    # The largest share of a total is at least the sum of the squared shares.
+    shares = np.minimum((1 + relative_scatter(data) / sold) / sold, 1)
+    chances = len(sold) * sold * betaincc(shape, (sold - 1) * shape, shares)
+    wrong = (chances < findings.CHANCE) & (shares > 0.25)
+    if not wrong.any():
+        return FitCheck("largest sale", True, "No single sale decides the answer.")
+    at = (shares * wrong).argmax()
+    return FitCheck(
+        "largest sale",
+        False,
+        f"One of the {sold[at]:,.0f} sales{f' of {data.groups.names[at]!r}' * bool(model.by)} is "
+        f"an outlier, and makes at least {shares[at]:.0%} of their total. It decides the mean, "
+        "which looks surer than it is. Look at that sale, or cap all amounts at one limit.",
     )

@@ -7,7 +7,7 @@ from ...core.types import Array
 from .statistics import Sales
 
 # A few sales seldom show the long tail of their kind, so the estimate starts from a wide guess.
-_GUESSED_SQUARE, _WORTH_OF_GUESS = 3.0, 4.0
+GUESSED_SQUARE, _WORTH_OF_GUESS = 3.0, 4.0
 
 
 def relative_scatter(data: Sales) -> Array:
@@ -19,7 +19,7 @@ def default_variation(data: Sales) -> float:
     """By moments, not by likelihood: the mean's interval is then right for any shape of amounts."""
     freedom = np.maximum(data.sold - 1, 0).sum() + _WORTH_OF_GUESS
     return float(
-        np.sqrt((relative_scatter(data).sum() + _WORTH_OF_GUESS * _GUESSED_SQUARE) / freedom)
+        np.sqrt((relative_scatter(data).sum() + _WORTH_OF_GUESS * GUESSED_SQUARE) / freedom)
     )
 
 

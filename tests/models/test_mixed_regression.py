@@ -222,3 +222,17 @@ def test_what_cannot_be_fitted_is_refused_with_the_reason(formula, change, words
 def test_the_quick_student_cdf_is_scipys(freedom):
     t = np.append(np.linspace(-30, 30, 601), [-np.inf, np.inf])
     assert student_cdf(t, freedom) == pytest.approx(stats.t.cdf(t, freedom), abs=2e-11)
+
+
+def test_a_logged_response_says_so_and_goes_back_to_its_own_scale():
+    table = {"g": [*"abc"] * 3, "y": [1.0, 5, 9, 2, 4, 12, 1.5, 7, 8]}
+    posterior, new = bz.MixedRegression("log(y) ~ (1 | g)").fit(table), {"g": ["a", "new"]}
+    logs, original = posterior.predict(new), posterior.predict(new, scale="original")
+    assert logs.columns.name == "log(y)"
+    assert original["upper"].tolist() == pytest.approx(np.exp(logs["upper"]).tolist())
+    assert original["median"][1] == pytest.approx(np.exp(np.log(table["y"]).mean()))
+
+
+def test_colons_in_labels_do_not_give_two_groups_one_name():
+    table = {"a": ["x:y", "x"] * 3, "b": ["z", "y:z"] * 3, "y": [1.0, 5, 2, 4, 1.5, 7]}
+    assert bz.MixedRegression("y ~ (1 | a:b)").fit(table).summary().index.is_unique

@@ -263,3 +263,23 @@ def test_solve_is_a_third_witness(model):
 def test_what_cannot_be_pooled_is_refused_clearly(call, message):
     with pytest.raises(bz.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("is_rare", [True, False])
+def test_a_rare_outcome_is_not_taken_for_the_tail_of_a_common_one(is_rare):
+    k, n = np.array([300, 330, 0]), np.array([1e6, 1e6, 100])
+    posterior = SHARES.fit({"g": [*"ABC"], "k": k if is_rare else n - k, "n": n})
+    mean = posterior.summary().loc["population_mean", "mean"]
+    assert 2e-4 < (mean if is_rare else 1 - mean) < 8e-4
+    assert posterior.model.prior_kind == "data-dependent"
+    stated = replace(SHARES, a=1).fit({"g": [*"ABC"], "k": k, "n": n}).model
+    assert (stated.a, stated.b, stated.prior_kind) == (1, 1, "fixed")
+
+
+def test_a_meta_analysis_concludes_first_on_the_shared_effect():
+    assert STUDIES.fit(TABLE).conclusion().startswith("The population of groups has a mean of")
+
+
+def test_a_value_copied_to_the_rows_of_its_group_is_noticed():
+    with pytest.warns(bz.DataWarning, match="never vary within a group"):
+        bz.Normal("y", by="g", pool=True).fit({"g": [*"abc"] * 7, "y": [0.1, 0.7, 5.3] * 7})

@@ -61,10 +61,19 @@ def test_arms_at_single_prices_far_apart_keep_their_prices():
     assert amounts.tolist() == pytest.approx([5, 500], rel=0.02)
 
 
-def test_an_arm_with_a_whale_is_noticed():
-    sales = np.random.default_rng(0).gamma(2, 10, 300)
-    with pytest.warns(bz.DataWarning, match="another variance.*outliers"):
-        MODEL.fit(arms((sales, 5_000), ([*sales, 2_000], 5_000)))
+@pytest.mark.parametrize(
+    ("count", "whale", "message"),
+    [(300, 2_000, "another variance.*outliers"), (10, 20_000, "11 sales of 'B' is an outlier")],
+)
+def test_an_arm_with_a_whale_is_noticed(count, whale, message):
+    sales = np.random.default_rng(0).gamma(2, 10, count)
+    with pytest.warns(bz.DataWarning, match=message):
+        MODEL.fit(arms((sales, 5_000), ([*sales, whale], 5_000)))
+
+
+def test_a_probability_is_not_ranked_against_a_density_in_silence():
+    with pytest.warns(bz.DataWarning, match="unit of money"):
+        bz.compare({"r": STATED, "n": bz.Normal("spent")}, SPENT, folds=2, baselines=False)
 
 
 def test_a_closed_form_that_forgets_the_shape_of_a_sale_is_rejected(monkeypatch):
