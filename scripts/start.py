@@ -28,9 +28,12 @@ def install(extras: str) -> None:
     if not PYTHON.exists():
         # Without ensurepip, which some Linux distributions leave out.
         venv.create(ENVIRONMENT, symlinks=os.name != "nt")
-    pip = [sys.executable, "-m", "pip", "--python", str(PYTHON), "install", "--quiet"]
+    pip = [sys.executable, "-m", "pip", "--python", str(PYTHON), "install", "-q", "--no-compile"]
     if subprocess.call([*pip, "pip", "--editable", "." + extras], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed: see pip's message above.")
+    # pip would compile on one core, and every library's own tests too.
+    compiler = [str(PYTHON), "-m", "compileall", "-qq", "-j0", "-x", r"[/\\]tests[/\\]"]
+    subprocess.call([*compiler, str(ENVIRONMENT)])
     stamp.write_text(wanted)
 
 
