@@ -18,6 +18,7 @@ def simulated(rows):
     table["y"] = rng.normal(1 + 2 * table.x - table.z, 0.7)
     table["g"], table["h"] = np.resize([*"aabac"], rows), np.resize([*"uvv"], rows)
     table["n"], table["t"] = rng.integers(3, 6, rows), rng.uniform(0.5, 2, rows)
+    table["day"] = table.index + table.index // 7
     return table.assign(k=rng.binomial(table.n, 0.3), gaps=table.x.mask(table.index % 4 == 1))
 
 
@@ -29,6 +30,8 @@ weights = partial(bz.NormalInverseGamma, MEAN, MATRIX, 2.5, 1.3)
 diagonal = partial(bz.NormalInverseGamma, MEAN[:2], [0.4, 1.9], 2.5, 1.3)
 joint = partial(bz.NormalInverseWishart, MEAN[:2], 0.6, 5.5, MATRIX[:2, :2])
 by_class = partial(bz.NormalInverseWishart, MATRIX[:, :2], [0.6, 1.7, 3.1], 5.5, 1.3)
+POOLED = {"pool": True, "prior_spread": 0.6}
+SDS = {"level_sd": 0.6, "trend_sd": 0.3, "season_sd": 0.7, "noise_sd": 1.3, "initial_sd": 2.5}
 NORMAL, CORRELATED = stats.norm(1.7, 0.6), stats.multivariate_normal(MEAN, MATRIX)
 
 # Each is made afresh, since making a prior is code that may be mutated.
@@ -52,6 +55,15 @@ MODELS = {
     "ridge, intercept too": lambda: bz.Ridge(LINE, 2.5, 0.7, penalize_intercept=True),
     "mixed": lambda: bz.MixedRegression(LINE + " + (0 + z | g)", weights(), 0.6),
     "mixed, crossed": lambda: bz.MixedRegression(LINE + " + (1|g) + (1|h)", one(), [0.6, 1.7]),
+    "pooled shares": lambda: bz.BetaBinomial("k", None, "n", "g", 2.5, 1.3, **POOLED),
+    "pooled rates": lambda: bz.GammaPoisson("k", "t", "g", 2.5, 1.3, **POOLED),
+    "pooled means": lambda: bz.Normal("x", "g", one(), **POOLED),
+    "pooled studies": lambda: bz.Normal("x", "g", NORMAL, standard_error="t", **POOLED),
+    "revenue": lambda: bz.Revenue("k", "h", 2.5, 1.3, 1.7, 3.1, 0.6),
+    "curve": lambda: bz.GaussianProcess("y", XZ, "matern52", [1.7, 0.6], 2.5, 1.3),
+    "series": lambda: bz.TimeSeries("x", "day", True, 3, **SDS),
+    "change in a mean": lambda: bz.ChangePoint("x", "day", "normal"),
+    "change in a share": lambda: bz.ChangePoint("k", "day", "binomial", trials="n"),
     "logistic": lambda: bz.LogisticRegression("h ~ x", "v", prior_sd=1.7),
     "logistic, trials": lambda: bz.LogisticRegression("k ~ x + offset(z)", trials="n"),
     "Poisson": lambda: bz.PoissonRegression("k ~ x", "t", prior_sd=1.7),

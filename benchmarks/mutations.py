@@ -2,8 +2,8 @@
 
 python benchmarks/mutations.py [HOW_MANY] [WORD...]
 
-Words keep the files that have one of them in their path. If they all name models, such as
-mixed-regression, only those models' cases are fitted, which is far quicker.
+Each word gets HOW_MANY mutants of its own, from the files that have it in their path. If they all
+name models, such as mixed-regression, only those models' cases are fitted, which is far quicker.
 """
 
 import gc
@@ -32,6 +32,7 @@ ROOT = Path(bz.__file__).parent
 PATTERNS = ["models/*/*.py", "core/laws/families/*.py", "core/statistics/*.py", "core/groups/*.py"]
 PATTERNS += ["core/classifiers/posterior.py", "core/laws/integrated.py", "core/laws/special.py"]
 PATTERNS += ["models/bayes_net/gaps/*.py", "core/glm/*.py", "core/laws/peaked/*.py"]
+PATTERNS += ["core/posterior/hidden.py"]
 NO_PART = ("program", "examples", "figures")
 # Of these, only the lines that a fit, its draws, its density and its summary run are mutated.
 PATHS = sorted(x for each in PATTERNS for x in ROOT.glob(each) if not x.stem.startswith(NO_PART))
@@ -200,19 +201,19 @@ def main(count=350, *words):
     named = [model for model in model_names() if model.replace("-", "_") in words]
     study = Study(named if 0 < len(named) == len(words) else model_names())
     gc.freeze()
-    paths = [x for x in PATHS if any(word in str(x.relative_to(ROOT)) for word in words or [""])]
-    every = [each for path in paths for each in mutants_of(path)]
-    reached = [each for each in every if study.cases_of(each)]
-    chosen = random.Random(0).sample(reached, min(int(count), len(reached)))
-    print(f"{len(chosen)} of the {len(reached)} mutants on lines that {len(study.cases)} cases run")
-    counts = Counter()
-    for mutant in chosen:
-        counts[outcome := study.outcome(mutant)] += 1
-        if outcome.startswith(("PASS", "crashes")):
-            place = f"{mutant.path.relative_to(ROOT)}:{mutant.line}"
-            print(f"  {outcome}: {place} {mutant.text}", flush=True)
-    for outcome, number in counts.most_common():
-        print(f"{number:5} {outcome}")
+    for word in words or [""]:
+        every = [x for at in PATHS if word in str(at.relative_to(ROOT)) for x in mutants_of(at)]
+        reached = [each for each in every if study.cases_of(each)]
+        chosen = random.Random(0).sample(reached, min(int(count), len(reached)))
+        print(f"{word}: {len(chosen)} of {len(reached)} mutants that {len(study.cases)} cases run")
+        counts = Counter()
+        for mutant in chosen:
+            counts[outcome := study.outcome(mutant)] += 1
+            if outcome.startswith(("PASS", "crashes")):
+                place = f"{mutant.path.relative_to(ROOT)}:{mutant.line}"
+                print(f"  {outcome}: {place} {mutant.text}", flush=True)
+        for outcome, number in counts.most_common():
+            print(f"{number:5} {outcome}", flush=True)
     usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     print(f"{sum(each.ru_utime + each.ru_stime for each in usage):.0f} CPU seconds")
 
