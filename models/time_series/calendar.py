@@ -86,7 +86,7 @@ class Calendar:
             times = times.round(9 - int(np.floor(np.log10(size))))
         fitted = self._exact_steps(self.times).round()
         at = np.searchsorted(fitted, steps).clip(max=len(fitted) - 1)
-        return np.where(fitted[at] == steps, self.times[at], times)
+        return np.asarray(np.where(fitted[at] == steps, self.times[at], times))
 
     def index_at(self, steps: Array) -> pd.Index:
         times = self.times_at(steps)

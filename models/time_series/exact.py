@@ -50,7 +50,8 @@ class SeriesPosterior(HiddenCurve):
         tail_probability(level)
         require_short(self.model, self.series.length + steps, self.series.calendar)
         ahead = self.series.length + np.arange(steps)
-        parts = [self.intervals(*self._curve(ahead[x]), level) for x in self.batches_of_rows(steps)]
+        curves = (self._curve(ahead[x]) for x in self.batches_of_rows(steps))
+        parts = [self.intervals(means, variances, level) for means, variances in curves]
         return pd.concat(parts).set_axis(self.series.calendar.index_at(ahead))
 
     @cached_property
@@ -167,7 +168,7 @@ class SeriesPosterior(HiddenCurve):
     def _within(self) -> tuple[float, float, float]:
         """Of repeated times: the squares about their means, their freedom, and the log counts."""
         within, counts = self.series.within, self.series.counts[self.series.counts > 0]
-        return within @ within, (counts - 1).sum(), np.log(counts).sum()
+        return float(within @ within), (counts - 1).sum(), np.log(counts).sum()
 
     @cached_property
     def _precision(self) -> Precision:

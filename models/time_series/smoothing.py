@@ -34,8 +34,8 @@ class StateSpace:
         wanted = slice(None) if steps is None else steps - since
         found = np.empty((2, len(readouts), len(self.y[since:][wanted]), len(given["noise_sd"])))
         nodes = (pair for *batch, _ in self._starts(given) for pair in zip(*batch, strict=True))
-        for at, node in enumerate(nodes):
-            found[..., at] = self._smooth(self.y, *node, since)[:, readouts][..., wanted]
+        for at, (variances, start) in enumerate(nodes):
+            found[..., at] = self._smooth(self.y, variances, start, since)[:, readouts][..., wanted]
         # A state that is known exactly still needs a normal law.
         np.maximum(found[1], 1e-300, out=found[1])
         return found
