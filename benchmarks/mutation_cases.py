@@ -30,7 +30,7 @@ weights = partial(bz.NormalInverseGamma, MEAN, MATRIX, 2.5, 1.3)
 diagonal = partial(bz.NormalInverseGamma, MEAN[:2], [0.4, 1.9], 2.5, 1.3)
 joint = partial(bz.NormalInverseWishart, MEAN[:2], 0.6, 5.5, MATRIX[:2, :2])
 by_class = partial(bz.NormalInverseWishart, MATRIX[:, :2], [0.6, 1.7, 3.1], 5.5, 1.3)
-POOLED = {"pool": True, "prior_spread": 0.6}
+POOLED, SHARE = {"pool": True, "prior_spread": 0.6}, {"a": 2.5, "b": 1.3}
 SDS = {"level_sd": 0.6, "trend_sd": 0.3, "season_sd": 0.7, "noise_sd": 1.3, "initial_sd": 2.5}
 NORMAL, CORRELATED = stats.norm(1.7, 0.6), stats.multivariate_normal(MEAN, MATRIX)
 
@@ -61,9 +61,9 @@ MODELS = {
     "pooled studies": lambda: bz.Normal("x", "g", NORMAL, standard_error="t", **POOLED),
     "revenue": lambda: bz.Revenue("k", "h", 2.5, 1.3, 1.7, 3.1, 0.6),
     "curve": lambda: bz.GaussianProcess("y", XZ, "matern52", [1.7, 0.6], 2.5, 1.3),
-    "series": lambda: bz.TimeSeries("x", "day", True, 3, **SDS),
-    "change in a mean": lambda: bz.ChangePoint("x", "day", "normal"),
-    "change in a share": lambda: bz.ChangePoint("k", "day", "binomial", trials="n"),
+    "series": lambda: bz.TimeSeries("x", "day", True, 3, initial_level=1.7, **SDS),
+    "change in a mean": lambda: bz.ChangePoint("x", "day", "normal", prior=one()),
+    "change in a share": lambda: bz.ChangePoint("k", "day", "binomial", None, "n", SHARE),
     "logistic": lambda: bz.LogisticRegression("h ~ x", "v", prior_sd=1.7),
     "logistic, trials": lambda: bz.LogisticRegression("k ~ x + offset(z)", trials="n"),
     "Poisson": lambda: bz.PoissonRegression("k ~ x", "t", prior_sd=1.7),
