@@ -17,7 +17,7 @@ from click.testing import CliRunner
 
 import bayeszoo as bz
 from bayeszoo.cli import main
-from bayeszoo.core.exhibits import Exhibit, Study
+from bayeszoo.core.exhibits import Exhibit, Shelf, Study
 from bayeszoo.reports import jobs, running, workers
 
 TOPIC, EXAMPLE = "revenue", "job-training"
@@ -36,7 +36,7 @@ def finished(tmp_path_factory):
 def test_it_writes_an_index_a_page_and_the_draws(finished, read_page):
     folder, result = finished
     assert result.exit_code == 0, result.output
-    assert names_in(folder) == [f"{EXAMPLE}.html", f"{EXAMPLE}.nc", "index.html"]
+    assert set(names_in(folder)) == {f"{EXAMPLE}.html", f"{EXAMPLE}.nc", "index.html"}
     assert f"[1/1] {EXAMPLE}: pass" in result.stderr
     assert result.stdout.splitlines()[1].split()[:3] == [EXAMPLE, TOPIC, "pass"]
     assert "1 of 1 examples pass" in read_page(folder / "index.html").text
@@ -106,6 +106,20 @@ def test_one_page_that_raises_loses_no_other(zoo, tmp_path, read_page):
     assert "fine" in read_page(tmp_path / "second.html").text
     assert "Traceback" in read_page(tmp_path / "broken.html").text
     assert "Stopped by an error: 1" in read_page(tmp_path / "index.html").text
+
+
+def test_the_core_pages_come_first_and_say_where_they_are(zoo, tmp_path):
+    zoo += [Study(slug, slug, "", list, shelf=Shelf.CORE) for slug in ("candy", "wrapper")]
+    said = []
+    bz.run("baselines", out=tmp_path, progress=said.append)
+    assert [line.split()[1] for line in said[1:]] == [
+        "candy:",
+        "wrapper:",
+        "core",
+        "first:",
+        "second:",
+    ]
+    assert said[3].endswith(str(tmp_path / "index.html"))
 
 
 def test_two_pages_of_one_name_are_refused(zoo, tmp_path):
