@@ -26,6 +26,7 @@ class Agreement:
     ) -> None:
         """At `most` so many scalars are compared."""
         self._claim = claim
+        self.side = "numerical" if claim.error else "exact"
         self._most = most
         self._passed = passed
         self._draws = {(each.variable, each.entry): each.finite for each in scalars}
@@ -38,7 +39,7 @@ class Agreement:
                 if exact.states
                 else _row(exact, self._of(exact))
             )
-        sides = [f"{side} {each}" for each in _QUANTITIES for side in ("exact", "sampled")]
+        sides = [f"{side} {each}" for each in _QUANTITIES for side in (self.side, "sampled")]
         table = pd.DataFrame.from_dict(rows, "index", columns=[*sides, "gap"])
         caption = "Lower and upper bound the 95% equal-tailed interval."
         if all(exact.states for exact in self._marginals):
@@ -49,11 +50,9 @@ class Agreement:
             )
             caption += " The widest comes first." * self._is_sorted
         if not self._draws:
-            table = table.filter(like="exact")
+            table = table.filter(like=self.side)
         if any(exact.marginal is None for exact in self._marginals):
-            caption += (
-                " Where SciPy has no marginal, the exact side comes from the claim's own draws."
-            )
+            caption += " Where SciPy has no marginal, the claim's side comes from its own draws."
         if len(self._marginals) < len(self._all):
             caption += f" It covers {len(self._marginals)} of the {len(self._all):,} scalars."
         table = table.round({"gap": 3}).dropna(axis="columns", how="all")
@@ -65,7 +64,7 @@ class Agreement:
         marginals = self._marginals
         shown = varied(marginals, MOST_DENSITIES) if self._passed else marginals[:MOST_DENSITIES]
         if self._draws:
-            title = "The exact density over the draws"
+            title = f"The {self.side} density over the draws"
             caption = (
                 "The orange line is the claim, and the blue bars the draws. They should coincide."
             )

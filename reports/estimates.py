@@ -10,7 +10,7 @@ from ..core.posterior import Posterior
 from .panels import Health, Panel, panel
 from .templating import render
 
-_PRIOR_FACTOR, _NOTABLE_SHIFT = 10, 0.5
+_PRIOR_FACTOR, _NOTABLE_SHIFT, _LONG = 10, 0.5, 20
 _PRIOR_KINDS = {
     "fixed": "It is proper, and was fixed beforehand.",
     "data-dependent": "It was scaled to these data.",
@@ -20,6 +20,11 @@ _PRIOR_KINDS = {
 
 def estimates(posterior: Posterior, summary: pd.DataFrame) -> Panel:
     caption = "The exact mean, sd, median and 95% equal-tailed interval."
+    if posterior.error:
+        caption = (
+            "The mean, sd, median and 95% equal-tailed interval. They are numerical: the means "
+            f"have an estimated error of {posterior.error:.1g} sd."
+        )
     if posterior.model.can("map") or posterior.model.can("ml"):
         caption += (
             " Beside them stand the joint mode of the posterior (MAP) and the maximum-likelihood "
@@ -30,7 +35,10 @@ def estimates(posterior: Posterior, summary: pd.DataFrame) -> Panel:
     if summary.attrs["quantiles_from_draws"]:
         caption += " Where SciPy has no marginal, the quantiles come from seeded exact draws."
     table = summary.rename(columns={"map": "MAP", "ml": "ML"}).dropna(axis="columns", how="all")
-    return panel(Exhibit("Estimates", caption, table=table))
+    # A long variable goes last, lest the short ones be folded away behind it.
+    variables = pd.Series([label.partition("[")[0] for label in table.index])
+    is_long = variables.map(variables.value_counts()).to_numpy() > _LONG
+    return panel(Exhibit("Estimates", caption, table=pd.concat([table[~is_long], table[is_long]])))
 
 
 def facts(posterior: Posterior, credit: str, inabilities: bool = True) -> Panel:

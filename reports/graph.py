@@ -58,7 +58,9 @@ def _dependencies(program: pm.Model) -> nx.DiGraph:
     # PyMC draws the container of a variable's observations as its child. They are one thing.
     for name in [name for name, kind in graph.nodes(data="kind") if kind == "given"]:
         for owner in graph.predecessors(name):
-            graph.add_edges_from((owner, child) for child in graph[name] if child != owner)
+            # The observations may also guide the sampler of a parent, which is no dependency.
+            above = nx.ancestors(graph, owner) | {owner}
+            graph.add_edges_from((owner, child) for child in graph[name] if child not in above)
         if graph.in_degree(name) or not graph.out_degree(name):
             graph.remove_node(name)
     return graph

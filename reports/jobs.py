@@ -45,6 +45,7 @@ class Job:
     order: int
     previous: tuple[str, str] | None = None
     following: tuple[str, str] | None = None
+    verdict: str = ""
 
     @property
     def is_core(self) -> bool:
@@ -80,7 +81,8 @@ def jobs_of(topic: str, seed: int) -> list[Job]:
             np.random.default_rng([seed, zlib.crc32(each.slug.encode())]).integers(2**31)
         )
         names = (topic, each.slug, each.title, each.question)
-        jobs.append(Job(*names, isinstance(each, Example), own_seed, each.shelf, each.order))
+        job = Job(*names, isinstance(each, Example), own_seed, each.shelf, each.order)
+        jobs.append(replace(job, verdict=each.verdict) if isinstance(each, Study) else job)
     return jobs
 
 

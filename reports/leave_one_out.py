@@ -55,7 +55,7 @@ def leave_one_out(posterior: Posterior, rows: FittedRows) -> Panel | None:
     if is_conditional or len(whole.elpd_i) > len(rows.chunk):
         scope = f", for {whole.target} alone given the other columns" * is_conditional
         caption += (
-            f" On all {len(whole.elpd_i):,} rows{scope}, the exact elpd is {whole.elpd:,.2f}, "
+            f" On all {len(whole.elpd_i):,} rows{scope}, the elpd is {whole.elpd:,.2f}, "
             f"with a standard error of {whole.se:,.2f}."
         )
     return panel(Exhibit("Leave-one-out", caption, table=table), health)
@@ -82,7 +82,7 @@ def _estimate(exact: LeaveOneOut, log_likelihoods: Array) -> tuple[str, LeaveOne
     if unreliable := int((k > limit).sum()):
         reason = (
             f"Pareto k is above {limit:.2f} for {unreliable:,} of {len(k):,} rows, so the "
-            "estimate is unreliable there. The exact value does not depend on it."
+            "estimate is unreliable there. The first figure does not depend on it."
         )
     health = Health(is_good and not unreliable, f"{_gap(exact, estimate)} {reason}")
     return "PSIS, by ArviZ", estimate, health

@@ -3,9 +3,10 @@
 import base64
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, is_dataclass
 from functools import cached_property
 from pathlib import Path
+from pprint import pformat
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from markupsafe import Markup
 
 from .. import models
 from ..core.exhibits import Example
+from ..core.model import Model
+from ..core.options import options_of
+from ..models.linear_regression.priors import GaussianWeights
 from .listings import listing
 from .panels import Panel
 from .templating import render
@@ -21,6 +25,11 @@ from .typesetting import typeset
 
 _BLOCK = re.compile(r"^```python\n(.*?)\n```", re.DOTALL | re.MULTILINE)
 _LINE, _MOST_OPEN_LINES = 78, 10
+_CALL = """import bayeszoo as bz
+{}
+post = model.fit(table)
+print(post.summary())
+print(bz.verify(model.to_pymc(table), post))"""
 _SAMPLING = (
     "Last, sample the PyMC model. Its means should be near the exact ones above.",
     "import arviz as az\nimport pymc as pm\n\n"
@@ -38,10 +47,11 @@ class Lesson:
     theory: str
     steps: list[tuple[str, str]]
     example: Example
+    own_data: str = ""
 
     @cached_property
     def data(self) -> str:
-        return table_code(self.example.load())
+        return self.own_data or table_code(self.example.load())
 
     def panel(self) -> Panel:
         is_long = self.data.count("\n") > _MOST_OPEN_LINES
@@ -51,6 +61,8 @@ class Lesson:
             data=self.data if is_long else listing(self.data),
             is_long=is_long,
             steps=[(typeset(prose), code and listing(code)) for prose, code in self.steps],
+            call=listing(_CALL.format(model_code(self.example.model))),
+            topic="pooling" if getattr(self.example.model, "pool", 0) else self.example.model.name,
         )
         return Panel("", markup=Markup(html))
 
@@ -79,10 +91,34 @@ def lesson_of(slug: str, title: str, example: Example | None) -> Lesson | None:
     if example is None or (path := next(paths, None)) is None:
         return None
     answer, _, rest = path.read_text(encoding="utf-8").strip().partition("\n\n")
+    own_data = ""
+    if first := _BLOCK.match(rest):  # Code straight after the answer loads the table.
+        own_data, rest = first[1], rest[first.end() :]
     pieces = [each.strip() for each in [*_BLOCK.split(rest), ""]]
     theory, _, pieces[0] = pieces[0].rpartition("\n\n")
     steps = list(zip(pieces[::2], pieces[1::2], strict=True))
-    return Lesson(slug, title, answer, theory, steps, example)
+    return Lesson(slug, title, answer, theory, steps, example, own_data)
+
+
+def model_code(model: Model) -> str:
+    """Python that makes this model, with the arguments that are not the defaults."""
+    arguments = [
+        f"{field.name}=" * (field.default is not MISSING) + _literal(value)
+        for field, _ in options_of(model)
+        if repr(value := getattr(model, field.name)) != repr(field.default)
+    ]
+    opening, listed = f"model = bz.{type(model).__name__}(", ", ".join(arguments)
+    if len(opening + listed) > _LINE:
+        listed = "".join(f"\n    {each}," for each in arguments) + "\n"
+    return "from scipy import stats\n" * ("stats." in listed) + f"\n{opening}{listed})"
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, GaussianWeights):
+        covariance = np.linalg.inv(value.root.T @ value.root).round(12)
+        return f"stats.multivariate_normal({value.mean.tolist()}, {covariance.tolist()})"
+    text = pformat(value, width=_LINE - 8, sort_dicts=False).replace("\n", "\n" + " " * 8)
+    return "bz." * is_dataclass(value) + text
 
 
 def table_code(table: pd.DataFrame) -> str:

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from ..core.errors import listing
 from ..core.exhibits import Exhibit
 from ..core.exhibits.plotting import style
 from ..core.groups.comparison import group_exhibit
+from ..core.model import Model
+from ..core.options import options_of
 from ..core.posterior import Posterior
 from ..core.posterior.estimates import summary_with_estimates
 from ..core.system.exclusive import quietly
@@ -36,8 +39,20 @@ def posterior_page(posterior: Posterior, baseline: Any = None) -> str:
     return render(
         "posterior.html",
         title=f"A {model.name} model" + f" of {model.response}" * bool(model.response),
-        question="",
+        question=_what_was_fitted(model),
         conclusion=posterior.conclusion(),
         doubts=[check.message for check in checks if not check.passed],
         sections=sections,
     )
+
+
+def _what_was_fitted(model: Model) -> str:
+    """The formula, the columns and the switches. The prior has a section of its own."""
+    parts = []
+    for field, _ in options_of(model):
+        name, value = field.name.replace("_", " "), getattr(model, field.name)
+        if isinstance(value, tuple) and all(isinstance(each, str) for each in value):
+            value = listing(value)
+        if value is True or (isinstance(value, str) and value):
+            parts.append(name if value is True else f"{name}: {value}")
+    return " · ".join(parts)

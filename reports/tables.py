@@ -11,7 +11,7 @@ import pandas as pd
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS, _MOST_CHARACTERS = 500, 40, 5_000, 1_000
 # Columns that are given as many digits as the row's sd calls for.
-_LOCATIONS = re.compile(r"((exact|sampled) )?(mean|lower|median|upper|MAP|ML)(, .*)?")
+_LOCATIONS = re.compile(r"((exact|numerical|sampled) )?(mean|lower|median|upper|MAP|ML)(, .*)?")
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def number(value: float, spread: float = math.nan) -> str:
 def _spreads(frame: pd.DataFrame) -> pd.Series | None:
     """Each row's sd or, where that is infinite, what stands in for it."""
     floats = frame.select_dtypes(float)
-    sds = floats.loc[:, floats.columns.isin(["sd", "exact sd", "sampled sd"])]
+    sds = floats.loc[:, floats.columns.isin(["sd", "exact sd", "numerical sd", "sampled sd"])]
     if sds.empty:
         return None
     if {"lower", "upper"} <= set(floats):

@@ -15,7 +15,7 @@ from ..core.model import Model
 from .panels import Panel
 
 # Where latex2mathml and the browser would set a formula otherwise than TeX does.
-_LATEX_MENDS = {r"\\mathrm\{(\w)\}": r"\\text{\1}", r"\{aligned\}": "{align*}"}
+_LATEX_MENDS = {r"\\mathrm\{(\w)\}": r"\\text{\1}", r"\{aligned\}": "{align*}", "'": "′"}
 _MATHML_MENDS = {
     "<mi>&#x0007E;</mi>": "<mo>∼</mo>",
     "<mo>&#x022A4;</mo>": '<mi mathvariant="normal">⊤</mi>',
@@ -32,19 +32,28 @@ def derivation(model: Model) -> Panel | None:
         for folder in getattr(inspect.getmodule(base), "__path__", ()):
             path = Path(folder, "derivation.md")
             if path.is_file():
-                return Panel("Derivation", markup=typeset(path.read_text(encoding="utf-8")))
+                text = path.read_text(encoding="utf-8")
+                if not getattr(model, "pool", False):
+                    text = text.partition("\n\nWith pooling,")[0]
+                return Panel("Derivation", markup=typeset(text))
     return None
 
 
 def typeset(text: str) -> Markup:
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-    markdown.use(dollarmath_plugin, renderer=mathml, allow_labels=False)
+    markdown.use(dollarmath_plugin, renderer=mathml, allow_labels=False, allow_digits=False)
     tokens = markdown.parse(text)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = "h4"
     html = markdown.renderer.render(tokens, markdown.options, {})
-    return Markup('<div class="derivation">{}</div>').format(Markup(html))
+    return Markup('<div class="derivation">{}</div>').format(Markup(with_its_punctuation(html)))
+
+
+def with_its_punctuation(html: str) -> str:
+    """A browser would break the line between a formula and the comma after it."""
+    formula = r'(<span class="math inline">)?<math\b(?:(?!</math>).)*</math>(?(1)</span>)[,.;:)]+'
+    return re.sub(formula, r'<span style="white-space: nowrap">\g<0></span>', html)
 
 
 def mathml(latex: str, options: Mapping[str, Any]) -> str:

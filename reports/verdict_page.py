@@ -148,12 +148,14 @@ class _Page:
         verdict = self._verdict
         tables = [_comparisons(check) for check in verdict.checks if _has_something_to_show(check)]
         parts: list[Callable[[], _Part]] = []
+        side = "exact"
         if (ranks := verdict.ranks) is not None:
             parts.append(lambda: calibration_ranks(ranks))
         if verdict.exact is not None and (self._scalars or self._posterior is None):
             agreement = Agreement(verdict.exact, self._scalars, self._passed, self._most)
             parts += [agreement.densities, agreement.table]
-        title = "Exact against sampled" if self._scalars else "What was checked"
+            side = agreement.side
+        title = f"{side.capitalize()} against sampled" if self._scalars else "What was checked"
         return self._section(title, *parts, lambda: tables)
 
     def sampler(self) -> Section:

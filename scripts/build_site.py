@@ -21,7 +21,10 @@ ROOT = Path(__file__).resolve().parents[1]
 MARKDOWN_LINK = re.compile(r"(?<![\w\]])(!?)\[([^]\n]*)\]\((?!\w+:|#)([^)#\s]+)(#[^)]*)?\)")
 LINKS_HERE = "<!-- The site adds its links here. -->"
 SITE_LINKS = '<a href="../index.html">Manual</a> <a href="../search.html">Search</a>'
-NOT_PROSE = re.compile(r"<(style|nav|pre|table|math|footer)\b.*?</\1>|<[^>]*>", re.DOTALL)
+TOPIC = re.compile(r"<!-- The site links to the manual of ([\w-]+)\. -->")
+TOPIC_LINK = r'<a href="../docs/models/\1.html">The manual</a> has its options.'
+CALL = re.compile(r"(?<![\[`])`(bz\.(\w+)[^`<\n]*)`")
+NOT_PROSE = re.compile(r"<(style|nav|pre|table|math|footer|summary)\b.*?</\1>|<[^>]*>", re.DOTALL)
 
 
 def manual() -> dict[str, str]:
@@ -32,8 +35,10 @@ def manual() -> dict[str, str]:
     pages = {name: relinked(path, names) for path, name in names.items()}
     derivations = [name for name in pages if name.startswith("models/")]
     for name in derivations:
-        title = name.split("/")[1].replace("_", "-")
-        pages[name] = f"# Derivation of {title}\n\n" + re.sub("(?m)^#+ ", "## ", pages[name])
+        topic = "docs/models/" + name.split("/")[1].replace("_", "-")
+        title = pages[topic].partition("\n")[0]
+        pages[topic] += f"\n## See also\n\n- [The derivation](/{name}.md)\n"
+        pages[name] = f"{title}: the derivation\n\n" + re.sub("(?m)^#+ ", "## ", pages[name])
     return pages | {"derivations": "# Derivations\n" + toctree(derivations, ":maxdepth: 1")}
 
 
@@ -50,7 +55,8 @@ def relinked(page: Path, names: dict[Path, str]) -> str:
         source = path.relative_to(ROOT).as_posix()
         return f"`{source}`" if text.strip("`") == source else f"{text} (`{source}`)"
 
-    return MARKDOWN_LINK.sub(mended, page.read_text(encoding="utf-8"))
+    text = MARKDOWN_LINK.sub(mended, page.read_text(encoding="utf-8"))
+    return CALL.sub(r"{py:obj}`\1 <bayeszoo.\2>`", text)
 
 
 def stand_ins(gallery: Path) -> Iterator[tuple[str, str]]:
@@ -63,6 +69,15 @@ def stand_ins(gallery: Path) -> Iterator[tuple[str, str]]:
         words = " ".join(NOT_PROSE.sub(" ", body).split())
         text = f"# {html.unescape(title)}\n\n<p>{words}</p>\n"
         yield f"gallery/{path.stem}", f"---\norphan: true\n---\n{text}"
+
+
+def link_examples(pages: dict[str, str], gallery: Path) -> None:
+    """Each model's page ends with its examples in the gallery."""
+    for path in sorted(gallery.glob("*.html")):
+        if topic := TOPIC.search(path.read_text(encoding="utf-8")):
+            name = f"docs/models/{topic[1]}"
+            pages[name] += "\n## See also\n\n" * ("## See also" not in pages[name])
+            pages[name] += f"- In the gallery: [](/gallery/{path.stem}.md)\n"
 
 
 def toctree(names: list[str], *options: str) -> str:
@@ -85,6 +100,7 @@ def build(gallery: Path, sources: Path, site: Path) -> bool:
     from sphinx.cmd.build import build_main
 
     pages = manual() | dict(stand_ins(gallery))
+    link_examples(pages, gallery)
     pages["index"] += navigation(list(pages))
     shutil.copytree(ROOT / "docs", sources / "docs", ignore=shutil.ignore_patterns("sphinx"))
     for name, text in pages.items():
@@ -95,7 +111,7 @@ def build(gallery: Path, sources: Path, site: Path) -> bool:
         return False
     for path in gallery.glob("*.html"):
         page = path.read_text(encoding="utf-8").replace(LINKS_HERE, SITE_LINKS)
-        (site / "gallery" / path.name).write_text(page, encoding="utf-8")
+        (site / "gallery" / path.name).write_text(TOPIC.sub(TOPIC_LINK, page), encoding="utf-8")
     for path in gallery.glob("*.nc"):
         shutil.copy(path, site / "gallery")
     return True

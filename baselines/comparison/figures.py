@@ -32,7 +32,7 @@ def differences(table: pd.DataFrame) -> Exhibit:
                 axes.errorbar(gap, row, xerr=error, color=colour, marker=marker)
         axes.axvline(0, color=GREY, linewidth=1, zorder=0)
         limits = (-0.4 * reach, 1.04 * reach) if score == "rmse" else (-1.04 * reach, 0.4 * reach)
-        axes.set(xlim=limits, xlabel=f"{SCORES[score]} minus the best")
+        axes.set(xlim=limits, xlabel=f"{SCORES[score]}\nminus the best")
         axes.locator_params(axis="x", nbins=4)
     name_rows(panels[0, 0], table.index)
     caption = (

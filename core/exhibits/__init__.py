@@ -77,6 +77,8 @@ class Study:
     order: int = 0
     answer: str = ""
     example: Example | None = None
+    verdict: str = ""
+    """For its card, where `exhibits` raises unless this holds."""
 
 
 def notebook() -> Any:

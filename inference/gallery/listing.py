@@ -4,6 +4,7 @@ import ast
 import copy
 import difflib
 import inspect
+import re
 from collections.abc import Mapping
 from functools import cache
 from types import ModuleType
@@ -20,6 +21,16 @@ class _Substitution(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name) -> Any:
         return self._arguments.get(node.id, node)
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        """As a user would write it."""
+        self.generic_visit(node)
+        if getattr(node.func, "id", "") == "by_identity":
+            node.func = ast.Name("verify")
+            node.keywords += [ast.keyword("log_evidence", each) for each in node.args[2:]]
+            node.keywords.append(ast.keyword("checks", ast.Constant("identity")))
+            del node.args[2:]
+        return node
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
         self.generic_visit(node)
@@ -53,13 +64,18 @@ def _written_out(work: ast.FunctionDef, arguments: Mapping[Any, ast.expr]) -> li
     *body, result = copy.deepcopy(work.body[bool(ast.get_docstring(work)) :])
     assert isinstance(result, ast.Return) and result.value is not None
     statements = ast.Module([*body, ast.Expr(result.value)], [])
-    return ast.unparse(_Substitution(arguments).visit(statements)).splitlines()
+    return _text(_Substitution(arguments).visit(statements)).splitlines()
 
 
 def constants(slips: tuple[Slip, ...]) -> str:
     """The data that these slips of one module share, as common lines of a diff."""
     shared = [x for x in _parsed(inspect.getmodule(slips[0].work)).body if type(x) is ast.Assign]
-    return "\n".join(f"  {ast.unparse(each)}" for each in shared[:-1])
+    return "\n".join(f"  {_text(each)}" for each in shared[:-1])
+
+
+def _text(code: ast.AST) -> str:
+    """Without the mark of a private constant."""
+    return re.sub(r"\b_(?=[A-Z])", "", ast.unparse(code))
 
 
 @cache

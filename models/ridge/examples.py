@@ -58,6 +58,7 @@ FOUR_WAYS = Study(
     Shelf.CORE,
     order=4,
     example=EXAMPLES[0],
+    verdict="four ways agree",
 )
 PENALTY = Study(
     *HEADING,

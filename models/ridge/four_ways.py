@@ -11,7 +11,7 @@ from pytensor.compile import Mode
 from sklearn import linear_model
 
 from ...core.exhibits import Exhibit
-from ...core.exhibits.plotting import subplots
+from ...core.exhibits.plotting import name_rows, subplots
 from ...core.system.exclusive import quietly
 from ...core.types import Array
 from . import Ridge
@@ -27,9 +27,10 @@ def exhibits(model: Ridge, table: pd.DataFrame, penalties: Sequence[float]) -> l
     }
     gaps = pd.concat(found, names=["intercept"])
     worst = gaps.to_numpy().max()
-    verdict = "They agree" if worst <= TOLERANCE else "They DO NOT agree"
+    if not worst <= TOLERANCE:  # The page and its card say that they agree.
+        raise ArithmeticError(f"The four ways to ridge's weights differ by {worst:.1e}.")
     caption = (
-        f"{verdict} to {TOLERANCE:g}: the largest relative difference in any weight, between the "
+        f"They agree to {TOLERANCE:g}: the largest relative difference in any weight, between the "
         f"closed-form posterior mode and each of three other ways to it, is {worst:.1e}. The noise "
         f"sd is {model.noise_sd:g}, so a penalty mistaken for the prior precision would be "
         f"{model.noise_sd**2:,g} times off."
@@ -86,8 +87,15 @@ def _by_scikit_learn(X: Array, y: Array, penalty: float, free: int) -> Array:
 
 
 def _side_by_side(model: Ridge, table: pd.DataFrame) -> Exhibit:
-    caption = f"The weights themselves, at penalty {model.penalty:g}."
-    return Exhibit("Side by side", caption, table=four_ways(model, table))
+    ways, (figure, axes) = four_ways(model, table), subplots(height=3.4)
+    slopes = ways.iloc[int(model.has_free_intercept) :]
+    for (name, weights), marker, size in zip(slopes.items(), "so+x", (13, 9, 9, 6), strict=True):
+        axes.plot(weights, range(len(slopes)), marker, ms=size, fillstyle="none", label=name)
+    name_rows(axes, slopes.index)
+    axes.set_xlabel("weight")
+    figure.legend(loc="outside upper center", ncols=2)
+    caption = f"The weights themselves, at penalty {model.penalty:g}: the four marks coincide."
+    return Exhibit("Side by side", caption, figure, ways)
 
 
 def _towards_least_squares(model: Ridge, table: pd.DataFrame) -> Exhibit:

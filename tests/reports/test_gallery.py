@@ -9,6 +9,7 @@ from bayeszoo.core.exhibits.plotting import subplots
 from bayeszoo.reports import jobs
 from bayeszoo.reports.index_page import index_page
 from bayeszoo.reports.study_page import study_page
+from bayeszoo.reports.typesetting import typeset
 
 CORE = ["candy", "wrapper", "penguin-mass", "map-equals-ridge", "iris"]
 
@@ -68,3 +69,8 @@ def test_a_phone_in_the_dark_shows_it_and_a_keyboard_walks_it(folder, browser):
     assert tab.evaluate("document.images[0].width / document.images[0].naturalWidth") > 0.72
     assert tab.evaluate("document.fonts.ready.then(all => [...all][0].status)") == "loaded"
     tab.close()
+
+
+def test_prices_are_not_formulas_and_a_formula_keeps_its_comma():
+    assert "<math" not in typeset("$6,300 a man against $4,600.")
+    assert re.search("</math></span>,</span> and", typeset("$a$ or $s$, and"))

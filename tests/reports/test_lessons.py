@@ -12,7 +12,7 @@ from bayeszoo.core.exhibits import Example
 from bayeszoo.core.fit_checks import without_fit_checks
 from bayeszoo.inference.programs import as_program
 from bayeszoo.models import find_model, model_names
-from bayeszoo.reports.lessons import lesson_of, table_code
+from bayeszoo.reports.lessons import lesson_of, model_code, table_code
 
 SUBJECTS = {
     each.slug: each if isinstance(each, Example) else each.example
@@ -60,6 +60,8 @@ def test_the_lesson_is_the_pages_model_and_gives_its_numbers(slug):
     data, model, closed_form, _ = cells_of(slug)[1]
     assert not re.search("bayeszoo|pm.sample", data + model + closed_form)
     compare(SUBJECTS[slug], data, model, closed_form)
+    call = model_code(SUBJECTS[slug].model)
+    assert repr(pasted("import bayeszoo as bz", call)["model"]) == repr(SUBJECTS[slug].model)
 
 
 @pytest.mark.parametrize(

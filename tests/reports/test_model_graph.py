@@ -26,3 +26,10 @@ def test_a_deep_model_becomes_a_table():
     exhibit = model_graph(program)
     assert exhibit.figure is None
     assert exhibit.table.loc["x11", "depends on"] == "x10"
+
+
+def test_observations_that_a_parent_reads_make_no_cycle():
+    with pm.Model() as program:
+        values = pm.Data("values", [1.0, 2.0])
+        pm.Normal("y", pm.Normal("level", values.mean()), observed=values)
+    assert model_graph(program).figure is not None

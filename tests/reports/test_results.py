@@ -85,3 +85,12 @@ def test_derive_finds_the_mode_of_the_closed_form(model):
     found = bz.derive(model.to_pymc(table)).estimate()
     for name, value in model.fit(table).estimate().items():
         assert found[name] == pytest.approx(value, rel=1e-6)
+
+
+def test_a_page_says_what_was_fitted_and_that_it_is_numerical(report):
+    table = {"herd": range(30), "ill": [1, 4, 9] * 10, "size": [20] * 30}
+    page = report(bz.BetaBinomial("ill", trials="size", by="herd", pool=True).fit(table))
+    assert "target: ill · trials: size · by: herd · pool" in page.text
+    assert "numerical" in page.panel("Estimates")
+    assert "exact" not in page.panel("Estimates")
+    assert page.rows("Estimates")[0][0] == "population_mean"

@@ -124,7 +124,7 @@ def test_many_rows_make_no_larger_a_page(report):
     page = report(bz.verify(program, posterior, checks="mcmc", random_seed=0), "many-rows")
     assert page.path.stat().st_size < 1_000_000
     assert "1,000 evenly spaced rows of the 200,000" in page.text
-    assert f"all 200,000 rows, the exact elpd is {posterior.loo(table).elpd:,.2f}" in page.text
+    assert f"all 200,000 rows, the elpd is {posterior.loo(table).elpd:,.2f}" in page.text
 
 
 def test_the_prior_is_varied_tenfold(report):

@@ -1,0 +1,25 @@
+"""A Sphinx extension that hands excerpts.js each page's sentences, as a script."""
+
+import json
+import re
+from html import unescape
+
+from docutils import nodes
+
+
+def sentences(doctree):
+    for block in doctree.findall(lambda x: isinstance(x, nodes.paragraph | nodes.raw)):
+        text = re.sub("</?p>", "", block.astext()) if isinstance(block, nodes.raw) else None
+        yield from re.split(r"(?<=[.?]) ", " ".join(unescape(text or block.astext()).split()))
+
+
+def write(app, name, template, context, doctree):
+    if name == "search":
+        pages = {x: list(sentences(app.env.get_doctree(x))) for x in sorted(app.env.found_docs)}
+        (app.outdir / "sentences.js").write_text(f"const SENTENCES = {json.dumps(pages)};")
+        app.add_js_file("../sentences.js")
+        app.add_js_file("excerpts.js")
+
+
+def setup(app):
+    app.connect("html-page-context", write)
