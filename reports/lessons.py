@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from dataclasses import MISSING, dataclass, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import cached_property
 from pathlib import Path
 from pprint import pformat
@@ -103,8 +103,8 @@ def lesson_of(slug: str, title: str, example: Example | None) -> Lesson | None:
 def model_code(model: Model) -> str:
     """Python that makes this model, with the arguments that are not the defaults."""
     arguments = [
-        f"{field.name}=" * (field.default is not MISSING) + _literal(value)
-        for field, _ in options_of(model)
+        f"{field.name}=" * (at > 0) + _literal(value)
+        for at, (field, _) in enumerate(options_of(model))
         if repr(value := getattr(model, field.name)) != repr(field.default)
     ]
     opening, listed = f"model = bz.{type(model).__name__}(", ", ".join(arguments)

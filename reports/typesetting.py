@@ -16,6 +16,7 @@ from .panels import Panel
 
 # Where latex2mathml and the browser would set a formula otherwise than TeX does.
 _LATEX_MENDS = {r"\\mathrm\{(\w)\}": r"\\text{\1}", r"\{aligned\}": "{align*}", "'": "′"}
+_LATEX_MENDS["(?<=[A-Z])′"] = r"\\,′"
 _MATHML_MENDS = {
     "<mi>&#x0007E;</mi>": "<mo>∼</mo>",
     "<mo>&#x022A4;</mo>": '<mi mathvariant="normal">⊤</mi>',

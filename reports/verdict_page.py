@@ -25,7 +25,7 @@ from .diagnostics import Diagnostics
 from .estimates import estimates, facts, prior_sensitivity
 from .lessons import lesson_of
 from .listings import sources
-from .panels import Panel, Section, panel
+from .panels import Health, Panel, Section, panel
 from .ranks import calibration_ranks
 from .scalars import scalars_of
 from .templating import ALONE, Links, render
@@ -170,10 +170,17 @@ class _Page:
         exact = self._posterior
         return self._section(
             "The fit to the data",
+            self._failed_checks,
             self._predictive,
             self._leave_one_out,
             lambda: prior_sensitivity(exact, self._summary) if exact else None,
         )
+
+    def _failed_checks(self) -> list[Panel]:
+        """What `fit` warns of."""
+        checks = () if self._posterior is None else self._posterior.fit_checks()
+        failed = (each for each in checks if not each.passed)
+        return [Panel(x.name.capitalize(), health=Health(False, x.message)) for x in failed]
 
     # These import PyMC late, so that draws from any sampler can be reported without it.
 

@@ -16,7 +16,7 @@ MEMBERS = {
     "Model": "fit to_pymc describe_prior keeps_rows",
     "Posterior": f"{_LAW} error conclusion estimate compare_groups predict log_predictive loo "
     "simulate fit_checks plot update save",
-    "Verdict": "status headline checks notes draws raise_for_status detectable_shift "
+    "Verdict": "status headline checks raise_for_status detectable_shift "
     "detectable_width elbo elbo_error",
     "NormalInverseGamma": "logpdf rvs",
     "NormalInverseWishart": "logpdf rvs",

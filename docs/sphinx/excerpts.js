@@ -1,11 +1,12 @@
 // Sphinx's search knows only whether a page has a word. This ranks pages by how much they say of
 // the query, and shows the sentence that says most.
 document.addEventListener("DOMContentLoaded", () => {
-  const query = (new URLSearchParams(location.search).get("q") ?? "").toLowerCase().trim();
+  const plain = (text) => text.toLowerCase().replaceAll("-", " ").trim();
+  const query = plain(new URLSearchParams(location.search).get("q") ?? "");
   const stems = query.split(/\s+/).map((word) => word.replace(/(?<=...)s$/, ""));
   const phrase = query.replace(/(?<=...)s$/, "");
   const worth = (text) => {
-    const lower = text.toLowerCase();
+    const lower = plain(text);
     return (stems.filter((x) => lower.includes(x)).length / stems.length) ** 3 + 3 * lower.includes(phrase);
   };
   Scorer.objPartialMatch = 0;

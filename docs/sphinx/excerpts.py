@@ -9,8 +9,8 @@ from docutils import nodes
 
 def sentences(doctree):
     for block in doctree.findall(lambda x: isinstance(x, nodes.paragraph | nodes.raw)):
-        text = re.sub("</?p>", "", block.astext()) if isinstance(block, nodes.raw) else None
-        yield from re.split(r"(?<=[.?]) ", " ".join(unescape(text or block.astext()).split()))
+        text = " ".join(unescape(re.sub("</?p>", "", block.astext())).split())
+        yield from (x for x in re.split(r"(?<=[.?]) ", text) if "\\" not in x)  # No LaTeX.
 
 
 def write(app, name, template, context, doctree):

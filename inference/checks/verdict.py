@@ -18,6 +18,7 @@ class Verdict:
     """Whether a claim holds. Only a pass is true, and `str(verdict)` explains."""
 
     checks: tuple[Check, ...]
+    """Each has a `name`, a `status`, a `message` and perhaps a `table` of what it compared."""
     headline: str
     """The conclusion in plain words, with who is at fault."""
     notes: tuple[str, ...] = ()
@@ -32,6 +33,7 @@ class Verdict:
 
     @property
     def status(self) -> Status:
+        """The worst of the checks': "pass", "inconclusive" or "fail"."""
         return worst({check.status for check in self.checks})
 
     @property

@@ -32,6 +32,18 @@ class _Substitution(ast.NodeTransformer):
             del node.args[2:]
         return node
 
+    def visit_BinOp(self, node: ast.BinOp) -> Any:
+        """A switch of 0 or 1 keeps a term or drops it."""
+        self.generic_visit(node)
+        left, right = (getattr(each, "value", None) for each in (node.left, node.right))
+        if isinstance(node.op, ast.Mult) and left in (0, 1):
+            return node.right if left else ast.Constant(0)
+        if (type(node.op), right) in ((ast.Add, 0), (ast.Sub, 0), (ast.Pow, 1)):
+            return node.left
+        if right is True:
+            node.right = ast.Constant(1)
+        return node
+
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
         self.generic_visit(node)
         if isinstance(node.op, ast.Not) and isinstance(node.operand, ast.Constant):
@@ -74,7 +86,12 @@ def constants(slips: tuple[Slip, ...]) -> str:
 
 
 def _text(code: ast.AST) -> str:
-    """Without the mark of a private constant."""
+    """Without annotations, or the mark of a private constant."""
+    for node in ast.walk(code):
+        if isinstance(node, ast.FunctionDef):
+            node.returns = None
+        elif isinstance(node, ast.arg):
+            node.annotation = None
     return re.sub(r"\b_(?=[A-Z])", "", ast.unparse(code))
 
 

@@ -48,7 +48,7 @@ def direct(
     scale: float = 1 / _RATE,
     chain_seeds: tuple[int, ...] = (0, 1, 2, 3),
     reseeds: bool = False,
-    stops_at: int = _DRAWS,
+    sticks: bool = False,
     seed: int = 0,
 ) -> Verdict:
     """Exact draws, as a Gibbs step makes them."""
@@ -60,7 +60,8 @@ def direct(
         return np.random.default_rng([seed, own_seed]).gamma(_SHAPE, scale, _DRAWS)
 
     draws = np.array([chain(each) for each in chain_seeds])
-    draws[-1, stops_at:] = draws[-1, stops_at - 1]
+    if sticks:
+        draws[-1, _DRAWS // 4 :] = draws[-1, _DRAWS // 4 - 1]
     return verify_draws({"rate": draws}, _CLAIM)
 
 
@@ -141,7 +142,7 @@ SLIPS = (
         direct,
         chain_seeds=(0, 0, 0, 0),
     ),
-    Slip("A stuck chain", "One chain of four stops moving.", direct, stops_at=_DRAWS // 4),
+    Slip("A stuck chain", "One chain of four stops moving.", direct, sticks=True),
     Slip(
         "A sampler that ignores the data",
         "It returns the prior, whose ranks are uniform. Those of the log likelihood are not.",
