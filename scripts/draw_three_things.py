@@ -1,6 +1,7 @@
 """Redraw docs/three-things.png, the README's picture, from real calls on two classic models."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pymc as pm
@@ -15,14 +16,14 @@ HOURS = np.array([94.3, 15.7, 62.9, 126, 5.24, 31.4, 1.05, 1.05, 2.1, 10.5])
 EFFECTS, ERRORS = [28, 8, -3, 7, -1, 1, 18, 12], np.array([15, 10, 16, 11, 9, 11, 10, 18])
 
 
-def pumps():
+def pumps() -> pm.Model:
     with pm.Model() as program:
         theta = pm.Gamma("theta", 2, pm.Gamma("beta", 2, 1), shape=10)
         pm.Poisson("y", theta * pm.Data("t", HOURS), observed=FAILURES)
     return program
 
 
-def gibbs(shape_of_beta, rng):
+def gibbs(shape_of_beta: float, rng: np.random.Generator) -> dict[str, Any]:
     beta, kept = np.ones(4), []
     for _ in range(1100):
         theta = rng.gamma(2 + FAILURES, 1 / (beta[:, None] + HOURS))
@@ -32,7 +33,7 @@ def gibbs(shape_of_beta, rng):
     return {"theta": np.stack(thetas, axis=1), "beta": np.stack(betas, axis=1)}
 
 
-def judge(axes):
+def judge(axes: Any) -> str:
     for shape, name in (2 + 20, "right"), (20, "one term lost"):
         draws = gibbs(shape, np.random.default_rng(0))
         verdict = bz.verify(pumps(), draws=draws, random_seed=0)
@@ -44,7 +45,7 @@ def judge(axes):
     return "Judge a sampler, with no claim"
 
 
-def solve(axes):
+def solve(axes: Any) -> str:
     with pm.Model() as schools:
         theta = pm.Normal("theta", pm.Normal("mu", 0, 5), pm.HalfCauchy("tau", 5), shape=8)
         pm.Normal("y", theta, ERRORS, observed=EFFECTS)
@@ -57,7 +58,7 @@ def solve(axes):
     return "Solve a hierarchical model"
 
 
-def derive(axes):
+def derive(axes: Any) -> str:
     formulas = str(bz.conditionals(pumps())).replace(" ~ ", " ~\n    ")
     axes.text(0, 0.9, formulas, va="top", linespacing=1.7)
     axes.text(0, 0, "each checked against\nthe model's own density", color="0.4", va="top")
@@ -65,7 +66,7 @@ def derive(axes):
     return "Print a verified derivation"
 
 
-def main():
+def main() -> None:
     with style():
         figure = Figure(figsize=(9.6, 2.6), layout="constrained")
         for axes, draw in zip(figure.subplots(1, 3), (judge, solve, derive), strict=True):

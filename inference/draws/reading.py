@@ -78,10 +78,12 @@ def _run(source: Any, expected: Expected, names: Names | None, layout: str | Non
         if all(isinstance(each, xr.DataArray) and "chain" in each.dims for each in source.values()):
             return Run({"posterior": xr.Dataset(source)})
         return arrays.from_arrays(source, layout)
-    if several and all(isinstance(each, Mapping) for each in several):
-        if any(each.keys() != several[0].keys() for each in several):
-            raise InputError("Each dict of the list is a chain, so all need the same names.")
-        return arrays.from_arrays({x: [each[x] for each in several] for x in several[0]}, None)
+    if several and all(map(_are_dicts, several)):
+        return arrays.from_arrays(_stacked([_stacked(chain) for chain in several]), "chains")
+    if _are_dicts(several):
+        # No chain holds a bare number, so such dicts are the draws of one chain.
+        are_draws = any(np.ndim(value) == 0 for value in several[0].values())
+        return arrays.from_arrays(_stacked([_stacked(several)] if are_draws else several), None)
     if not several:
         raise InputError("The list of files of draws is empty.")
     if isinstance(source, np.ndarray | list | tuple | xr.DataArray):
@@ -92,3 +94,13 @@ def _run(source: Any, expected: Expected, names: Names | None, layout: str | Non
     if source is None or np.isscalar(source):
         raise InputError(f"Draws are arrays by name, a table, a sampler or files, not {source!r}.")
     return from_table(source, expected, layout == "chains")
+
+
+def _are_dicts(items: Any) -> bool:
+    return isinstance(items, list) and bool(items) and all(isinstance(x, Mapping) for x in items)
+
+
+def _stacked(dicts: list[Any]) -> dict[str, list[Any]]:
+    if any(each.keys() != dicts[0].keys() for each in dicts):
+        raise InputError("Each dict of a list is a chain or a draw, so all need the same names.")
+    return {name: [each[name] for each in dicts] for name in dicts[0]}

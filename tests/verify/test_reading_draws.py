@@ -123,3 +123,13 @@ draws = posterior.sample(random_seed=0)
 bz.verify_draws(draws, posterior, false_alarm_rate=1e-7).raise_for_status()
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_lists_of_points_as_a_loop_keeps_them():
+    chains = [[{x: DRAWS[x][c, d] for x in DRAWS} for d in range(500)] for c in range(4)]
+    assert_read_rightly(chains)
+    assert np.array_equal(bz.read_draws(chains[2])["posterior"]["m"], DRAWS["m"][[2]])
+    with pytest.raises(bz.InputError, match="same names"):
+        bz.read_draws([{"s": 1.0}, {"t": 1.0}])
+    with pytest.raises(bz.InputError, match="length"):
+        bz.read_draws([chains[0], chains[1][:-1]])
