@@ -36,6 +36,7 @@ def manual() -> dict[str, str]:
     derivations = [name for name in pages if name.startswith("models/")]
     for name in derivations:
         topic = "docs/models/" + name.split("/")[1].replace("_", "-")
+        pages.setdefault(topic, f"# {topic.rpartition('/')[2]}\n")  # A new model may have none.
         title = pages[topic].partition("\n")[0]
         pages[topic] += f"\n## See also\n\n- [The derivation](/{name}.md)\n"
         pages[name] = f"{title}: the derivation\n\n" + re.sub("(?m)^#+ ", "## ", pages[name])
