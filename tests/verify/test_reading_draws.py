@@ -131,5 +131,5 @@ def test_lists_of_points_as_a_loop_keeps_them():
     assert np.array_equal(bz.read_draws(chains[2])["posterior"]["m"], DRAWS["m"][[2]])
     with pytest.raises(bz.InputError, match="same names"):
         bz.read_draws([{"s": 1.0}, {"t": 1.0}])
-    with pytest.raises(bz.InputError, match="length"):
+    with pytest.raises(bz.InputError, match="same shape"):
         bz.read_draws([chains[0], chains[1][:-1]])
