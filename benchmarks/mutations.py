@@ -46,8 +46,9 @@ FEW = 4
 
 def stated_case(name):
     make, table = STATED[name]
-    model, half = make(), len(table) // 2
-    return model.fit(table[:half]).update(table[half:]), model, table
+    first = make().fit(table[: len(table) // 2])
+    # What is left to its default is scaled to the first half, in both forms.
+    return first.update(table[len(table) // 2 :]), first.model, table
 
 
 def example_case(module, at, table):
