@@ -39,7 +39,9 @@ PATHS = sorted(x for each in PATTERNS for x in ROOT.glob(each) if not x.stem.sta
 TESTS = ROOT / "tests/independence/test_what_verify_takes_on_trust.py"
 WATCHED = {str(path) for path in PATHS}
 UNCHANGED, RAISES = "leaves the posterior as it was", "raises an error"
-SAME, SECONDS_A_MUTANT, DRAWS = 1e-6, 90, 2000
+SAME, SECONDS_A_MUTANT, DRAWS = 1e-6, 12, 2000
+QUANTILES = 0.01
+"""In sds. A numerical answer's stated error is that of its means: its quantiles are rougher."""
 FEW = 4
 """How many cases must be unchanged before a mutant is set aside, and how many are sampled."""
 
@@ -133,7 +135,8 @@ class Study:
             if at >= FEW and "pass" not in outcomes:
                 break
             (draws, density, summary), slack = self.right[name], self.slack[name]
-            margins = slack * summary[:, 1:2] if slack else 0
+            allowed = np.where(np.arange(summary.shape[1]) < 2, slack, max(slack, QUANTILES))
+            margins = allowed * summary[:, 1:2] if slack else 0
             try:
                 fitted = self.cases[name]()
                 if differs(density_of(fitted[0], draws), density, slack):

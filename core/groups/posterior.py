@@ -64,11 +64,16 @@ class GroupedPosterior(Posterior, ABC):
     def conclusion(self) -> str:
         measure = f"{getattr(self.model, 'measure', 'mean of')} {self.model.response}"
         if self.compares_groups_unasked:
-            return conclusions.of_groups(measure, self.compare_groups())
+            return conclusions.of_groups(measure, self.compare_groups().rename(self._called))
         summary = self.summary().loc[self.parameters[0].labels]
         if len(summary) == 1:
             return f"The {measure} is {conclusions.estimate(summary.iloc[0])}."
-        return conclusions.extremes(f"the {measure}", summary.set_axis(list(self.groups.names)))
+        names = list(map(self._called, self.groups.names))
+        return conclusions.extremes(f"the {measure}", summary.set_axis(names))
+
+    def _called(self, label: Any) -> str:
+        """In a sentence, a bare number would pass for an estimate."""
+        return f"{self.groups.column} " * (not str(label)[:1].isalpha()) + str(label)
 
     def in_own_group(self, draws: Array, design: Chunk) -> Array:
         """From the i-th draw of a parameter, the entry of the i-th row's group."""

@@ -10,6 +10,7 @@ from ...core.types import Array
 from .exact import MixedLaw
 
 _MOST_ROWS, _MOST_TERMS = 5_000, 10
+_REMEDY = "Look at such rows, or model log(y)."
 
 
 def checks_of(law: MixedLaw) -> Iterator[FitCheck]:
@@ -20,7 +21,11 @@ def checks_of(law: MixedLaw) -> Iterator[FitCheck]:
     # A row that has a weight to itself says nothing of the noise.
     rows = np.flatnonzero(kept > np.median(kept) / 20)
     scores = errors[rows] / np.sqrt(kept[rows] * scale / law.shape)
-    yield from findings.tails(scores, "Look at those rows, or model log(y).")
+    if len(rows):
+        at, first = rows[np.abs(scores).argmax()], law.effects[0]
+        group = law.groupings[first.dim].labels[law.cases.groups[at, 0]]
+        farthest = f"{law.model.response} = {law.cases.response[at]:g}, in {':'.join(first.by)}"
+        yield from findings.tails(scores, f"The farthest is {farthest} {group}. {_REMEDY}")
     step = 1 + len(rows) // _MOST_ROWS
     fitted = (law.cases.response[rows] - errors[rows] / kept[rows])[::step]
     advice = "Model log(y) if the noise grows with the level."

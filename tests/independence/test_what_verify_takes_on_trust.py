@@ -127,3 +127,55 @@ def test_the_default_priors_of_a_mixed_regression():
     squares = np.linalg.lstsq(np.column_stack([pd.get_dummies(TABLE.g), TABLE.x]), apart.y)[1]
     prior = bz.MixedRegression("y ~ x + (1 | g)").fit(apart).model.prior
     assert_allclose(prior.scale / 2, squares / 14, rtol=0.15)
+
+
+def test_the_default_priors_of_a_population():
+    table = TABLE.assign(n=np.resize([50, 400, 90], 18))
+    totals = table.groupby("g")[["k", "n"]].sum()
+    share = max((totals.k / totals.n).mean(), table.k.sum() / table.n.sum())
+    model = bz.BetaBinomial("k", trials="n", by="g", pool=True).fit(table).model
+    assert_allclose([model.a, model.a / (model.a + model.b)], [1, 5 * share])
+    model = bz.GammaPoisson("k", "n", by="g", pool=True).fit(table).model
+    assert_allclose(model.shape / model.rate, 2 * share)
+    spread = bz.Normal("x", by="g", pool=True).fit(TABLE).model.prior_spread
+    assert_allclose(spread, 2 * np.sqrt(BY_GROUP.mean().x.var(ddof=0) + WITHIN.x / 6))
+
+
+def test_the_default_priors_of_revenue():
+    table = TABLE.assign(spent=TABLE.k * np.where(TABLE.g == "a", 1, 50))
+    sales = table[table.spent > 0].groupby("g").spent
+    model, sold = bz.Revenue("spent", by="g").fit(table).model, sales.size()
+    squares = np.average([*sales.var() / sales.mean() ** 2, 3], weights=[*sold - 1, 4])
+    shape = sold["a"] / squares
+    cheapest = sales.mean()["a"] / stats.gamma.ppf(0.05 / 3, shape, scale=1 / shape)
+    assert_allclose([model.variation**2, model.typical_sale], [squares, cheapest])
+
+
+def test_the_default_prior_of_a_regression_with_a_link():
+    X = np.column_stack([np.ones(18), TABLE.t])
+    leverages = np.diag(X @ np.linalg.pinv(X))
+    mean, root = bz.PoissonRegression("k ~ t").fit(TABLE).model.scaled_prior
+    assert_allclose(mean, [np.log(TABLE.k.mean()), 0], atol=0.02)
+    assert_allclose(root.T @ root, X.T * leverages @ X / 4**2)
+
+
+def test_the_default_priors_of_a_curve_and_a_series():
+    y = TABLE.y.to_numpy()
+    model = bz.GaussianProcess("y", ["x"], signal_sd=9, noise_sd=1).fit(TABLE).model
+    assert_allclose([model.mean, model.typical_length], [y.mean(), TABLE.x.std(ddof=0)])
+    model = bz.TimeSeries("y", noise_sd=1).fit(TABLE).model
+    found = [model.initial_level, model.initial_sd, model.prior_scale**2]
+    assert_allclose(found, [y.mean(), 10 * y.std(), np.mean(np.diff(y) ** 2)])
+
+
+def test_the_default_priors_of_a_change():
+    def prior(target, *arguments):
+        table = TABLE.assign(day=range(18), n=20)
+        return [*bz.ChangePoint(target, "day", *arguments).fit(table).model.prior.values()]
+
+    y, events = TABLE.z.to_numpy(), TABLE.k.sum()
+    assert_allclose(prior("k"), [1, 18 / events])
+    assert_allclose(prior("k", "binomial", None, "n"), [1, (361 - events) / (events + 1)])
+    noise = min(at * y[:at].var() + (18 - at) * y[at:].var() for at in range(1, 18)) / 16
+    expected = [y.mean(), noise / np.abs(y - y.mean()).max() ** 2, 1, noise]
+    assert_allclose(prior("z", "normal"), expected)

@@ -283,3 +283,7 @@ def test_a_meta_analysis_concludes_first_on_the_shared_effect():
 def test_a_value_copied_to_the_rows_of_its_group_is_noticed():
     with pytest.warns(bz.DataWarning, match="never vary within a group"):
         bz.Normal("y", by="g", pool=True).fit({"g": [*"abc"] * 7, "y": [0.1, 0.7, 5.3] * 7})
+
+
+def test_a_numbered_group_is_named_with_its_column():
+    assert " g 2 leads" in SHARES.fit(TABLE.assign(g=[1, 2, 3, 4])).conclusion()
