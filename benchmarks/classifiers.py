@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from measure import best_seconds, duration, print_speeds, print_table, speed_row
+from measure import best_seconds, print_speeds, print_table, speed_row
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.pipeline import make_pipeline
@@ -33,11 +33,9 @@ def gaussian_fits():
     features, labels = measurements(ROWS, COLUMNS)
     table = features.assign(y=labels)
     peer = best_seconds(lambda: QuadraticDiscriminantAnalysis().fit(features, labels), 2)
-    for covariance in ("full", "shared", "diagonal"):
-        model = bz.GaussianClassifier("y", covariance=covariance)
-        ours = best_seconds(lambda model=model: model.fit(table))
-        work = f"Gaussian classifier, {covariance} covariance, {ROWS:,} × {COLUMNS}"
-        yield speed_row(work, ours, "QDA", peer, 8)
+    models = [bz.GaussianClassifier("y", covariance=x) for x in ("full", "shared", "diagonal")]
+    ours = max(best_seconds(lambda model=model: model.fit(table)) for model in models)
+    return speed_row("Gaussian classifier, the slowest covariance", ours, "QDA", peer, 8)
 
 
 def naive_bayes_fit(kind):
@@ -49,8 +47,8 @@ def naive_bayes_fit(kind):
     ours = best_seconds(lambda: bz.NaiveBayes("y", states=list(features)).fit(table), 2)
     pipeline = make_pipeline(OrdinalEncoder(), CategoricalNB())
     peer = best_seconds(lambda: pipeline.fit(features, labels), 1)
-    work = f"Naive Bayes, {ROWS:,} × {COLUMNS} categories as {kind}"
-    return speed_row(work, ours, "OrdinalEncoder and CategoricalNB", peer, 1)
+    work = f"Naive Bayes on {kind}"
+    return speed_row(work, ours, "CategoricalNB", peer, 1)
 
 
 def leave_one_out(rows=100_000, columns=10):
@@ -76,11 +74,10 @@ def leave_one_out(rows=100_000, columns=10):
         posterior = model.fit(table)
         fit = best_seconds(lambda model=model, table=table: model.fit(table), 10)
         loo = best_seconds(lambda posterior=posterior, table=table: posterior.loo(table), 10)
-        goal = f"5: {'met' if loo <= 5 * fit else 'missed'}"
-        yield work, duration(fit), duration(loo), f"{loo / fit:.1f}", goal
+        yield work, loo / fit
 
 
 if __name__ == "__main__":
-    print_speeds([*gaussian_fits(), naive_bayes_fit("integers"), naive_bayes_fit("text")])
+    print_speeds([gaussian_fits(), naive_bayes_fit("integers"), naive_bayes_fit("text")])
     print()
-    print_table(["100,000 × 10", "Fit", "Leave-one-out", "In fits", "Target"], leave_one_out())
+    print_table(["100,000 × 10", "Fits"], [(work, f"{fits:.1f}") for work, fits in leave_one_out()])

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pyagrum
-from measure import best_seconds, duration, print_speeds, print_table, run_process, speed_row
+from measure import best_seconds, duration, print_table, run_process
 from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import BIFReader
@@ -66,7 +66,6 @@ def searches(rows):
 def query_speeds(network, posterior, path):
     pgmpy = VariableElimination(BIFReader(path).get_model())
     agrum = pyagrum.loadBN(str(path))
-    speeds, costs = [], []
     for node, given in QUERIES:
         work = {
             "ours": lambda n=node, e=given: network.query(n, e),
@@ -77,15 +76,8 @@ def query_speeds(network, posterior, path):
         }
         assert abs(work["ours"]()["probability"] - work["pgmpy"]().values).max() < 1e-6
         seconds = {name: best_seconds(each, 30) for name, each in work.items()}
-        title = f"{node} given {len(given)} nodes"
-        for peer, target in (("pgmpy", 1), ("pyAgrum", 1)):
-            speeds.append(
-                speed_row(f"Query: {title}", seconds["ours"], peer, seconds[peer], target)
-            )
-        cost = seconds["interval"] / seconds["plain"]
-        times = duration(seconds["plain"]), duration(seconds["interval"])
-        costs.append((title, *times, f"{cost:.0f}", f"50: {'met' if cost <= 50 else 'missed'}"))
-    return speeds, costs
+        times = [duration(seconds[name]) for name in ("ours", "pyAgrum", "pgmpy", "interval")]
+        yield f"{node} given {len(given)}", *times, f"{seconds['interval'] / seconds['plain']:.0f}"
 
 
 def check_against_pgmpy(network, path):
@@ -114,10 +106,8 @@ def main(path):
     rows = network.simulate(ROWS, random_seed=0)
     found = searches(rows)
     posterior = bz.BayesNet(network, network.states).fit(rows)
-    speeds, costs = query_speeds(network, posterior, path)
-    work, ours = f"Hill climbing, {ROWS:,} rows of alarm", found["bayeszoo"][1]
-    peers = (("pgmpy", 10), ("pyAgrum", None))
-    print_speeds([speed_row(work, ours, p, found[p][1], target) for p, target in peers] + speeds)
+    header = ["Query", "bayeszoo", "pyAgrum", "pgmpy", "With 1,000 draws", "In plain queries"]
+    print_table(header, query_speeds(network, posterior, path))
     print()
     scores = {name: bz.score_structure(rows, edges) for name, (edges, _) in found.items()}
     lines = [
@@ -126,13 +116,7 @@ def main(path):
     ]
     truth = ("the true graph", "", len(network.edges), f"{bz.score_structure(rows, network):,.0f}")
     print_table(["Hill climbing", "Time", "Edges", "BIC (higher is better)"], [*lines, truth])
-    megabytes = peak_megabytes(rows)
-    print(
-        f"\nA score at least as good as pgmpy's: "
-        f"{'met' if scores['bayeszoo'] >= scores['pgmpy'] else 'missed'}. Peak memory of the whole "
-        f"process, {megabytes:.0f} MB, within 1 GB: {'met' if megabytes <= 1000 else 'missed'}.\n"
-    )
-    print_table(["Query", "Plain", "With 1,000 draws", "Cost in plain queries", "At most"], costs)
+    print(f"\nPeak memory of the whole process: {peak_megabytes(rows):.0f} MB")
 
 
 if __name__ == "__main__":

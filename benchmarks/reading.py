@@ -11,7 +11,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from measure import best_seconds, duration, print_speeds, print_table, run_process, speed_row
+from measure import best_seconds, duration, print_table, run_process
 
 FITS = {
     "regression": ["linear-regression", "--formula", "y ~ x1 + x2 + x3"],
@@ -74,26 +74,22 @@ def main(folder, rows):
     # In another process, since a child's peak memory starts from its parent's.
     for count in (200, rows // 4, rows):
         subprocess.run([sys.executable, __file__, "write", folder, str(count)], check=True)
-    imports = best([sys.executable, "-c", "import pandas, scipy.stats"], 5)[0]
-    speeds, memory = [], []
-    for name in FITS:
-        ours = best(fit(name, folder / "200.csv"), 5)[0]
-        speeds.append(speed_row(f"`fit`, {name}, 200 rows", ours, "the imports", imports, 1 / 1.5))
+    jobs = [("200 rows", "200.csv", "import pandas, scipy.stats", 5)]
     for kind in ("csv", "parquet"):
-        path = folder / f"{rows}.{kind}"
-        peer = best([sys.executable, "-c", f"import pandas; pandas.read_{kind}({str(path)!r})"], 2)
-        for name in FITS:
-            seconds, peak = best(fit(name, path), 2)
-            work = f"`fit`, {name}, {rows:,} rows of {kind}"
-            speeds.append(speed_row(work, seconds, f"`read_{kind}`", peer[0], 1 / 1.5))
-            quarter = best(fit(name, folder / f"{rows // 4}.{kind}"), 1)[1]
-            memory.append(
-                (f"{name}, {kind}", *(f"{mb:,.0f} MB" for mb in (quarter, peak, peer[1])))
-            )
-    print_speeds(speeds)
-    print()
-    print_table(["Peak memory", f"{rows // 4:,} rows", f"{rows:,} rows", "pandas"], memory)
-    print()
+        code = f"import pandas; pandas.read_{kind}({f'{folder}/{rows}.{kind}'!r})"
+        jobs.append((f"{rows:,} rows, {kind}", f"{rows}.{kind}", code, 2))
+    lines = []
+    for title, file, code, repeats in jobs:
+        peer = best([sys.executable, "-c", code], repeats)
+        ours = [best(fit(name, folder / file), repeats) for name in FITS]
+        cells = [
+            f"{duration(seconds)}, {megabytes:,.0f} MB" for seconds, megabytes in [*ours, peer]
+        ]
+        ratio = max(ours)[0] / peer[0]
+        lines.append((title, *cells, f"{ratio:.2f}: {'met' if ratio <= 1.5 else 'missed'}"))
+    print_table(["", *FITS, "pandas", "Worst ratio"], lines)
+    quarter = best(fit("regression", folder / f"{rows // 4}.csv"), 1)[1]
+    print(f"\nThe regression takes {quarter:.0f} MB on a quarter of the CSV.\n")
     path = folder / f"{rows}.csv"
     print_table(
         ["Dask workers, a core each", f"Regression on {path.stat().st_size / 1e6:,.0f} MB of CSV"],

@@ -12,24 +12,27 @@ from .measures import Departure, excess_of_squares
 _ROWS_IN_CACHE, _FEW_GROUPS, _FEWEST_TRIALS = 8_192, 8, 50
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def products(codes: Array, groups: int, events: Array, sizes: Array | None) -> Array | None:
     """For each group the sums of y², y n, n² and n³, where a row has y events in a size of n."""
-    if sizes is not None and not 1e-90 < (sizes.max(initial=0) or 1) < 1e90:
-        return None
     sums = np.zeros((1 if sizes is None else 4, groups))
+    space = np.empty((len(sums) + min(groups, _FEW_GROUPS), _ROWS_IN_CACHE))
     for at in range(0, len(codes), _ROWS_IN_CACHE):
         rows = slice(at, at + _ROWS_IN_CACHE)
         y = events[rows]
-        terms = [y * y]
+        terms, members = space[: len(sums), : len(y)], space[len(sums) :, : len(y)]
+        np.square(y, out=terms[0])
         if sizes is not None:
             n = sizes[rows]
-            terms += [y * n, square := n * n, square * n]
+            np.multiply(y, n, out=terms[1])
+            np.multiply(np.square(n, out=terms[2]), n, out=terms[3])
         if groups <= _FEW_GROUPS:
-            sums += np.array(terms) @ (codes[rows] == np.arange(groups)[:, None]).astype(float).T
+            sums += terms @ np.equal(codes[rows], np.arange(groups)[:, None], out=members).T
             continue
         for total, term in zip(sums, terms, strict=True):
             np.add.at(total, codes[rows], term)
-    return sums.T
+    in_range = sizes is None or 1e-270 < sums[3].sum() < 1e270 or not sizes.any()
+    return sums.T if in_range else None
 
 
 class Sway(NamedTuple):

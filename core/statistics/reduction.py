@@ -134,8 +134,10 @@ def _digest(model: "Model", chunk: Chunk) -> tuple[Digest, Gaps]:
     statistics = model.statistics(complete)
     spaced = complete.take(_evenly_spaced(len(complete), PREVIEW_ROWS))
     preview = spaced.to_frame(model.columns, model.time_columns)
-    stretch = preview if model.checks_rows else None
-    if model.checks_rows and len(complete) > PREVIEW_ROWS:
+    # Only the first rows of a table stay in its stretch.
+    is_late = chunk.row_numbers is not None and (chunk.row_numbers[:1] > 50 * PREVIEW_ROWS).any()
+    stretch = preview if model.checks_rows and not is_late else None
+    if stretch is not None and len(complete) > PREVIEW_ROWS:
         stretch = complete.take(slice(PREVIEW_ROWS)).to_frame(model.columns)
     return Digest(statistics, len(complete), gaps.dropped, preview, stretch), gaps
 

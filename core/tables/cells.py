@@ -180,8 +180,10 @@ class Cells:
 
     def _is_padded(self) -> bool:
         """Whether a cell such as 007 would become another label by becoming a number."""
-        is_text = isinstance(self._values.dtype, pd.StringDtype)
-        return is_text and bool(self._values.str.contains(PADDED).any())
+        if not isinstance(self._values.dtype, pd.StringDtype):
+            return False
+        # pandas would match this pattern cell by cell, in Python.
+        return bool(pc.any(pc.match_substring_regex(pa.array(self._values.array), PADDED)).as_py())
 
     @cached_property
     def _texts(self) -> Texts:
