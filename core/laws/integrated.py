@@ -18,6 +18,7 @@ from .quadrature import LINEAR, LOGARITHMIC, Integral, Integrand, Measured, Unre
 from .quadrature.climbing import climb
 from .quadrature.marginals import Marginals, Tables, numerical_family
 from .quadrature.mixtures import Component
+from .quadrature.search import weighty
 
 _TOLERANCE, _FINE_ENOUGH, _NO_ACCOUNT = 1e-4, 1e-7, 1e-13
 _NUMBERS_AT_ONCE = 2_000_000
@@ -88,6 +89,8 @@ class Integrated(Law):
     """The rounding error of `log_joint`, where it is more than that of its last digit."""
     has_good_start = False
     """Whether the hyperparameters' starts came from a search, so that one climb will do."""
+    other_starts: Sequence[Sequence[float]] = ()
+    """Where that search saw further peaks: the hyperparameters of each, in order."""
     aim = 0.0
     """An error, in sds, that will do. Otherwise the quadrature goes as far as is cheap."""
     aligned = False
@@ -126,12 +129,12 @@ class Integrated(Law):
     @cached_property
     def integral(self) -> Integral:
         starts = [np.broadcast_to(h.start, h.variable.shape).ravel() for h in self.hyperparameters]
-        start = self._each("coordinate", np.concatenate(starts)[np.newaxis])
+        start = self._each("coordinate", np.vstack([np.concatenate(starts), *self.other_starts]))
         limits = np.array([link.limit for link in self._links])
         effort = self.seconds_a_point, dict[int, Array](), self.aim, self.aligned
         integrand = Integrand(self._measure, start[0], limits, start[:0], *effort)
         try:
-            peaks = climb(integrand, start, []) if self.has_good_start else []
+            peaks = weighty(climb(integrand, start, [])) if self.has_good_start else []
             return integrate(integrand, max(_TOLERANCE, 30 * self.aim), peaks=peaks)
         except Unresolved as trouble:
             raise InputError(

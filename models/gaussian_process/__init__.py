@@ -20,6 +20,7 @@ from ...core.options import comma_separated, option
 from ...core.posterior.hidden import spread
 from ...core.statistics import KeptRows
 from ...core.tables.chunk import Chunk
+from ...core.tables.times import packed_days
 from ...core.types import Array, Coords, Rows
 from ...core.variables import positions
 from .exact import ProcessPosterior
@@ -146,9 +147,15 @@ class GaussianProcess(Model):
 
     def resolve(self, statistics: KeptRows) -> Self:
         self.require_few(len(statistics.frame))
+        x, y = self.inputs(statistics.chunk), self.observed(statistics.chunk)
+        for name, column in zip(self.features, x.T, strict=True):
+            if packed_days(np.unique(column)) is not None:
+                warn(
+                    f"Column {name!r} holds numbers such as {column[0]:.0f}, which look like "
+                    "dates, and as numbers they leap at each new year. Write them as 2020-12-31."
+                )
         if not self._unsettled:
             return self
-        x, y = self.inputs(statistics.chunk), self.observed(statistics.chunk)
         mean = float(y.mean()) if self.mean is None else self.mean
         sds = tuple(spread(column - column.mean(), column) for column in x.T)
         typical = (

@@ -13,7 +13,7 @@ from ...core.errors import InputError
 from ...core.types import Array
 
 _LOG_TWO_PI, _EPSILON = float(np.log(2 * np.pi)), float(np.finfo(float).eps)
-_FEWEST_PIVOTS, _NO_ACCOUNT = 50, 1e-14
+_FEWEST_PIVOTS, _BLOCK, _NO_ACCOUNT = 50, 150, 1e-14
 
 
 class Cholesky:
@@ -134,6 +134,15 @@ def spread_out(distances: Callable[[Array], Array], count: int) -> Array:
         nearest = np.minimum(nearest, np.abs(distances(np.array(chosen[-1:]))[0]))
         chosen.append(int(nearest.argmax()))
     return np.array(chosen)
+
+
+def neighbourhoods(distances: Callable[[Array], Array], rows: Array) -> list[Array]:
+    """Small blocks of near rows, by halving at the median distance from an outlying one."""
+    if len(rows) <= _BLOCK:
+        return [rows]
+    far = np.abs(distances(rows[:1])[0, rows]).argmax()
+    halves = np.array_split(rows[np.abs(distances(rows[[far]])[0, rows]).argsort()], 2)
+    return [block for half in halves for block in neighbourhoods(distances, half)]
 
 
 def log_likelihoods(pairs: Array, y: Array, signal: Array, noise: Array) -> Array:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 from scipy import stats
-from scipy.optimize import minimize
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from ...core.errors import InputError
@@ -21,10 +21,12 @@ from ...core.system.progress import progress_bar
 from ...core.tables.chunk import Chunk
 from ...core.types import Array
 from ...core.variables import Values, Variable
-from .algebra import Cholesky, Spectrum, log_likelihoods, nugget, spread_out
+from .algebra import Cholesky, Spectrum, log_likelihoods, neighbourhoods, nugget, spread_out
 from .kernels import KERNELS
 
 _CHOLESKYS_A_SPECTRUM, _NUMBERS_AT_ONCE = 6, 20_000_000
+_RIVAL = 7
+"""A peak this far below the highest, in log density, holds about a thousandth of the mass."""
 _MOST_ROWS_IN_FULL, _FEWEST_ROWS_THIN, _MOST_PIVOTS = 1_200, 400, 800
 _WORST_LOSS = 0.01
 """The error that thin spectra may bring."""
@@ -44,14 +46,11 @@ class ProcessPosterior(HiddenCurve):
         self._units = np.array(model.length_scale if self._has_lengths else model.units or 1.0)
         self._eigenvalues: dict[float, Spectrum] = {}
         self._spectra: dict[float, Spectrum] = {}
-        self._starts: dict[str, Any] = {
-            "length_scale": model.typical_length,
-            "signal_sd": model.prior_scale,
-            "noise_sd": (model.prior_scale or math.nan) / 3,
-        }
+        self._held = 0
         self._is_thin = bool(model.unknown) and self.rows >= _FEWEST_ROWS_THIN
-        if self._is_thin:
-            self._start_thin()
+        self._starts = {"signal_sd": model.prior_scale, "noise_sd": (model.prior_scale or 0) / 3}
+        if self._is_thin or model.length_scale is None:
+            self._scan_lengths()
 
     @cached_property
     def fixed(self) -> Mapping[str, float]:
@@ -61,12 +60,14 @@ class ProcessPosterior(HiddenCurve):
 
     @cached_property
     def hyperparameters(self) -> Sequence[Hyperparameter]:
-        least = {"noise_sd": self.model.least_noise}
-        return [positive(x, self._starts[x], least.get(x, 0)) for x in self.model.unknown]
+        starts = ((x, self._starts[x], self._least(x)) for x in self.model.unknown)
+        return [
+            positive(x, start - least, least)._replace(start=start) for x, start, least in starts
+        ]
 
     @cached_property
     def aim(self) -> float:  # type: ignore[override]
-        is_dear = self.model.length_scale is None and self.rows > _MOST_ROWS_IN_FULL
+        is_dear = self.model.length_scale is None and self.rows >= _FEWEST_ROWS_THIN
         return 1e-3 if is_dear else super().aim
 
     @cached_property
@@ -191,48 +192,83 @@ class ProcessPosterior(HiddenCurve):
             found[:, :, at] = method(self._solver(length), *variances)
         return found[0], found[1]
 
-    def _start_thin(self) -> None:
-        """Shorten the length scale until the fit worsens, since a short one needs a high rank."""
-        model, free = self.model, [x for x in self.model.unknown if x != "length_scale"]
-        least = np.array([model.least_noise if x == "noise_sd" else 0 for x in free])
-
-        def at(x: Array, length: float) -> Values:
-            sds = dict(zip(free, least + (model.prior_scale or 1) * np.exp(x), strict=True))
-            point = {**self.fixed, **sds, "length_scale": length}
-            return {name: np.array([value]) for name, value in point.items()}
-
-        def depth(x: Array, length: float) -> float:
-            return -float(self.log_joint(at(x, length))[0] + x.sum() + math.log(length))
-
-        found: list[tuple[float, float, Values]] = []
-        given = self.fixed.get("length_scale")
-        for length in [given] if given else model.typical_length * 2.0 ** np.arange(3, -13, -0.5):
-            x = np.zeros(len(free))
-            x = (
-                minimize(
-                    depth,
-                    x,
-                    (length,),
-                    "Nelder-Mead",
-                    tol=0.01,
-                    options={"initial_simplex": -np.tri(len(x) + 1, len(x), -1)},
-                ).x
-                if free
-                else x
-            )
-            best, spectrum = at(x, length), self._spectrum(length)
-            loss = spectrum.error(best["signal_sd"] ** 2, best["noise_sd"] ** 2)[0]
-            found.append((depth(x, length), loss, best))
+    def _scan_lengths(self) -> None:
+        """Start at every peak along the length scale: a ripple is noise to a long one, and signal
+        to a short one, and no climb leads from the one to the other."""
+        model, given = self.model, self.fixed.get("length_scale")
+        lengths = [given] if given else list(model.typical_length * 2.0 ** np.arange(3, -13, -0.5))
+        found, losses = [], []
+        while lengths:
+            spectrum = self._spectrum(length := lengths.pop(0))
+            found.append(self._best_sds(spectrum.log_likelihood, length))
+            losses.append(spectrum.error(*self._variances(found[-1][1]))[0])
             if spectrum.lost > 1e-3 * self.rows:
                 break
-        _, loss, best = min(found, key=lambda each: each[0])
-        self._starts = {name: float(value[0]) for name, value in best.items()}
-        self._starts["noise_sd"] -= least[free.index("noise_sd")] if "noise_sd" in free else 0
+        if lengths:  # Too short for a thin spectrum. Blocks of near rows pick one to try in full.
+            blocks = neighbourhoods(self._distances_from, np.arange(self.rows))
+            rough = (self._best_sds(self._in_blocks(blocks, x).log_likelihood, x) for x in lengths)
+            point = max(rough, key=lambda each: each[0])[1]
+            pairs = KERNELS[model.kernel](self._pairs / point["length_scale"][:, np.newaxis])
+            height = log_likelihoods(pairs, self.y, *self._variances(point))
+            found.append(((height + self._log_prior_of_logs(point))[0], point))
+            losses.append(np.inf)
+        heights = np.array([height for height, _ in found])
+        beside = np.pad(heights, 1, constant_values=-np.inf)
+        tops = np.flatnonzero(heights >= np.maximum(beside[:-2], beside[2:]))
+        # With many rows a peak is narrow, and the scan may pass far below its top.
+        tops = tops[heights[tops] > heights.max() - 30 - self.rows / 10]
+        first, *others = (found[at][1] for at in tops[np.argsort(-heights[tops])][:4])
+        self._starts = {name: float(value[0]) for name, value in first.items()}
+        self.other_starts = [[each[name][0] for name in model.unknown] for each in others]
         self.has_good_start = True
+        loss = max(losses[at] for at in tops if heights[at] > heights.max() - _RIVAL)
         if loss > _WORST_LOSS / 100 and (given or self.rows <= _MOST_ROWS_IN_FULL):
-            self._is_thin, self._spectra, self._eigenvalues = False, {}, {}
-        else:
-            self._require_smooth(loss)
+            self._is_thin, self._spectra, self._held = False, {}, 0
+        elif loss > _WORST_LOSS:
+            raise InputError(
+                f"Above {_MOST_ROWS_IN_FULL:,} rows an unknown length scale needs a curve that "
+                f"{_MOST_PIVOTS} of the rows can describe, and this one is too rough or has too "
+                "many features. Fit a sample of the rows, and then give its length_scale."
+            )
+
+    def _best_sds(
+        self, log_likelihood: Callable[..., Array], length: float
+    ) -> tuple[float, Values]:
+        """At one length scale, the greatest height and its point, by ever finer grids."""
+        model, free = self.model, [x for x in self.model.unknown if x != "length_scale"]
+        offsets, best = np.array([*product(range(-4, 5), repeat=len(free))]), np.full(len(free), -2)
+        for step in 1.5 / 3.0 ** np.arange(5):
+            logs = best + step * offsets
+            sds = dict(zip(free, (model.prior_scale or 1) * np.exp(logs.T), strict=True))
+            if "noise_sd" in sds:
+                sds["noise_sd"] += model.least_noise
+            known = {**self.fixed, **sds, "length_scale": length}
+            points = {name: np.broadcast_to(x, len(logs)) for name, x in known.items()}
+            heights = log_likelihood(*self._variances(points)) + self._log_prior_of_logs(points)
+            best = logs[at := heights.argmax()]
+        return heights[at], {name: x[[at]] for name, x in points.items()}
+
+    def _in_blocks(self, blocks: Sequence[Array], length: float) -> Spectrum:
+        """As if rows in different blocks were independent."""
+        kernel = KERNELS[self.model.kernel]
+        parts = [
+            Spectrum.of(kernel(self._distances(cdist, self.x[at], self.x[at]) / length), self.y[at])
+            for at in blocks
+        ]
+        values, data = np.hstack([part[:2] for part in parts])
+        return Spectrum(values, data, np.empty(0))
+
+    @staticmethod
+    def _variances(given: Values) -> tuple[Array, Array]:
+        return given["signal_sd"] ** 2, given["noise_sd"] ** 2
+
+    def _log_prior_of_logs(self, given: Values) -> Array:
+        """The density of the quadrature's coordinates."""
+        slopes = sum(np.log(given[x] - self._least(x)) for x in self.model.unknown)
+        return np.asarray(self._log_prior(given) + slopes)
+
+    def _least(self, name: str) -> float:
+        return self.model.least_noise if name == "noise_sd" else 0.0
 
     @cached_property
     def _loss(self) -> float:
@@ -243,22 +279,13 @@ class ProcessPosterior(HiddenCurve):
         losses = (self._eigenvalues[x].error(*v) @ self.nodes.weights[at] for x, at, *v in nodes)
         return float(sum(losses))
 
-    def _require_smooth(self, loss: float) -> None:
-        if loss > _WORST_LOSS:
-            raise InputError(
-                f"Above {_MOST_ROWS_IN_FULL:,} rows an unknown length scale needs a curve that "
-                f"{_MOST_PIVOTS} of the rows can describe, and this one is too rough or has too "
-                "many features. Fit a sample of the rows, and then give its length_scale."
-            )
-
     def _solver(self, length: float) -> Cholesky | Spectrum:
         return self._spectrum(length) if self.hyperparameters else self._factor
 
     def _spectrum(self, length: float) -> Spectrum:
         if length not in self._spectra:
-            held = sum(each.vectors.size for each in self._spectra.values())
-            while held > _NUMBERS_AT_ONCE or len(self._spectra) > 500:
-                held -= self._spectra.pop(next(iter(self._spectra))).vectors.size
+            while self._held > _NUMBERS_AT_ONCE or len(self._spectra) > 500:
+                self._held -= self._spectra.pop(next(iter(self._spectra))).vectors.size
 
             def rows_at(rows: Array) -> Array:
                 return KERNELS[self.model.kernel](self._distances_from(rows) / length)
@@ -268,6 +295,7 @@ class ProcessPosterior(HiddenCurve):
                 if self._is_thin
                 else Spectrum.of(self._correlation(length), self.y)
             )
+            self._held += self._spectra[length].vectors.size
         return self._spectra[length]
 
     @cached_property
@@ -293,7 +321,8 @@ class ProcessPosterior(HiddenCurve):
         model, logs = self.model, np.zeros(len(given["noise_sd"]))
         if model.length_scale is None:
             length = given["length_scale"]
-            logs += stats.lognorm.logpdf(length, model.log_length_sd, scale=model.typical_length)
+            scores = np.log(length / model.typical_length) / model.log_length_sd
+            logs -= scores**2 / 2 + np.log(length * model.log_length_sd * math.sqrt(2 * math.pi))
         if model.signal_sd is None:
             logs += log_half_normal(given["signal_sd"], model.signal_reach * model.prior_scale)
         if model.noise_sd is None:

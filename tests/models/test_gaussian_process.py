@@ -10,7 +10,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 import bayeszoo as bz
 from bayeszoo.core.fit_checks import failures
-from bayeszoo.models.gaussian_process import algebra
+from bayeszoo.models.gaussian_process import algebra, exact
 from bayeszoo.models.gaussian_process.kernels import KERNELS
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning")
@@ -47,6 +47,8 @@ def test_given_hyperparameters_give_the_answer_of_scikit_learn(features, argumen
     mean, sd = peer.predict(new[features], return_std=True)
     found = posterior.predict(new)[["mean", "sd"]].to_numpy().T
     np.testing.assert_allclose(found, [mean, np.hypot(sd, 0.2)], atol=1e-10)
+    found = posterior.predict(new, kind="mean")[["mean", "sd"]].to_numpy().T
+    np.testing.assert_allclose(found, [mean, sd], atol=1e-10)
     curve = posterior.summary()[["mean", "sd"]].to_numpy().T
     np.testing.assert_allclose(curve, peer.predict(table[features], return_std=True), atol=1e-10)
     assert posterior.log_evidence == pytest.approx(peer.log_marginal_likelihood(), abs=1e-9)
@@ -113,11 +115,11 @@ def test_checks_of_fit_name_the_fault():
 @pytest.mark.parametrize(
     ("rows", "arguments", "message"),
     [
-        (1_201, {}, "at most 1,200 rows while its length scale"),
         (5_001, {"length_scale": 1}, "at most 5,000 rows"),
-        (10_001, GIVEN, "at most 10,000 rows"),
+        (10_001, GIVEN, "or 10,000 with"),
         (40, GIVEN | {"noise_sd": 1e-12}, "singular to rounding"),
-        (9, {"kernel": "periodic"}, "period goes with"),
+        (9, {"period": 3}, "period goes with"),
+        (9, {"kernel": "periodic"}, "Give period="),
         (9, {"length_scale": [1, 2]}, "one for each"),
         (9, {"noise_sd": -1}, "positive"),
     ],
@@ -125,3 +127,63 @@ def test_checks_of_fit_name_the_fault():
 def test_bad_input_is_refused(rows, arguments, message):
     with pytest.raises(bz.InputError, match=message):
         bz.GaussianProcess("y", "x", **arguments).fit(wave(rows))
+
+
+def rippled(rows, cycles):
+    """A slow wave, and a ripple that a long length scale takes for noise."""
+    x = np.linspace(0, 1, rows)
+    y = 2 * np.sin(6 * x) + np.sin(2 * np.pi * cycles * x)
+    return pd.DataFrame({"x": x, "y": y + np.random.default_rng(0).normal(0, 0.1, rows)})
+
+
+@pytest.mark.parametrize("fewest_thin", [400, 50])
+def test_the_higher_of_two_peaks_in_the_length_scale_is_found(fewest_thin, monkeypatch):
+    monkeypatch.setattr(exact, "_FEWEST_ROWS_THIN", fewest_thin)
+    table = rippled(120, 20)
+    posterior = bz.GaussianProcess("y", "x").fit(table)
+    kernel = 4 * kernels.RBF(0.015) + kernels.WhiteKernel(0.01)
+    peer = GaussianProcessRegressor(kernel).fit(table[["x"]], table["y"] - table["y"].mean())
+    low, high = posterior.marginal("length_scale").interval(0.95)
+    assert low < peer.kernel_.k1.k2.length_scale < high < 0.03
+
+
+def test_a_ripple_too_fine_for_a_thin_spectrum_is_refused_and_not_called_noise(monkeypatch):
+    monkeypatch.setattr(exact, "_FEWEST_ROWS_THIN", 50)
+    monkeypatch.setattr(exact, "_MOST_ROWS_IN_FULL", 50)
+    with pytest.raises(bz.InputError, match="too rough"):
+        bz.GaussianProcess("y", "x").fit(rippled(160, 35))
+
+
+def test_a_thin_spectrum_gives_the_answer_of_the_full_one(monkeypatch):
+    table, new = wave(120), pd.DataFrame({"x": [-3, 2.05, 9]})
+    model = bz.GaussianProcess("y", "x", length_scale=1.5)
+    full = model.fit(table)
+    monkeypatch.setattr(exact, "_FEWEST_ROWS_THIN", 50)
+    thin = model.fit(table)
+    assert thin._spectrum(1.5).rest > 90
+    assert thin.log_evidence == pytest.approx(full.log_evidence, abs=1e-4)
+    np.testing.assert_allclose(thin.predict(new), full.predict(new), atol=1e-3)
+    np.testing.assert_allclose(thin.loo(table).elpd_i, full.loo(table).elpd_i, atol=1e-3)
+    f, curve = thin.draw(4_000, np.random.default_rng(0))["f"], full.summary()[:120]
+    assert np.abs((f.mean(axis=0) - curve["mean"]) / curve["sd"]).max() < 5 / np.sqrt(4_000)
+    assert np.abs(f.std(axis=0) / curve["sd"] - 1).max() < 5 / np.sqrt(8_000)
+
+
+def test_a_period_is_read_off_the_data_though_a_harmonic_is_stronger():
+    table = wave(60).eval("y = 0.5 * sin(2.5 * x) + sin(5 * x) + u / 100")
+    with pytest.warns(bz.DataWarning, match="period was read off"):
+        posterior = bz.GaussianProcess("y", "x", "periodic", length_scale=1, signal_sd=1).fit(table)
+    assert posterior.model.period == pytest.approx(2 * np.pi / 2.5, rel=0.01)
+
+
+def test_dates_packed_into_numbers_are_warned_of():
+    with pytest.warns(bz.DataWarning, match="look like dates"):
+        bz.GaussianProcess("y", "x", **GIVEN).fit({"x": [202311, 202312, 202401], "y": [1, 1, 1]})
+
+
+def test_the_coordinates_for_nuts_are_standard_normal_given_the_rest():
+    program = bz.GaussianProcess("y", "x", length_scale=1.5, signal_sd=2).to_pymc(wave(6))
+    logp, scores = program.compile_logp(mode="FAST_COMPILE"), np.linspace(-1, 2, 6)
+    noise = {"noise_sd_interval__": -1.0}
+    at_zero, away = (logp(noise | {"f_affine__": x}) for x in (0 * scores, scores))
+    assert at_zero - away == pytest.approx(scores @ scores / 2, rel=1e-2)

@@ -44,14 +44,14 @@ def find_peaks(integrand: Integrand) -> list[Peak]:
     if not len(possible):
         raise Unresolved("nowhere", 0, integrand.start)
     chosen = np.union1d(np.argsort(-heights)[: climbers // 2], possible[: (climbers + 1) // 2])
-    peaks, scanned = _weighty(climb(integrand, cloud[chosen], [])), list[Peak]()
+    peaks, scanned = weighty(climb(integrand, cloud[chosen], [])), list[Peak]()
     for _ in range(_ROUNDS):
         fresh = [peak for peak in peaks[:3] if not any(peak is other for other in scanned)]
         if not fresh:
             break
         scanned.append(fresh[0])
         bumps = _bumps(integrand, fresh[0], effort // (6 * size))
-        peaks = _weighty(climb(integrand, bumps[:climbers], peaks))
+        peaks = weighty(climb(integrand, bumps[:climbers], peaks))
     return peaks
 
 
@@ -97,7 +97,7 @@ def find_ends(integrand: Integrand, peak: Peak) -> Ends:
     )
 
 
-def _weighty(peaks: list[Peak]) -> list[Peak]:
+def weighty(peaks: list[Peak]) -> list[Peak]:
     peaks = sorted(peaks, key=lambda peak: -peak.log_mass)
     return [peak for peak in peaks if peak.log_mass >= peaks[0].log_mass - _NEGLIGIBLE]
 
