@@ -71,9 +71,13 @@ def _day_comes_first(texts: pd.Index, refuse: Refuse) -> bool:
 
 
 def packed_days(times: Array) -> Array | None:
-    """The days of numbers that all look like 202012 or 20201231, whose differences mislead."""
+    """The days of numbers like 202012, 20201231 or week 202052, whose differences mislead."""
     for layout, digits in (("%Y%m", 6), ("%Y%m%d", 8)):
         if (times % 1 == 0).all() and np.isin(times // 10 ** (digits - 2), range(18, 22)).all():
             dates = pd.to_datetime(times.astype(int).astype(str), format=layout, errors="coerce")
-            return None if dates.hasnans else np.asarray(dates.to_julian_date())
+            if not dates.hasnans:
+                return np.asarray(dates.to_julian_date())
+            years, weeks = divmod(times, 100)
+            if digits == 6 and np.ptp(years) and np.isin(weeks, range(1, 54)).all():
+                return np.asarray(365.25 * years + 7 * weeks)
     return None

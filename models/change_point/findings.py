@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .exact import ChangePointPosterior
 
 _DRIFT = "For a trend, a season or a drifting level, use time-series."
+_FEWEST_ROWS = 8
 _LEAST_VARIANCE = 0.5
 """Of a count whose residual is near enough to a normal one to be correlated with the next."""
 
@@ -55,12 +56,20 @@ def fit_checks(posterior: "ChangePointPosterior") -> Iterator[FitCheck]:
     """Of the residuals under the likeliest split."""
     splits, family, best = posterior.splits, posterior.model.family, posterior.chances.argmax()
     is_after, laws = splits.row_times > splits.times[best], splits.regimes.conditionals(np.r_[best])
-    level = {name: law.moments(*arguments)[0].item() for name, (law, arguments) in laws.items()}
+    with np.errstate(divide="ignore"):  # With two rows sigma2 has a mean, but no variance.
+        level = {name: law.moments(*given)[0].item() for name, (law, given) in laws.items()}
     own = np.where(is_after, level["after"], level["before"])
     means, trials = own * splits.sizes, splits.sizes if family == "binomial" else None
     residuals = splits.values - means
     yield _one_change(posterior, is_after)
     if family == "normal":
+        if posterior.model.prior_from_data and len(own) < _FEWEST_ROWS:
+            yield FitCheck(
+                "prior",
+                False,
+                f"With under {_FEWEST_ROWS} rows the best split leaves too little noise, so the "
+                "default prior makes a change look surer than it is. Give prior= (--prior).",
+            )
         variances, least = np.full(len(own), level["sigma2"]), 0.0
         scores, logs = residuals / np.sqrt(variances), "Correct such rows, or model a logarithm."
         yield from shared.tails(scores, logs)

@@ -202,3 +202,19 @@ def test_a_series_that_the_model_does_not_suit_is_warned_of(family, make, failed
 def test_bad_input(arguments, rows, message):
     with pytest.raises(bz.InputError, match=message):
         bz.ChangePoint("y", "t", **arguments).fit(rows)
+
+
+@pytest.mark.parametrize(
+    "times", [[202311, 202312, 202401, 202402], [202351, 202352, 202401, 202402]]
+)
+def test_a_new_year_is_no_long_wait_where_dates_are_packed_into_numbers(times):
+    packed, plain = (
+        bz.ChangePoint("y", "t").fit({"t": t, "y": [3, 5, 4, 6]}).chances for t in (times, range(4))
+    )
+    np.testing.assert_allclose(packed, plain, atol=0.05)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_default_prior_on_the_noise_of_two_rows_is_warned_of():
+    with pytest.warns(bz.DataWarning, match="under 8 rows"):
+        bz.ChangePoint("y", family="normal").fit({"y": [3, 4]})
