@@ -42,12 +42,19 @@ def rowwise(model: TimeSeries, rows: Rows, coords: Coords) -> pm.Model:
         steps, values = (pm.Data(name, rows[name], dims="row") for name in ("steps", "values"))
         initial: Any = model.initial_sd
         drift, season = is_first * float(model.initial_level or 0), np.zeros(length)
-        if model.trend:
-            drift = drift + _delayed(path("trend", _Shocks(length, initial), np.zeros(length)), 1)
         if model.season:
             season = path("season", _CycleSums(length, initial, model.season), np.zeros(length))
         counts, sums = (pt.zeros(length)[steps].inc(each) for each in (1, values))
         measured = sums / pt.maximum(counts, 1) - season, counts / sds["noise_sd"] ** 2
+        if model.trend:
+            # A change measures the slope. A slope that drifts slowly averages the noise away.
+            changes, pairs = (
+                pt.concatenate([each, [0.0]])
+                for each in (pt.diff(measured[0]), counts[1:] * counts[:-1] > 0)
+            )
+            blur = sds["level_sd"] ** 2 + sds["noise_sd"] * sds["trend_sd"]
+            slope = path("trend", _Level(length, initial), np.zeros(length), changes, pairs / blur)
+            drift = drift + _delayed(slope, 1)
         curve = path("level", _Level(length, initial), drift, *measured) + season
         pm.Normal("y", curve[steps], sds["noise_sd"], observed=values, dims="row")
     return program
@@ -95,7 +102,7 @@ class _Shocks(Transform):
 
 
 class _Level(_Shocks):
-    """NUTS moves it in coordinates that are standard normal given all else.
+    """NUTS moves it in coordinates that are standard normal given all else, or for a slope nearly.
 
     The last two inputs, what each step measures of the level and how precisely, serve only this.
     Every other step is eliminated in turn (cyclic reduction), and placed between its neighbours.

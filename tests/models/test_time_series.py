@@ -10,6 +10,7 @@ from scipy import linalg, stats
 
 import bayeszoo as bz
 from bayeszoo.cli import main
+from bayeszoo.core.laws.quadrature.mixtures import NORMAL
 from bayeszoo.models.time_series.smoothing import StateSpace
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning")
@@ -155,6 +156,7 @@ def test_checks_of_fit_name_what_is_missing():
         ([0.1, 1.0, 2.45, 3.3], {}, "irregular times"),
         ([1, 2, 3, 10**9], {}, "stray time"),
         ([202011, 202012, 202101, 202102], {}, "look like dates"),
+        ([202051, 202052, 202101, 202102], {}, "look like dates"),
         ([1, 2, 3, 4], {"step": "month"}, "needs dates"),
         ([1, 2, 2, 3], {"noise_sd": 0}, "two measurements"),
         ([1, 2, 3, 4], {"season": 1}, "at least 2"),
@@ -165,3 +167,34 @@ def test_checks_of_fit_name_what_is_missing():
 def test_bad_input_is_refused(times, arguments, message):
     with pytest.raises(bz.InputError, match=message):
         bz.TimeSeries("y", "t", **arguments).fit(walk(4).assign(t=times))
+
+
+def test_the_coordinates_for_nuts_are_standard_normal_given_the_rest():
+    table = pd.concat([walk(7).drop(index=[3]), walk(2, seed=1)])
+    program = bz.TimeSeries("y", "t", noise_sd=1).to_pymc(table)
+    logp, scores = program.compile_logp(mode="FAST_COMPILE"), np.linspace(-1, 2, 7)
+    sd = {"level_sd_log__": 0.3}
+    at_zero, away = (logp(sd | {"level_affine__": x}) for x in (0 * scores, scores))
+    assert at_zero - away == pytest.approx(scores @ scores / 2)
+
+
+def test_a_draw_past_the_last_node_is_wild_only_if_far_past():
+    model = bz.TimeSeries("y", "t", noise_sd=1)
+    posterior, program = model.fit(walk()), model.to_pymc(walk())
+    draws = posterior.draw(400, np.random.default_rng(0))
+    last = 1.05 * posterior.marginal("level_sd").ppf(1 - 1e-9)
+    assert posterior.marginal("level_sd").sf(last) == 0
+    for value, is_wild in ((last, False), (100 * last, True)):
+        draws["level_sd"][5] = value
+        chains = {name: each[np.newaxis] for name, each in draws.items()}
+        verdict = bz.verify(program, posterior, checks="mcmc", draws=chains, random_seed=0)
+        assert ("too far out" in str(verdict)) == is_wild
+
+
+def test_many_values_of_a_mixtures_cdf_keep_the_step_of_a_narrow_node():
+    means, sds = np.array([[0, 0.3]]), np.array([[1, 1e-3]])
+    x = np.random.default_rng(0).normal(size=4_000)
+    found = NORMAL.mixed(np.array([0.99, 0.01]), means, sds).cdf(x, np.zeros(len(x), int))
+    np.testing.assert_allclose(
+        found, stats.norm.cdf(x[:, None], means, sds) @ [0.99, 0.01], atol=1e-5
+    )

@@ -105,12 +105,21 @@ class Mixtures(Marginals):
         if len(x) > 8 * _KNOTS and (entries == entries[0]).all():
             forth, back = self._component.link
             knots = np.unique(np.quantile(forth(x), special.ndtr(np.linspace(-4.5, 4.5, _KNOTS))))
-            between = np.insert(knots, np.arange(1, len(knots)), knots[:-1] + np.diff(knots) / 2)
-            scores = special.ndtri(self.cdf(back(between), entries[: len(between)]))
-            if len(knots) > 3 and np.isfinite(scores).all() and (np.diff(between) > 0).all():
-                rough = special.ndtr(CubicSpline(knots, scores[::2])(between))
-                if np.abs(rough - special.ndtr(scores)).max() < 1e-6:
-                    return np.asarray(special.ndtr(CubicSpline(between, scores)(forth(x))))
+            scores = special.ndtri(self.cdf(back(knots), entries[: len(knots)]))
+            rough = np.arange(len(knots) - 1)
+            # Only where the spline misses is it refined: a node of little noise makes a step.
+            while 3 < len(knots) < len(x) / 2 and np.isfinite(scores).all():
+                if not (np.diff(knots) > 0).all():
+                    break
+                spline = CubicSpline(knots, scores)
+                if not len(rough):
+                    return np.asarray(special.ndtr(spline(forth(x))))
+                middles = knots[rough] + np.diff(knots)[rough] / 2
+                found = self.cdf(back(middles), entries[: len(middles)])
+                misses = ~(np.abs(special.ndtr(spline(middles)) - found) < 1e-6)
+                knots = np.insert(knots, rough + 1, middles)
+                scores = np.insert(scores, rough + 1, special.ndtri(found))
+                rough = np.add.outer((rough + np.arange(len(rough)))[misses], [0, 1]).ravel()
         return self._average(self._component.cdf, x, entries).clip(0, 1)
 
     def pdf(self, x: Array, entries: Array) -> Array:

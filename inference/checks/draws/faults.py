@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import betaln
 
+from ....core.types import Array
 from ...draws.means import means_of
 from .findings import Copied, Repeated, Stuck, Wild
 from .scalars import Scalar
@@ -17,6 +18,7 @@ from .scalars import Scalar
 _SHORTEST_STANDSTILL = 20
 _SLOWEST_UNSEEN = 10
 _REPEATED_STRETCH = 32
+_TAILS = np.array([1e-2, 1e-3, 1e-4])
 
 
 def wild_draw(scalar: Scalar, false_alarm_rate: float) -> Wild | None:
@@ -24,16 +26,26 @@ def wild_draw(scalar: Scalar, false_alarm_rate: float) -> Wild | None:
     if scalar.marginal is None:
         return None
     below, upto = scalar.cdf_step
-    wild = np.minimum(upto, 1 - below) < false_alarm_rate / (2 * scalar.values.size)
+    wild = np.minimum(upto, 1 - below) < (chance := false_alarm_rate / (2 * scalar.values.size))
     if not scalar.discrete:
         # Stored draws round onto an edge from much further in.
         low, high = scalar.marginal.support()
         wild &= (low < scalar.values) & (scalar.values < high)
+        if scalar.claim_error and wild.any():
+            low, high = (_carried_on(scalar.marginal.ppf(x), chance) for x in (_TAILS, 1 - _TAILS))
+            wild &= (scalar.values < low) | (high < scalar.values)
     if not wild.any():
         return None
     chain, draw = np.argwhere(wild)[0]
     first = scalar.name_of(scalar.values[chain, draw])
     return Wild(scalar.label, wild.sum(), first, chain, scalar.draws.burn_in + draw)
+
+
+def _carried_on(quantiles: Array, chance: float) -> float:
+    """A numerical tail ends with its last node, so its quantiles are continued by decades."""
+    inner, outer = np.diff(quantiles)
+    growth = max(outer / inner, 1) if inner else 1
+    return float(quantiles[-1] + outer * (growth ** np.arange(1, np.log10(1e-2 / chance))).sum())
 
 
 def never_moves(scalar: Scalar, false_alarm_rate: float) -> Stuck | None:
