@@ -20,6 +20,25 @@ SUBJECTS = {
     for each in (*model.examples(), *model.studies())
     if isinstance(each, Example) or each.example
 }
+# The means that opening sentences quote: the label, and how the sentence writes it.
+QUOTED = {
+    "candy": {"theta": "{:.3f}"},
+    "candy-bags": {"h[h5]": "{:.2f}", "h[h4]": "{:.2f}"},
+    "coal-mining": {"before": "{:.1f}", "after": "{:.1f}"},
+    "diabetes-ridge": {"w[bmi]": "{:.0f}", "w[s5]": "{:.0f}", "w[bp]": "{:.0f}"},
+    "eight-schools": {"population_mean": "about {:.0f} points", "mu[A]": "{:.0f}"},
+    "ethanol": {"noise_sd": "{:.2f}"},
+    "iris": {"mu[setosa, petal_length]": "{:.2f} cm"},
+    "known-noise-line": {"w[Intercept]": "{:.2f}", "w[x]": "{:.2f} x"},
+    "mendel-peas": {"h[3:1]": "{:.4f}"},
+    "midge": {"mu": "{:.2f} mm"},
+    "nile": {"level_sd": "{:.0f} a year"},
+    "penguin-groups": {"mu[Gentoo]": "{:,.0f} g", "mu[Adelie]": "{:,.0f} g"},
+    "penguin-mass": {"w[flipper_length_mm]": "{:.0f} g"},
+    "placenta-previa": {"theta": "{:.3f}"},
+    "rat-tumours": {"theta[71]": "{:.0%}", "population_mean": "{:.0%}"},
+    "sleep-study": {"w[Days]": "{:.1f} ms", "sd_Subject_Days": "{:.1f} ms"},
+}
 
 
 def cells_of(slug):
@@ -42,6 +61,9 @@ def compare(example, data, model, closed_form):
         posterior = example.model.fit(table)
     summary, answer = posterior.summary(), pasted(data, closed_form)["answer"]
     assert answer
+    opening = lesson_of(example.slug, "", example).answer
+    for label, written in QUOTED.get(example.slug, {}).items():
+        assert written.format(summary["mean"][label]) in opening
     for label, mean in answer.items():
         allowed = 0.01 * np.nan_to_num(summary["sd"][label], posinf=0) + 1e-4 * abs(mean)
         assert mean == pytest.approx(summary["mean"][label], abs=allowed), f"The mean of {label}"
