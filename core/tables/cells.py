@@ -95,7 +95,8 @@ class Cells:
             return "dates"
         if self._texts.are_measurements:
             raise InputError(
-                f"{self._stray_message(stray)} If the column is a category, declare it as one."
+                f"{self._stray_message(stray)} If the column is a category, declare it as one, "
+                f"such as C({self._name}) in a formula."
             )
         return "durations" if self._texts.are_durations else "labels"
 

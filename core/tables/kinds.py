@@ -20,6 +20,7 @@ _DATE = (
     rf"|^(\w+,? )?(\d\d?[ -])?{_MONTH}\.?[ -](\d\d?,? \d{{4}}|\d{{4}})\b"
     rf"|^(\d\d?-)?{_MONTH}-\d\d$"
 )
+_BIN = r"^([<>≤≥]=? ?[\d.,]+|[\d.,]+ ?(\+|(-|–|to) ?[\d.,]+))$"
 _DURATION = (
     r"(?i)^-?(\d+ days?,? )?\+?\d+:\d\d(:\d\d)?([.,]\d+)?( ?[ap]m)?$|^P(\d+D)?T[\d.HMS]+$"
     r"|^([\d.]+ ?(d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?|ms),? ?)+$"
@@ -48,6 +49,8 @@ class Texts:
 
     @property
     def are_measurements(self) -> bool:
+        if self._matching(_BIN).all() and not self._seldom_repeat:
+            return False
         # A cell such as "?" or "-" speaks for neither side.
         numeric, telling = self._matching(LOOKS_NUMERIC), self._matching(r"[\pL\pN]")
         if numeric.any() and 2 * self._counts[numeric].sum() >= self._counts[telling].sum():

@@ -239,3 +239,9 @@ def test_a_group_renamed_in_one_table_of_a_saved_file(tmp_path):
     path.write_text(path.read_text().replace('"p"', '"o"', 1))
     with pytest.raises(bz.InputError, match="different groups"):
         bz.load(path)
+
+
+def test_bins_are_labels():
+    table = {"age": ["<25", "<25", "25-34", "25-34", ">34", ">34"], "y": Y}
+    means = regression("y ~ age").fit(table).predict(table)["mean"]
+    assert means[::2].tolist() == pytest.approx([1.1, 5.1, 2.1])
