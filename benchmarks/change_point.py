@@ -1,4 +1,4 @@
-"""The change point: CPU time by length, false warnings, and held-out coverage.
+"""The change point: CPU time by length, false warnings, calibration and held-out coverage.
 
     python benchmarks/change_point.py
 
@@ -45,6 +45,11 @@ def false_warnings(family):
     return f"{sum(not all(check.passed for check in each) for each in checks)} of {FITS}"
 
 
+def calibration(family):
+    model, table = series(family, 30, np.random.default_rng(0))
+    return bz.calibrate(model, table, 500, sampler="exact", random_seed=0).status
+
+
 def coverage(model, table):
     """Each fifth of the rows is predicted from the rest."""
     inside = 0
@@ -57,8 +62,13 @@ def coverage(model, table):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", bz.DataWarning)
-    lines = ([x, seconds(x, 10**5), seconds(x, 10**6), false_warnings(x)] for x in FAMILIES)
-    print_table(["Family", "Fit, 100,000 rows", "1,000,000 rows", "False warnings"], lines)
+    lines = (
+        [x, seconds(x, 10**5), seconds(x, 10**6), false_warnings(x), calibration(x)]
+        for x in FAMILIES
+    )
+    print_table(
+        ["Family", "Fit, 100,000 rows", "1,000,000 rows", "False warnings", "Calibration"], lines
+    )
     (coal,) = bz.ChangePoint.examples()
     real = {
         "Coal-mining disasters": (coal.model, coal.load()),
