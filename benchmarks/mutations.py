@@ -82,6 +82,11 @@ def summary_of(posterior):
     return posterior.summary().select_dtypes("number").to_numpy(float)
 
 
+def slack_of(posterior):
+    """A numerical answer that moves within its own stated error has not changed."""
+    return 5 * (posterior.error + posterior.log_evidence_error)
+
+
 def drawn_apart(posterior, right):
     """Whether draws have another distribution, since a noise of the other sign is no slip."""
     ours, theirs = (
@@ -111,8 +116,7 @@ class Study:
             draws = draws_of(posterior)
             self.right[name] = draws, density_of(posterior, draws), summary_of(posterior)
             sys.settrace(None)
-            # A numerical answer that moves within its own stated error has not changed.
-            self.slack[name] = 5 * (posterior.error + posterior.log_evidence_error)
+            self.slack[name] = slack_of(posterior)
             assert verdict(posterior, model, table, checks="identity") == "pass", name
         self.tests = [f for name, f in runpy.run_path(TESTS).items() if name.startswith("test_")]
         self.functions = live_functions()
@@ -128,19 +132,26 @@ class Study:
         return list(self.reaching[path if line.startswith("_") else (path, mutant.line)])
 
     def by_identity(self, mutant):
-        """The outcome, and the cases that passed with an unchanged density."""
+        """The outcome, and the cases that passed with an unchanged program."""
         outcomes, unseen, names = {UNCHANGED}, [], self.cases_of(mutant)
         step = -(-len(names) // FEW)
         for at, name in enumerate(dict.fromkeys([*names[::step], *names])):
             if at >= FEW and "pass" not in outcomes:
                 break
-            (draws, density, summary), slack = self.right[name], self.slack[name]
-            allowed = np.where(np.arange(summary.shape[1]) < 2, slack, max(slack, QUANTILES))
-            margins = allowed * summary[:, 1:2] if slack else 0
+            draws, density, summary = self.right[name]
             try:
                 fitted = self.cases[name]()
-                if differs(density_of(fitted[0], draws), density, slack):
-                    outcomes.add(verdict(*fitted, checks="identity"))
+                slack, found = (
+                    max(self.slack[name], slack_of(fitted[0])),
+                    density_of(fitted[0], draws),
+                )
+                allowed = np.where(np.arange(summary.shape[1]) < 2, slack, max(slack, QUANTILES))
+                margins = allowed * summary[:, 1:2] if slack else 0
+                if differs(found, density, slack):
+                    outcomes.add(status := verdict(*fitted, checks="identity"))
+                    # A wrong integral moves the density and the evidence, but not their product.
+                    joints = (each[:2] + each[2] for each in (found, density))
+                    unseen += [name] * (status == "pass" and not differs(*joints, slack))
                 elif differs(summary_of(fitted[0]), summary, margins) or drawn_apart(
                     fitted[0], draws
                 ):
@@ -190,7 +201,7 @@ class Study:
         process = multiprocessing.get_context("fork").Process(target=child)
         process.start()
         process.join()
-        return receiver.recv() if receiver.poll() else ("crashes or hangs", [])
+        return receiver.recv() if receiver.poll() else ("gives no answer in time", [])
 
 
 def verdict(posterior, model, table, **options):
@@ -213,7 +224,7 @@ def main(count=350, *words):
         counts = Counter()
         for mutant in chosen:
             counts[outcome := study.outcome(mutant)] += 1
-            if outcome.startswith(("PASS", "crashes")):
+            if outcome.startswith("PASS"):
                 place = f"{mutant.path.relative_to(ROOT)}:{mutant.line}"
                 print(f"  {outcome}: {place} {mutant.text}", flush=True)
         for outcome, number in counts.most_common():

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.special import expit
 
 import bayeszoo as bz
 
@@ -179,3 +180,38 @@ def test_the_default_priors_of_a_change():
     noise = min(at * y[:at].var() + (18 - at) * y[at:].var() for at in range(1, 18)) / 16
     expected = [y.mean(), noise / np.abs(y - y.mean()).max() ** 2, 1, noise]
     assert_allclose(prior("z", "normal"), expected)
+
+
+def test_the_evidence_and_the_sds_of_a_mixed_regression_against_a_grid():
+    prior = bz.NormalInverseGamma(0, 1 / 9, 2.5, 1.3)
+    posterior = bz.MixedRegression("x ~ (1 | g)", prior, 0.6).fit(TABLE)
+    ratios, same = np.exp(np.linspace(-8, 6, 141)), np.equal.outer(*[TABLE.g.to_numpy(str)] * 2)
+    shapes = 9 + np.eye(18) + ratios[:, None, None] ** 2 * same
+    weights = np.array([stats.multivariate_t.pdf(TABLE.x, shape=x * 0.52, df=5) for x in shapes])
+    weights *= 2 * stats.t.pdf(ratios, 3, scale=0.6) * ratios * 0.1
+    assert_allclose(posterior.log_evidence, np.log(weights.sum()), atol=1e-4)
+    scales = 1.3 + np.linalg.inv(shapes) @ TABLE.x.to_numpy() @ TABLE.x.to_numpy() / 2
+    for name, factor in {"sigma": 1, "sd_g": ratios**2}.items():
+        mean, sd = posterior.summary().loc[name, ["mean", "sd"]]
+        assert_allclose(mean**2 + sd**2, np.average(factor * scales / 10.5, weights=weights), 1e-3)
+
+
+def test_the_evidence_and_the_moments_of_importance_sampling_against_a_grid():
+    table = TABLE.assign(h=np.resize([*"abcdef"], 18))
+    posterior = bz.PoissonRegression("k ~ 0 + h", overdispersed=True, prior_sd=1).fit(table)
+    w, logs = np.linspace(-3, 4, 71), np.linspace(-16, 4, 81)[:, None]
+    rows = stats.nbinom.pmf(table.k.to_numpy()[:, None, None], np.exp(-logs), expit(-logs - w))
+    by_label = rows.reshape(3, 6, 81, 71).prod(axis=0) * stats.norm.pdf(w) * 0.1
+    weights = by_label.sum(axis=2).prod(axis=0) * stats.norm.pdf(logs[:, 0], -2, 2.5) * 0.25
+    assert_allclose(posterior.log_evidence, np.log(weights.sum()), atol=0.01)
+    first, second = (by_label @ w**x / by_label.sum(2) @ weights / weights.sum() for x in (1, 2))
+    summary = posterior.summary()
+    assert_allclose(
+        summary["mean"], [*first, np.average(np.exp(logs[:, 0]), 0, weights)], atol=0.005
+    )
+    assert_allclose(summary["sd"][:6], np.sqrt(second - first**2), rtol=0.02)
+
+
+def test_groups_of_one_row_split_the_default_noise_evenly():
+    prior = bz.MixedRegression("y ~ (1 | t)").fit(TABLE).model.prior
+    assert_allclose(prior.scale / 1.5, TABLE.y.var() / 2, rtol=0.05)
