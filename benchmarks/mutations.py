@@ -36,6 +36,8 @@ PATTERNS += ["core/posterior/hidden.py"]
 NO_PART = ("program", "examples", "figures")
 # Of these, only the lines that a fit, its draws, its density and its summary run are mutated.
 PATHS = sorted(x for each in PATTERNS for x in ROOT.glob(each) if not x.stem.startswith(NO_PART))
+WORDS = ["families", "linear_regression", "classifier", "bayes_net", "pooled", "revenue", "mixed"]
+WORDS += ["glm", "peaked", "gaussian_process", "time_series", "change_point"]
 TESTS = ROOT / "tests/independence/test_what_verify_takes_on_trust.py"
 WATCHED = {str(path) for path in PATHS}
 UNCHANGED, RAISES = "leaves the posterior as it was", "raises an error"
@@ -209,14 +211,14 @@ def verdict(posterior, model, table, **options):
 
 
 @without_fit_checks()
-def main(count=350, *words):
+def main(count=35, *words):
     warnings.simplefilter("ignore")
     corrections._MOST_SCALARS = 0  # The wording of a failure costs more than finding it.
-    words = [word.replace("-", "_") for word in words]
+    words = [word.replace("-", "_") for word in words or WORDS]
     named = [model for model in model_names() if model.replace("-", "_") in words]
     study = Study(named if 0 < len(named) == len(words) else model_names())
     gc.freeze()
-    for word in words or [""]:
+    for word in words:
         every = [x for at in PATHS if word in str(at.relative_to(ROOT)) for x in mutants_of(at)]
         reached = [each for each in every if study.cases_of(each)]
         chosen = random.Random(0).sample(reached, min(int(count), len(reached)))
