@@ -37,6 +37,9 @@ def dates_at(days: Array) -> pd.DatetimeIndex:
 
 def time_labels(times: Array, are_dates: bool) -> list[Label]:
     """What to print: 1898, 2.5, "2020-03-01" or "2020-03-01 12:30:00"."""
+    if are_dates and not ((dates := dates_at(times)).hasnans or dates.microsecond.any()):
+        texts = dates.to_numpy().astype("datetime64[s]").astype(str).tolist()
+        return [text.removesuffix("T00:00:00").replace("T", " ") for text in texts]
     return [plain_label(each) for each in (dates_at(times) if are_dates else times)]
 
 
@@ -45,7 +48,8 @@ def _parsed(texts: pd.Index, date_format: str | None, refuse: Refuse) -> pd.Date
         dates = pd.to_datetime(texts, format=date_format, errors="coerce", utc=True)
         refuse(dates.isna(), f"a time should match the date format {date_format!r}")
         return dates
-    texts = texts.str.replace(_QUARTER, lambda q: f"{q[1]}-{3 * int(q[2]) - 2:02}", regex=True)
+    if texts.str.contains("[Qq]").any():  # The replacement is slow.
+        texts = texts.str.replace(_QUARTER, lambda q: f"{q[1]}-{3 * int(q[2]) - 2:02}", regex=True)
     dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
     if dates.hasnans:
         day_first = _day_comes_first(texts, refuse)
