@@ -234,3 +234,18 @@ def test_compare_is_offered_what_suits_the_target():
     assert "logistic-regression" not in candidates(Chunk(QUINE), "Age", ["Days"], True)
     assert "poisson-regression" in candidates(Chunk(QUINE), "Days", ["Age"], False)
     assert "poisson-regression" not in candidates(Chunk(COUNTS), "x0", ["g"], False)
+
+
+@pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning")
+def test_wide_tails_cover_the_funnel_of_a_dispersion_and_match_a_grid():
+    counts = np.array([[0, 0, 1], [4, 0, 9], [2, 0, 0]])
+    table = {"g": list("aaabbbccc"), "y": counts.ravel()}
+    posterior = Poisson("y ~ 0 + g", overdispersed=True, prior_sd=3).fit(table)
+    w, u = np.linspace(-18, 18, 241), np.linspace(-14, 9, 116)[:, None]
+    each = stats.nbinom.pmf(counts[..., None, None], np.exp(-u), special.expit(-w - u))
+    joint = each.prod(axis=1) * stats.norm.pdf(w, 0, 3) * 0.15
+    by_u = joint.sum(axis=2).prod(axis=0) * stats.norm.pdf(u[:, 0], -2, 2.5) * 0.2
+    means, summary = (joint @ w / joint.sum(axis=2)) @ by_u / by_u.sum(), posterior.summary()[:3]
+    assert posterior.answer.is_wide
+    assert np.abs((summary["mean"] - means) / summary["sd"]).max() < posterior.error < 0.01
+    assert abs(posterior.log_evidence - np.log(by_u.sum())) < posterior.log_evidence_error

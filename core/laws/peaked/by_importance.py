@@ -13,7 +13,7 @@ from .proposal import Proposal
 
 _REPLICATES, _STANDARD_ERRORS, _LEAST_ERROR = 16, 3, 1e-5
 _FEWEST_POINTS, _LARGEST_ROUND, _FIRST_SECONDS, _KEPT_NUMBERS = 512, 32_768, 0.05, 6_000_000
-_TAIL_COST = 0.3
+_TAIL_COST, _WIDE_TAIL_COST = 0.3, 10.0
 """How much of the sample's efficiency is spent on heavy tails, about three times over."""
 
 
@@ -22,8 +22,9 @@ class ByImportance(Answer):
 
     pareto_k: float
 
-    def __init__(self, density: Whitened, proposal: Proposal) -> None:
-        self.density, self._proposal, size = density, proposal, density.size
+    def __init__(self, density: Whitened, proposal: Proposal, is_wide: bool = False) -> None:
+        self.density, self.proposal, size = density, proposal, density.size
+        self.is_wide = is_wide
         rngs = np.random.default_rng(0).spawn(_REPLICATES)
         self._engines = [qmc.Sobol(size, rng=rng) for rng in rngs]
         self._masses, self._normal_masses = np.zeros((2, _REPLICATES))
@@ -50,7 +51,7 @@ class ByImportance(Answer):
             np.concatenate([each[at] for each in self._kept]) for at in (2, 3)
         )
         direction = self.density.directions[axis]
-        twin = direction @ self._proposal.mixing
+        twin = direction @ self.proposal.mixing
         levels = ndtr(np.linspace(1, -1, 25) * ndtri(2 / len(normal)).clip(-4))
         places = _quantiles(self.rule.points @ direction, self.rule.weights, levels)
         scores = _quantiles(normal @ (twin / np.linalg.norm(twin)), normal_weights, levels)
@@ -74,7 +75,7 @@ class ByImportance(Answer):
         drawn = [np.empty((0, self.density.size))]
         while (lacking := count - sum(map(len, drawn))) > 0:
             batch = min(int(1.05 * ceiling * lacking) + 4, NODES)
-            normal, logs = _stretched(rng.standard_normal((batch, self.density.size)))
+            normal, logs = _stretched(rng.standard_normal((batch, self.density.size)), self.is_wide)
             points, ratios = self._weighed(normal)
             accepted = ceiling * rng.random(batch) < np.exp(logs + ratios - self.log_integral)
             drawn.append(points[accepted])
@@ -89,14 +90,16 @@ class ByImportance(Answer):
 
     def _weighed(self, normal: Array) -> tuple[Array, Array]:
         """Points, and the log of the density over what the proposal makes of a standard normal."""
-        points, volumes = self._proposal.apply(normal)
+        points, volumes = self.proposal.apply(normal)
         logs = self.density.log(points) + volumes + (normal**2 + math.log(2 * math.pi)).sum(1) / 2
         return points, np.where(logs < np.inf, logs, -np.inf)
 
     @np.errstate(all="ignore")
     def _add(self, count: int) -> None:
         half = [ndtri(each.random(count // _REPLICATES // 2) + 2.0**-31) for each in self._engines]
-        normal, logs = _stretched(np.vstack([x for each in half for x in (each, -each)]))
+        normal, logs = _stretched(
+            np.vstack([x for each in half for x in (each, -each)]), self.is_wide
+        )
         # With its second moments made exact, the rule has no error at all for a normal density.
         plain = np.exp(logs)
         root = np.linalg.cholesky(normal.T * plain @ normal / plain.sum())
@@ -147,9 +150,9 @@ def pareto_k(weights: Array) -> float:
     return float(np.nan_to_num(np.log1p(-rate * tail).mean(), nan=np.inf))
 
 
-def _stretched(normal: Array) -> tuple[Array, Array]:
+def _stretched(normal: Array, is_wide: bool) -> tuple[Array, Array]:
     """Points with tails heavier than any exponential's, and the log weights that undo that."""
-    strength = (_TAIL_COST / max(normal.shape[1], 4)) ** 0.25
+    strength = ((_WIDE_TAIL_COST if is_wide else _TAIL_COST) / max(normal.shape[1], 4)) ** 0.25
     far = np.sinh(strength * normal) / strength
     return far, (normal**2 - far**2 + np.log1p((strength * far) ** 2)).sum(axis=1) / 2
 

@@ -36,13 +36,14 @@ def integrated(density: Whitened, aim: float = AIM) -> Answer:
             and sample.seconds < 3 * cost
         ):
             sample.extend()
+        sample = _widened(sample, aim)
         if _seconds_left(sample, aim):
-            other = ByImportance(density, Proposal.fitted(cheaper, steps))
+            other = ByImportance(density, Proposal.fitted(cheaper, steps), sample.is_wide)
             while _seconds_left(other, aim) > 0 and other.seconds < min(sample.seconds, cost / 2):
                 other.extend()
             spent += cost + other.seconds
             sample = min(other, sample, key=lambda each: _seconds_left(each, aim))
-    _finish(sample, aim)
+    sample = _finished(sample, aim)
     if sample.has_heavy_tail(_LARGEST_K) or not sample.error <= LARGEST_ERROR:
         raise InputError(_refusal(sample))
     sample.seconds += spent
@@ -56,17 +57,31 @@ def _seconds_left(sample: ByImportance, aim: float) -> float:
     return sample.seconds * max(shortfall - 1, 0)
 
 
-def _finish(sample: ByImportance, aim: float) -> None:
+def _widened(sample: ByImportance, aim: float) -> ByImportance:
+    """Heavy weights lie where the proposal is too thin, as in the funnel of a dispersion."""
+    if sample.is_wide or not sample.has_heavy_tail(_GOOD_K) or not _seconds_left(sample, aim):
+        return sample
+    wide = ByImportance(sample.density, sample.proposal, is_wide=True)
+    while _seconds_left(wide, aim) and wide.count < sample.count:
+        wide.extend()
+    return min(sample, wide, key=lambda each: _seconds_left(each, aim))
+
+
+def _finished(sample: ByImportance, aim: float) -> ByImportance:
     most = min(_MOST_POINTS, _MOST_SECONDS * sample.count / sample.seconds)
+    next_trial = 0
     with progress_bar("Weighing points", 100) as bar:
         while _seconds_left(sample, aim) and 1.5 * sample.count < most:
             if (
                 sample.count > most / 16
                 and sample.error**2 * sample.count / most > LARGEST_ERROR**2
             ):
-                return
+                break
             sample.extend()
+            if sample.count >= next_trial and sample.has_heavy_tail(_GOOD_K):
+                sample, next_trial = _widened(sample, aim), 4 * sample.count
             bar.update(max(0, 100 * min(aim / sample.error, 1) ** 2 - bar.n))
+    return sample
 
 
 def _refusal(sample: ByImportance) -> str:
