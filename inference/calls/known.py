@@ -9,6 +9,7 @@ from ...core.variables import Values
 from ..checks.check import Check
 from ..checks.conditional.findings import Collapses
 from ..checks.conditional.step import Step
+from ..checks.identity.integral import compare_integrals
 from ..checks.marginals import check_marginals
 from ..programs import as_program, is_pymc
 from ..programs.held import Held
@@ -31,6 +32,12 @@ def solved_if_cheap(program: Program) -> Law | None:
 def check_marginals_exactly(program: Program, claim: Law) -> Check | None:
     truth = solved_if_cheap(program)
     return None if truth is None else check_marginals(claim, truth)
+
+
+def with_integral_checked(identity: Check, program: Program, claim: Law) -> Check:
+    if identity.status != "pass" or not claim.log_evidence_error or claim.is_read_off_a_program:
+        return identity
+    return identity.adding(compare_integrals(claim, solved_if_cheap(program)))
 
 
 def _are_alike(claim: Law, other: Law) -> bool:

@@ -23,7 +23,7 @@ from ..explain import explained, verdicts
 from ..programs import as_program, is_program, is_pymc
 from .binding import bind_to_program
 from .formulas import right_formulas
-from .known import check_marginals_exactly
+from .known import check_marginals_exactly, with_integral_checked
 from .runs import sample_and_judge
 from .verify_port import verify_port
 from .verify_sampler import examples_in, is_exact_sample, verify_sampler
@@ -93,7 +93,7 @@ def verify(
     if "identity" in checks:
         evidence = exact.log_evidence if log_evidence is None else float(log_evidence)
         identity = check_identity(density, exact, evidence, generator(seed, "identity"))
-        identity = corrected(identity, density, exact)
+        identity = with_integral_checked(corrected(identity, density, exact), density, exact)
     if tree is not None:
         (mcmc,) = judge(tree, false_alarm_rate, generator(seed, "reference"))
     elif "mcmc" in checks:

@@ -49,6 +49,15 @@ def words(found: Finding) -> str | None:
                 f"The density is right, but the log evidence is not: you claimed {claimed:.10g}; "
                 f"the model implies {implied:.10g}, a difference of {implied - claimed:.6g}."
             )
+        case findings.IntegralAgrees(difference):
+            return f"The claim's numerical integral is within {difference:.1g} of solve's, in logs."
+        case findings.IntegralUnchecked():
+            return "That does not test the claim's numerical integral, which only draws can here."
+        case findings.WrongIntegral(claimed, solved):
+            return (
+                f"But the claim is not normalised: its integral gives a log evidence of "
+                f"{claimed:.8g}, and solving the model gives {solved:.8g}."
+            )
         case findings.Undefined(where, error) if where and error:
             return (
                 f"The model's log density could not be computed at {describe_point(where)}, which "

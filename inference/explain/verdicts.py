@@ -33,6 +33,7 @@ _DRAWS = {
 }
 _DERIVATION_FAULTS = {
     "evidence": "The posterior is right, but the claimed evidence does not match the model.",
+    "integral": "The claim's density has the model's shape, but its numerical integral is wrong.",
     "rows": "The derivation does not match the model: the sufficient statistics are not the rows'.",
 }
 

@@ -49,6 +49,19 @@ class WrongEvidence(Finding, fault="evidence"):
     implied: float
 
 
+class IntegralAgrees(Finding):
+    difference: float
+
+
+class IntegralUnchecked(Finding):
+    pass
+
+
+class WrongIntegral(Finding, fault="integral"):
+    claimed: float
+    solved: float
+
+
 class Undefined(Finding, status="inconclusive"):
     point: Values | None
     error: str | None
