@@ -17,6 +17,8 @@ from ..normal.exact import by_cell, maximum_likelihood
 from .predictive import NEAR, blocks
 from .priors import FeaturePriors
 
+_HIGH_POWER = 1e5
+
 
 class IndependentGaussians:
     """`variance` is the name of the parameter that holds the variances."""
@@ -96,22 +98,25 @@ class IndependentGaussians:
         quadratics = np.concatenate([centre**2, -2 * centre * inverse, inverse**2], -1)[:, :, 0]
         at_mean = self.family.log_predictive(np.zeros(df.size), means.ratio).reshape(df.shape)
         total = np.empty((len(df), len(chunk)))
+        # The product of (1 + square) is quicker whole. Less 1, it keeps the digits of the small
+        # squares that a high power would magnify.
+        one = float(df.max() < _HIGH_POWER)
+        quadratics[..., 0] += one
         for rows in blocks(len(df), len(chunk)):
-            # The product of (1 + square) less 1, which keeps the digits of small squares.
-            excess, square, both = np.zeros((3, *total[:, rows].shape))
+            excess, square, both = np.full((3, *total[:, rows].shape), one)
             powers = np.ones((3, excess.shape[1]))
             for j, name in enumerate(self.names):
                 np.subtract(chunk.numbers(name)[rows], origin[j, 0], out=powers[1])
                 np.square(powers[1], out=powers[2])
                 np.matmul(quadratics[:, j], powers, out=square)
-                np.multiply(excess, square, out=both)
-                excess += square
-                excess += both
+                np.multiply(excess, square, out=excess if one else both)
+                if not one:
+                    excess += square
+                    excess += both
             if not np.isfinite(excess.max()):
                 return None
-            total[:, rows] = at_mean.sum(axis=1, keepdims=True) - (df[:, :1] + 1) / 2 * np.log1p(
-                excess
-            )
+            logs = np.log(excess) if one else np.log1p(excess)
+            total[:, rows] = at_mean.sum(axis=1, keepdims=True) - (df[:, :1] + 1) / 2 * logs
         return total
 
     def _total(self, chunk: Chunk, of_feature: Callable[[Array, int], Array]) -> Array:

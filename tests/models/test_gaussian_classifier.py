@@ -362,3 +362,10 @@ def test_awkward_tables_have_their_pictures(table, pictures):
     assert len(exhibits) == pictures
     for line in (line for each in exhibits for axes in each.figure.axes for line in axes.lines):
         assert np.isfinite(line.get_xydata()).all()
+
+
+def test_the_product_that_huge_classes_need_gives_the_same_chances(monkeypatch):
+    posterior = bz.GaussianClassifier("y", covariance="diagonal").fit(sample())
+    expected = posterior.predict(sample())
+    monkeypatch.setattr("bayeszoo.models.gaussian_classifier.diagonal._HIGH_POWER", 0)
+    pd.testing.assert_frame_equal(posterior.predict(sample()), expected, rtol=1e-12)
