@@ -115,7 +115,10 @@ def main(path):
         for name, (edges, seconds) in found.items()
     ]
     truth = ("the true graph", "", len(network.edges), f"{bz.score_structure(rows, network):,.0f}")
-    print_table(["Hill climbing", "Time", "Edges", "BIC (higher is better)"], [*lines, truth])
+    print_table(
+        [f"Hill climbing, {ROWS:,} rows", "Time", "Edges", "BIC (higher is better)"],
+        [*lines, truth],
+    )
     print(f"\nPeak memory of the whole process: {peak_megabytes(rows):.0f} MB")
 
 
