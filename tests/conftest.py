@@ -23,6 +23,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_configure(config):
+    """Made-up tables seldom suit their model. A test of a warning asks for it."""
+    config.addinivalue_line("filterwarnings", "ignore::bayeszoo.DataWarning")
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     """The folder of outside data with known answers, which lies beside the checkout."""

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError, listing
+from ...core.errors import InputError, listing, require_positive
 from ...core.groups.options import (
     check_pooling,
     describe_pooling,
@@ -15,7 +15,7 @@ from ...core.groups.options import (
     tightened,
 )
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords, group_labels
-from ...core.laws.families.counts import require_prior_count
+from ...core.laws.families.counts import require_room_for_rows
 from ...core.model import Model, PriorKind
 from ...core.options import option
 from ...core.predictions import class_predictions
@@ -59,7 +59,7 @@ class BetaBinomial(Model):
             for name in "ab":
                 if getattr(self, name) is None:
                     object.__setattr__(self, name, 1.0)
-                require_prior_count(name, getattr(self, name))
+                require_positive(f"The prior's {name}", getattr(self, name))
         if self.success is not None:
             if self.trials is not None:
                 raise InputError("With trials, the target holds counts: leave out success.")
@@ -106,6 +106,7 @@ class BetaBinomial(Model):
     def resolve(self, statistics: Outcomes) -> Self:
         """Under a uniform prior, a few rare shares pass for the low tail of a common one."""
         if self.a is not None:
+            require_room_for_rows("a or b", max(self.a, self.b))
             return self
         counts = np.array(statistics.split(self.success_position(statistics.outcomes)))
         counts = counts[:, counts.any(axis=0)]

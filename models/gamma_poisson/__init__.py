@@ -14,7 +14,7 @@ from ...core.groups.options import (
     tightened,
 )
 from ...core.groups.posterior import GroupedPosterior, group_codes, group_coords, group_labels
-from ...core.laws.families.counts import require_prior_count
+from ...core.laws.families.counts import require_room_for_rows
 from ...core.model import Model, PriorKind
 from ...core.options import option
 from ...core.statistics.tally import Tally
@@ -53,7 +53,7 @@ class GammaPoisson(Model):
 
     def __post_init__(self) -> None:
         check_pooling(self)
-        require_prior_count("shape", self.shape)
+        require_positive("The prior's shape", self.shape)
         if self.rate is not None:
             require_positive("The prior's rate", self.rate)
 
@@ -85,6 +85,7 @@ class GammaPoisson(Model):
         return Events(Tally.of(groups, counts), Tally.of(groups, exposures), constant, products)
 
     def resolve(self, statistics: Events) -> Self:
+        require_room_for_rows("shape", self.shape)
         if self.rate is not None:
             return self
         exposure = statistics.exposures.sums.sum()

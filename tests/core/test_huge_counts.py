@@ -54,4 +54,11 @@ def test_a_count_in_a_sliver_of_the_exposure_seen_is_poisson(seen):
 
 def test_a_prior_that_would_swallow_the_rows_is_refused():
     with pytest.raises(bz.InputError, match="lost in rounding"):
-        bz.GammaPoisson("k", shape=1e30)
+        bz.GammaPoisson("k", shape=1e30).fit({"k": [1]})
+
+
+def test_a_file_that_was_saved_with_such_a_prior_opens(tmp_path):
+    path = tmp_path / "firm.json"
+    bz.BetaBinomial("k", a=123456.0).fit({"k": [1, 0]}).save(path)
+    path.write_text(path.read_text().replace("123456.0", "1e13"))
+    assert bz.load(path).marginal("theta").mean() == pytest.approx(1 - 2e-13, abs=1e-15)

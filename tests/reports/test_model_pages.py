@@ -14,8 +14,9 @@ def shown(request, report):
     example = find_model(request.param).examples()[0]
     table = example.load()
     posterior = example.model.fit(table)
-    exact = posterior.sample(1000, random_seed=0)["posterior"]
-    draws = {name: each.values.reshape(2, 500, *each.shape[2:]) for name, each in exact.items()}
+    # As many as a real page has: with fewer, PSIS is biased where each row has a latent value.
+    exact = posterior.sample(4000, random_seed=0)["posterior"]
+    draws = {name: each.values.reshape(4, 1000, *each.shape[2:]) for name, each in exact.items()}
     program = example.model.to_pymc(table)
     verdict = bz.verify(
         program, posterior, checks="mcmc", draws=draws, false_alarm_rate=1e-9, random_seed=0

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import betaln, gammaln, xlog1py, xlogy
 
-from ...errors import InputError, require_positive
+from ...errors import InputError
 from ...types import Array
 from .beta_binomial import beta_binomial
 from .family import OUTSIDE, Family, Marginal
@@ -15,8 +15,8 @@ from .family import OUTSIDE, Family, Marginal
 _FIRMEST_PRIOR, _LARGEST_COUNT = 1e12, 1e15
 
 
-def require_prior_count(name: str, value: float) -> None:
-    require_positive(f"The prior's {name}", value)
+def require_room_for_rows(name: str, value: float) -> None:
+    """At a fit only, since a saved file may hold any prior."""
     if value > _FIRMEST_PRIOR:
         raise InputError(
             f"The prior's {name} may be at most {_FIRMEST_PRIOR:g}, not {value:g}: beside more, "
