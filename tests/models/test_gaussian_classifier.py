@@ -323,6 +323,13 @@ def test_a_value_too_large_to_square_gets_no_prediction_and_a_warning(covariance
     assert predicted["label"].isna().tolist() == [False, True]
 
 
+@pytest.mark.parametrize("seed", [110, 10114])
+def test_a_far_point_whose_covariance_is_singular_to_rounding_accuses_no_one(seed):
+    table = sample()
+    right = fitted("full", table)
+    assert bz.verify(right.model.to_pymc(table), right, checks="identity", random_seed=seed)
+
+
 @pytest.mark.parametrize("covariance", ["shared", "full"])
 def test_a_closed_form_without_the_prior_mean_term_is_rejected(covariance, monkeypatch):
     """With as many classes as features and a fractional df, where PyMC is easy to misuse."""

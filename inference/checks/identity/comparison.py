@@ -16,6 +16,7 @@ from .points import Probe
 from .tolerance import HALF_THE_DIGITS, NUDGE_ULPS, nudged, tolerances
 
 _NOISE_POINTS, _NOISE_SAFETY = 4, 16
+_THINNEST = 1e-12
 FEWEST_POINTS = 4
 
 
@@ -47,7 +48,10 @@ class Comparison:
 
         finite = np.isfinite(self.gap) & np.isfinite(self.sensitivity)
         subnormal = np.array([any(map(_has_subnormal, point.values())) for point in self.points])
-        self.compared = finite & ~subnormal & (self.regions != "edges")
+        matrices = [name for name, each in claim.variables.items() if each.support == "covariance"]
+        singular = np.array([any(_is_singular(x[name]) for name in matrices) for x in self.points])
+        lost = subnormal | (singular & (self.regions != "posterior"))
+        self.compared = finite & ~lost & (self.regions != "edges")
         self.typical = self.compared & (self.regions == "posterior")
         if self.typical.sum() < FEWEST_POINTS:
             # Nearly every draw rounds onto an edge, or lies where the model has no density.
@@ -198,3 +202,11 @@ class Comparison:
 def _has_subnormal(value: Array) -> bool:
     """Numbers this near to zero have lost digits, and so have their logarithms."""
     return bool(np.any((value != 0) & (np.abs(value) < 1e-300)))
+
+
+@np.errstate(all="ignore")
+def _is_singular(covariances: Array) -> bool:
+    """To rounding: the smallest eigenvalue has few digits left, and so has any density there."""
+    sds = np.sqrt(covariances.diagonal(axis1=-2, axis2=-1))
+    correlations = np.nan_to_num(covariances / sds[..., None] / sds[..., None, :]).clip(-1, 1)
+    return bool(np.linalg.eigvalsh(correlations).min() < _THINNEST)
