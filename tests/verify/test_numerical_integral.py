@@ -1,5 +1,7 @@
 """A numerical claim whose integral is wrong still has the model's shape."""
 
+from mutations import stated_case
+
 import bayeszoo as bz
 
 TABLE = {"g": [*"abcd"], "k": [1, 4, 2, 9], "n": [12, 15, 20, 18]}
@@ -26,3 +28,8 @@ def test_an_integral_that_is_one_percent_off_fails(monkeypatch):
         kind, "log_evidence", property(lambda self: evidence if self is right else claimed)
     )
     assert judged(posterior).checks[0].fault == "integral"
+
+
+def test_a_far_point_where_both_beta_functions_have_lost_their_digits_accuses_no_one():
+    posterior, model, table = stated_case("pooled shares")
+    assert bz.verify(model.to_pymc(table), posterior, checks="identity", random_seed=1005)

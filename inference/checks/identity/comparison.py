@@ -48,7 +48,7 @@ class Comparison:
 
         finite = np.isfinite(self.gap) & np.isfinite(self.sensitivity)
         subnormal = np.array([any(map(_has_subnormal, point.values())) for point in self.points])
-        matrices = [name for name, each in claim.variables.items() if each.support == "covariance"]
+        matrices = self._names_on("covariance")
         singular = np.array([any(_is_singular(x[name]) for name in matrices) for x in self.points])
         lost = subnormal | (singular & (self.regions != "posterior"))
         self.compared = finite & ~lost & (self.regions != "edges")
@@ -148,22 +148,27 @@ class Comparison:
         """Measure the rounding at each point that disagrees, until one is left without excuse.
 
         At a nearly singular matrix the model may lose far more digits than the claim does, and
-        so it may in n * log(1 - p).
+        so it may in n * log(1 - p). In the log of a huge Beta function both lose the same digits,
+        which shows in each density and not in their difference.
         """
-        shares = [name for name, each in self.claim.variables.items() if each.support == "interval"]
+        shares = self._names_on("interval")
         gap, tolerance = self.gap[self.compared], self.tolerance[self.compared]
         excess = np.abs(gap - self.usual(self.gap)) / tolerance
         for at in np.flatnonzero(self.compared)[np.argsort(-excess)[: np.sum(excess > 1)]]:
             beside = [nudged(self.points[at], rng, shares) for _ in range(_NOISE_POINTS)]
-            gaps = [
-                model.log_density - self._claimed(point)
-                for model, point in zip(self.program.evaluate_each(beside), beside, strict=True)
-            ]
-            noise = np.abs(np.subtract(gaps, self.gap[at]))
+            model, claimed = self.heights(beside).T
+            with np.errstate(invalid="ignore"):
+                noise = np.abs(model - claimed - self.gap[at])
+                noise += np.abs(claimed - self.log_claim[at]) / NUDGE_ULPS
             allowed = _NOISE_SAFETY * np.max(noise, initial=0, where=np.isfinite(noise))
             if abs(self.gap[at] - self.usual(self.gap)) > self.tolerance[at] + allowed:
                 return
             self.tolerance[at] += allowed
+
+    def _names_on(self, support: str) -> set[str]:
+        """A numerical claim states no supports, and a plain function may not."""
+        variables = (*self.claim.variables.items(), *self.program.variables.items())
+        return {name for name, each in variables if each.support == support}
 
     def usual(self, values: Array) -> float:
         """The median over the typical points that rounding disturbs least."""
