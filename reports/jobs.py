@@ -93,6 +93,14 @@ def in_gallery_order(jobs: Iterable[Job]) -> list[Job]:
     return [replace(x, previous=links[at], following=links[at + 2]) for at, x in enumerate(ordered)]
 
 
+def in_working_order(jobs: Iterable[Job]) -> list[Job]:
+    """The core topics first, and long jobs before short ones, so that no worker ends alone.
+
+    The gallery of slips is the longest job, and an example outlasts most studies.
+    """
+    return sorted(jobs, key=lambda x: (not x.is_core, x.topic != "gallery", not x.is_example))
+
+
 def perform(job: Job) -> Outcome:
     """Whatever goes wrong becomes the outcome, so that it costs only this page."""
     with LOCK, without_fit_checks(), warnings.catch_warnings(record=True) as caught:

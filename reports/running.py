@@ -16,7 +16,7 @@ from ..core.system.atomic import atomic_path, write_text
 from ..core.system.seeds import recorded_seed
 from ..core.types import Seed
 from .index_page import index_page
-from .jobs import INDEX, Job, Outcome, in_gallery_order, jobs_of, topics
+from .jobs import INDEX, Job, Outcome, in_gallery_order, in_working_order, jobs_of, topics
 from .workers import in_executor, in_own_processes
 
 
@@ -50,7 +50,8 @@ def run(
     _require_own_slugs(jobs)
     say = progress or (lambda _: None)
 
-    arriving = in_own_processes(jobs) if executor is None else in_executor(jobs, executor)
+    queue = in_working_order(jobs)
+    arriving = in_own_processes(queue) if executor is None else in_executor(queue, executor)
     outcomes: dict[Job, Outcome] = {}
     core, index = {job for job in jobs if job.is_core}, folder / INDEX
     with _turn_in(folder, say), closing(arriving):

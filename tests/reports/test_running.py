@@ -122,6 +122,14 @@ def test_the_core_pages_come_first_and_say_where_they_are(zoo, tmp_path):
     assert said[3].endswith(str(tmp_path / "index.html"))
 
 
+def test_long_jobs_start_before_short_ones():
+    shown = jobs.in_gallery_order(job for topic in jobs.topics() for job in jobs.jobs_of(topic, 0))
+    queue = jobs.in_working_order(shown)
+    first = ["candy", "wrapper", "penguin-mass", "iris", "map-equals-ridge", "slips"]
+    assert [job.slug for job in queue[:6]] == first
+    assert set(queue) == set(shown) and not queue[-1].is_example
+
+
 def test_two_pages_of_one_name_are_refused(zoo, tmp_path):
     zoo.append(study("first"))
     with pytest.raises(bz.InputError, match="name a page 'first'"):
