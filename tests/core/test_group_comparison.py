@@ -73,7 +73,7 @@ def test_a_small_group_beside_large_ones_raises_no_warning():
     assert compared.loc["B", "p_beats_baseline"] == pytest.approx(0.961361, abs=1e-6)
 
 
-@pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning", "error::RuntimeWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(
     ("model", "counts"),
     [

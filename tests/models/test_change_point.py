@@ -24,7 +24,6 @@ MODELS = {
     "binomial": bz.ChangePoint("y", "t", "binomial", trials="n", prior={"a": 2, "b": 3}),
     "normal": bz.ChangePoint("y", "t", "normal", prior=bz.NormalInverseGamma(3, 0.2, 3, 2)),
 }
-QUIET = pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning")
 
 
 def log_evidence(family, rows, is_after):
@@ -111,7 +110,6 @@ def test_slice_steps_agree_and_catch_a_change_that_is_one_year_late():
     assert bz.verify(program, late, checks="mcmc", draws=verdict.draws).status == "fail"
 
 
-@QUIET
 @settings(max_examples=10)
 @given(st.integers(0, 2**32 - 1), st.sampled_from([1e-60, 1e-3, 1e7, 1e60]))
 def test_units_and_the_order_of_rows_change_no_conclusion(seed, unit):

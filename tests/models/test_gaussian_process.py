@@ -13,7 +13,6 @@ from bayeszoo.core.fit_checks import failures
 from bayeszoo.models.gaussian_process import algebra, exact
 from bayeszoo.models.gaussian_process.kernels import KERNELS
 
-pytestmark = pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning")
 GIVEN = {"length_scale": 1.5, "signal_sd": 2.0, "noise_sd": 0.2}
 
 

@@ -177,7 +177,6 @@ def test_each_check_of_fit_sees_its_fault():
         Poisson("y ~ x0 + z").fit(table.assign(z=2 * table.x0))
 
 
-@pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning")
 @pytest.mark.parametrize("model", [Logistic("y ~ x0"), Poisson("y ~ x0")])
 @pytest.mark.parametrize("rows", [1, 30])
 def test_no_event_at_all_gives_a_small_finite_answer(model, rows):
@@ -236,7 +235,6 @@ def test_compare_is_offered_what_suits_the_target():
     assert "poisson-regression" not in candidates(Chunk(COUNTS), "x0", ["g"], False)
 
 
-@pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning")
 def test_wide_tails_cover_the_funnel_of_a_dispersion_and_match_a_grid():
     counts = np.array([[0, 0, 1], [4, 0, 9], [2, 0, 0]])
     table = {"g": list("aaabbbccc"), "y": counts.ravel()}

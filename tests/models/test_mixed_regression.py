@@ -13,8 +13,6 @@ from bayeszoo.core.laws.special import student_cdf
 from bayeszoo.models.mixed_regression import given
 from bayeszoo.models.mixed_regression.examples import sleep_study
 
-pytestmark = pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning")
-
 # Davies and Goldsmith (1972): grams of dyestuff in five preparations from each of six batches.
 YIELDS = [
     [1545, 1440, 1440, 1520, 1580],

@@ -13,7 +13,6 @@ from bayeszoo.cli import main
 from bayeszoo.core.laws.quadrature.mixtures import NORMAL
 from bayeszoo.models.time_series.smoothing import StateSpace
 
-pytestmark = pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning")
 LEVEL = {"level_sd": 0.5, "noise_sd": 1.0}
 FULL = LEVEL | {"trend": True, "season": 4, "trend_sd": 0.1, "season_sd": 0.3}
 START = {"initial_level": 45.0, "initial_sd": 3.0}

@@ -10,8 +10,6 @@ from sklearn.linear_model import BayesianRidge, Ridge
 
 import bayeszoo as bz
 
-pytestmark = pytest.mark.filterwarnings("ignore::bayeszoo.DataWarning")
-
 
 def spectra(rows, columns):
     """Nearly collinear columns, and a response that their lesser directions explain."""
